@@ -50,7 +50,7 @@ def cache_key(*parts: str | None) -> bytes | None:
 def code_digest(package: Path = Path(__file__).parents[1]) -> str:
     """A checkout changes between versions, and a corrected formula must not meet its old results."""
     digest = hashlib.blake2b(digest_size=16)
-    for file in sorted(each for part in _SCORING_CODE for each in (package / part).glob("*.py")):
+    for file in sorted(each for part in _SCORING_CODE for each in (package / part).rglob("*.py")):
         digest.update(file.read_bytes())
     return digest.hexdigest()
 

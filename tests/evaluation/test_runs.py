@@ -120,10 +120,11 @@ def test_the_cache_scores_only_what_changed(root, reads):
     assert len(reads) == 36
 
 
-def test_a_corrected_formula_does_not_meet_its_old_results(root, reads, tmp_path, monkeypatch):
+@pytest.mark.parametrize("file", ["metrics/mae.py", "metrics/maps/mae.py", "metrics/labels/surface/areas.py"])
+def test_a_corrected_formula_does_not_meet_its_old_results(root, reads, tmp_path, monkeypatch, file):
     for release, formula in enumerate(["wrong", "wrong", "right"]):
-        (package := tmp_path / str(release)).joinpath("metrics").mkdir(parents=True)
-        (package / "metrics/mae.py").write_text(formula)
+        (package := tmp_path / str(release)).joinpath(file).parent.mkdir(parents=True)
+        (package / file).write_text(formula)
         monkeypatch.setattr(runner, "code_digest", partial(code_digest, package))
         reads.clear()
         explorer.evaluate(root)
