@@ -31,6 +31,8 @@ def promises():
             own = {**vars(value), **getattr(value, "__annotations__", {})} if inspect.isclass(value) else {}
             if members := sorted(each for each in own if each[0] != "_"):
                 yield f"{path}: {' '.join(members)}"
+    for name in sorted(set(dir(explorer.metrics)) - set(explorer.metrics.__all__)):
+        yield f"explorer.metrics.{name}"
     for name, command in typer.main.get_command(app).commands.items():
         flags = (flag for each in command.params for flag in each.opts if flag[0] == "-")
         yield f"seg-explorer {name}: {' '.join(flags)}"
