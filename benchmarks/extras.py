@@ -43,11 +43,11 @@ SLOW = {"msiou sweep": 29, "camouflage": 4}
 
 
 def our_scorer(group: str) -> Scorer:
-    from explorer.metrics._extra_measures import EXTRA_MEASURES
-    from explorer.metrics.context import camouflage_context_measure
-    from explorer.metrics.conventions import DEFAULTS
+    from explorer.metrics.maps.context import camouflage_context_measure
+    from explorer.metrics.maps.extra_measures import EXTRA_MEASURES
+    from explorer.metrics.maps.options import DEFAULTS
+    from explorer.metrics.maps.pair import MapPair, Truth
     from explorer.metrics.measure import score_pair
-    from explorer.metrics.pair import MapPair, Truth
 
     entries = {entry.name: entry for entry in EXTRA_MEASURES}
 

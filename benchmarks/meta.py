@@ -27,7 +27,7 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def _study(root: str, measures: list[str] | None, tests: str, **settings: Any) -> Any:
-    from explorer.studies.meta import meta_study
+    from explorer.studies.meta.study import meta_study
 
     warnings.simplefilter("ignore")
     return meta_study(root, measures, tests, jobs=1, cache=False, progress=False, **settings)
@@ -35,7 +35,7 @@ def _study(root: str, measures: list[str] | None, tests: str, **settings: Any) -
 
 def ours(root: str, measures: list[str]) -> tuple[float, float, list[list[Any]]]:
     """Seconds a pair for scoring and in all, and a sample of the pairs as (map's file, wrong GT's file, S-measure)."""
-    from explorer.studies import switch
+    from explorer.studies.meta import switch
 
     score, laps = switch.score_switched, []
 

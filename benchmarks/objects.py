@@ -46,7 +46,7 @@ def edge_case(kind: str) -> tuple[np.ndarray, list[np.ndarray]]:
 
 
 def our_edges(kind: str) -> tuple[float, list[list[float]]]:
-    from explorer.metrics.edges import edge_evidence
+    from explorer.metrics.edges.bsds import edge_evidence
 
     pred, truths = edge_case(kind)
     edge_evidence(pred, truths, thresholds=1)
@@ -116,8 +116,8 @@ def looped_objects(pred: np.ndarray, gt: np.ndarray) -> list[float]:
 
 
 def time_parcels() -> tuple[int, float, float, float, float]:
-    from explorer.metrics.parcel_edges import boundary_evidence
-    from explorer.metrics.parcels import parcel_evidence
+    from explorer.metrics.parcels.boundaries import boundary_evidence
+    from explorer.metrics.parcels.objects import parcel_evidence
 
     pred, gt = parcel_tile()
     ours = [timed(lambda: parcel_evidence(pred, gt).vector) for _ in range(31)]
@@ -137,7 +137,7 @@ def parcels(report: Report) -> None:
 
 
 def time_scene() -> tuple[int, float, float]:
-    from explorer.metrics.parcels import parcel_evidence
+    from explorer.metrics.parcels.objects import parcel_evidence
 
     gt = np.tile(np.pad(np.ones((14, 14), bool), 1), (200, 250))
     pred = np.roll(gt, (3, 5), axis=(0, 1))

@@ -35,7 +35,7 @@ def write_case(root: Path, protocol: str, repeats: list[int], images: int) -> tu
         pred, gt = (np.asarray(Image.open(min(bundled.glob(pattern)))) for pattern in ("pred/*/*.png", "gt/*.png"))
         pred, truths = pred / 255, [gt]
     elif protocol == "edges":
-        from explorer.metrics.thinning import suppress_non_maxima
+        from explorer.metrics.edges.thinning import suppress_non_maxima
 
         soft, truths = edge_case("continuous")
         pred = suppress_non_maxima(soft)

@@ -58,8 +58,8 @@ def case(quality: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def ours(quality: str, surface: str) -> dict:
-    from explorer.metrics.confusion import confusion_matrix
-    from explorer.metrics.surface import label_surfaces
+    from explorer.metrics.labels.confusion import confusion_matrix
+    from explorer.metrics.labels.surface.distances import label_surfaces
 
     pred, gt = case(quality)
     regions = {str(label): [label] for label in SCORED[quality]}

@@ -6,4 +6,7 @@ in `__init__.pyi` and load on first use, so scoring never imports the dashboard.
 
 import lazy_loader
 
+from explorer import _moved
+
+_moved.install()
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -2,7 +2,7 @@
 from . import metrics as metrics, synthetic as synthetic
 from ._version import __version__ as __version__
 from .app.notebook import audit as audit, lesson as lesson
-from .data.bundled import samples as samples
+from .data.datasets.bundled import samples as samples
 from .data.notes import Notice as Notice
 from .errors import (
     CancelledError as CancelledError,
@@ -12,17 +12,17 @@ from .errors import (
     UnreadableFileError as UnreadableFileError,
 )
 from .evaluation.accumulator import Accumulator as Accumulator
+from .evaluation.conventions import compare_conventions as compare_conventions
 from .evaluation.evaluate import evaluate as evaluate
-from .evaluation.result import Result as Result
-from .evaluation.rivals import compare_conventions as compare_conventions
+from .evaluation.results.result import Result as Result
+from .evaluation.results.storage import load_result as load_result
 from .evaluation.single import Scores as Scores, score as score
-from .evaluation.storage import load_result as load_result
 from .metrics.catalogue import register_measure as register_measure
 from .protocols.protocol import Protocol as Protocol
 from .protocols.signature import get_protocol as get_protocol
 from .report.export import export as export
 from .studies.advice.advice import Advice as Advice, advise as advise
-from .studies.meta import meta_study as meta_study
-from .studies.result import MetaStudy as MetaStudy
+from .studies.meta.result import MetaStudy as MetaStudy
+from .studies.meta.study import meta_study as meta_study
+from .studies.meta.votes import vote_summary as vote_summary
 from .studies.suitability import suitability as suitability
-from .studies.votes import vote_summary as vote_summary

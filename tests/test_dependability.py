@@ -17,7 +17,7 @@ import pytest
 import tifffile
 
 import explorer
-from explorer.data import confinement
+from explorer.data.datasets import confinement
 from tests.support import blobs, cli, make_root, save
 
 pytestmark = [

@@ -10,7 +10,7 @@ import pytest
 from nbclient import NotebookClient
 from playwright.sync_api import expect
 
-from explorer.data.bundled import bundled
+from explorer.data.datasets.bundled import bundled
 from tests.browser import slide
 from tests.support import cli
 

@@ -14,11 +14,11 @@ import pandas as pd
 import pytest
 
 import explorer
-from explorer.data.bundled import SAMPLE_SETS
+from explorer.data.datasets.bundled import SAMPLE_SETS
 from explorer.evaluation.evaluate import evaluate_datasets
 from explorer.evaluation.inputs import open_inputs
-from explorer.evaluation.storage import to_bytes
-from explorer.evaluation.workers import Workers
+from explorer.evaluation.results.storage import to_bytes
+from explorer.evaluation.running.workers import Workers
 from tests.support import CASES
 
 STORED = CASES / "stored"

@@ -13,8 +13,8 @@ from explorer.app.components import Dropzone, Markup
 from explorer.app.protocol_form import ProtocolForm
 from explorer.app.uploads import ROLES, Uploads
 from explorer.app.workspace import DROPPED, SAMPLES, Source, Workspace
-from explorer.data.bundled import SAMPLE_SETS
-from explorer.data.listing import sub_folders
+from explorer.data.datasets.bundled import SAMPLE_SETS
+from explorer.data.datasets.listing import sub_folders
 from explorer.data.notes import plural
 from explorer.errors import ExplorerError
 from explorer.protocols.signature import get_protocol

@@ -13,9 +13,9 @@ from explorer.app.audit.page import Page as AuditPage
 from explorer.app.learn.page import LESSONS, Page as LearnPage
 from explorer.app.start import Start
 from explorer.app.workspace import Workspace
-from explorer.data.dataset import Case, Dataset
-from explorer.data.decode import Source, is_path
-from explorer.data.layout import name_methods
+from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.datasets.layout import name_methods
+from explorer.data.formats.decode import Source, is_path
 from explorer.errors import InputError
 from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.single import as_source, score

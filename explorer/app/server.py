@@ -22,9 +22,9 @@ from explorer.app.guard import Refusal, Unwelcome, is_loopback
 from explorer.app.shell import session
 from explorer.app.start import Start
 from explorer.app.uploads import uploads_folder
-from explorer.data.bundled import samples
-from explorer.data.confinement import confine
-from explorer.data.decode import EXTENSIONS, split_extension
+from explorer.data.datasets.bundled import samples
+from explorer.data.datasets.confinement import confine
+from explorer.data.formats.decode import EXTENSIONS, split_extension
 from explorer.errors import InputError
 from explorer.metrics import error_breakdown
 

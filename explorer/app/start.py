@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from explorer.data.dataset import Dataset
+from explorer.data.datasets.dataset import Dataset
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 
 if TYPE_CHECKING:
-    from explorer.evaluation.result import Result
+    from explorer.evaluation.results.result import Result
 
 
 @dataclass(frozen=True)

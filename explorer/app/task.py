@@ -12,8 +12,8 @@ import panel as pn
 from explorer.app import ui
 from explorer.app.components import Markup
 from explorer.errors import CancelledError, ExplorerError
-from explorer.evaluation.progress import Meter
-from explorer.evaluation.workers import Workers
+from explorer.evaluation.running.progress import Meter
+from explorer.evaluation.running.workers import Workers
 from explorer.report import html
 
 _POLL_MS = 120

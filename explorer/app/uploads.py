@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from explorer.data.decode import split_extension
-from explorer.data.listing import has_images, has_own_images, sub_folders
+from explorer.data.datasets.listing import has_images, has_own_images, sub_folders
+from explorer.data.formats.decode import split_extension
 from explorer.errors import InputError
 
 ROLES = {"gt": "Ground truth", "pred": "Predictions", "images": "Photos"}

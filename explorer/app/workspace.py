@@ -10,12 +10,12 @@ from urllib.parse import parse_qs, urlencode
 import param
 
 from explorer.app.start import Start
-from explorer.data.bundled import samples
-from explorer.data.confinement import outside
-from explorer.data.dataset import Case, Dataset
-from explorer.data.layout import name_methods
-from explorer.data.prediction import all_within_zero_and_one
-from explorer.data.toolkit import is_toolkit_file
+from explorer.data.datasets.bundled import samples
+from explorer.data.datasets.confinement import outside
+from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.datasets.layout import name_methods
+from explorer.data.datasets.toolkit import is_toolkit_file
+from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.errors import ExplorerError, InputError
 from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.suggest import suggest_protocol
@@ -90,7 +90,7 @@ class Workspace(param.Parameterized):
 
     def reopen(self) -> None:
         """Pair the files again and drop the scores, unless the files for new ones are not there."""
-        from explorer.evaluation.freshness import drift
+        from explorer.evaluation.running.freshness import drift
 
         try:
             datasets, protocol, saved = self._load(self.source, self.protocol)
@@ -185,7 +185,7 @@ class Workspace(param.Parameterized):
         if not source and self.start.datasets:
             return self.start.datasets, protocol, self.start.result if protocol == self.start.protocol else None
         if len(data) == 1 and data[0].lower().endswith(".zip"):
-            from explorer.evaluation.storage import load_result
+            from explorer.evaluation.results.storage import load_result
 
             saved = Start.from_result(load_result(self.allowed(data[0])))
             return saved.datasets, saved.protocol, saved.result

@@ -27,7 +27,7 @@ def advise(
     --protocol and its options say only how the input is read.
     """
     from explorer.data.notes import Notice
-    from explorer.evaluation.workers import open_workers
+    from explorer.evaluation.running.workers import open_workers
     from explorer.report.table import Table
     from explorer.studies.advice import advice as adviser
     from explorer.studies.advice.fingerprint import Fingerprint, fingerprint as measure

@@ -50,7 +50,7 @@ def compare(
 
 def conventions(source: Input, recipe: Recipe, running: Running, out: Output) -> None:
     """Score the same maps under each meaning of "Dice" and of "max F"."""
-    from explorer.evaluation.rivals import rival_scores
+    from explorer.evaluation.conventions import rival_scores
     from explorer.report.table import Table
 
     emit, protocol = steps.Printer(out), steps.protocol_of(recipe)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument
 
 from explorer._files import write_atomically
-from explorer.data.bundled import bundled
+from explorer.data.datasets.bundled import bundled
 
 Folder = Annotated[Path, Argument(help="Where to put them. A file that is there already is left as it is.")]
 

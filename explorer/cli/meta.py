@@ -44,9 +44,9 @@ def meta(
     from explorer.report.formats import to_latex, to_markdown, writer_for
     from explorer.report.studies import study_table
     from explorer.report.table import Table
-    from explorer.studies.meta import run_study
-    from explorer.studies.paper import PAPER_MEASURES
-    from explorer.studies.settings import StudySettings
+    from explorer.studies.meta.paper import PAPER_MEASURES
+    from explorer.studies.meta.settings import StudySettings
+    from explorer.studies.meta.study import run_study
 
     emit = steps.Printer(out)
     given = {name: value for name, value in vars(design).items() if value is not None}
@@ -76,7 +76,7 @@ def meta(
 def _analyse_votes(path: Path, seed: int, emit: steps.Printer) -> None:
     from explorer.data.notes import Notice, listed
     from explorer.report.table import Table
-    from explorer.studies.votes import read_votes, summarise_votes
+    from explorer.studies.meta.votes import read_votes, summarise_votes
 
     votes = read_votes(path)
     if votes.empty:

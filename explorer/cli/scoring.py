@@ -18,7 +18,7 @@ def check(source: Input, recipe: Recipe, running: Running, out: Output) -> None:
     import pandas as pd
 
     from explorer.evaluation.check import check_dataset
-    from explorer.evaluation.workers import open_workers
+    from explorer.evaluation.running.workers import open_workers
     from explorer.report.table import Table
 
     emit, protocol = steps.Printer(out), steps.protocol_of(recipe)

@@ -12,10 +12,10 @@ from explorer.cli.options import Input, Output, Recipe, Running
 from explorer.errors import InputError
 
 if TYPE_CHECKING:
-    from explorer.data.dataset import Dataset
+    from explorer.data.datasets.dataset import Dataset
     from explorer.data.notes import Notice
-    from explorer.evaluation.result import Result
-    from explorer.evaluation.workers import Workers
+    from explorer.evaluation.results.result import Result
+    from explorer.evaluation.running.workers import Workers
     from explorer.protocols.protocol import Protocol
     from explorer.report.table import Table
 
@@ -52,7 +52,7 @@ def datasets_of(source: Input, protocol: "Protocol") -> list["Dataset"]:
 
 
 def workers_of(running: Running, label: str = "Scoring") -> AbstractContextManager["Workers"]:
-    from explorer.evaluation.workers import open_workers
+    from explorer.evaluation.running.workers import open_workers
 
     return open_workers(label, jobs=running.jobs, scheduler=running.scheduler, cache=not running.no_cache)
 
@@ -61,7 +61,7 @@ def saved_result(source: Input, recipe: Recipe) -> "Result | None":
     """The saved results that the input names, combined; None if it names files to score."""
     if not source.is_saved:
         return None
-    from explorer.evaluation.storage import load_result
+    from explorer.evaluation.results.storage import load_result
 
     options = vars(recipe) | vars(source) | {"roots": None}
     if given := [name for name, value in options.items() if value not in (None, [])]:

@@ -5,7 +5,7 @@ from numbers import Real
 from typing import Any, Literal
 
 from explorer._options import FLAG, Choice, Kind, Number, Numbers, Options, option
-from explorer.data.label_text import label_text, read_label
+from explorer.data.masks.label_text import label_text, read_label
 from explorer.errors import InputError
 
 

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from explorer.data.dataset import Case, Dataset
-from explorer.data.decode import is_path
+from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.formats.decode import is_path
+from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.data.notes import Note, Notes, Notice, plural, worth_telling
-from explorer.data.prediction import all_within_zero_and_one
 from explorer.errors import InputError
-from explorer.evaluation.averaging import addends, from_unit_sums
 from explorer.evaluation.batches import items_of
-from explorer.evaluation.records import Job, Record
+from explorer.evaluation.results.averaging import addends, from_unit_sums
+from explorer.evaluation.running.records import Job, Record
+from explorer.evaluation.running.stacking import stack_records
 from explorer.evaluation.single import LONE_METHOD, Scores, ignored_everything, lone_case, nothing_but_void, warn_of
-from explorer.evaluation.stacking import stack_records
-from explorer.metrics._arrays import as_array
+from explorer.metrics.core.arrays import as_array
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 

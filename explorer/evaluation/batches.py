@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from explorer.data.decode import ends_in_colours, is_path
-from explorer.metrics._arrays import as_array
+from explorer.data.formats.decode import ends_in_colours, is_path
+from explorer.metrics.core.arrays import as_array
 
 
 def items_of(batch: Any, role: str, dimensions: int) -> Iterator[Any]:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from explorer.data.dataset import Case, Dataset
+from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.data.notes import Note, Notes, Notice, group_notes
-from explorer.data.prediction import all_within_zero_and_one
 from explorer.errors import InputError, UnreadableFileError
+from explorer.evaluation.running.workers import Workers
 from explorer.evaluation.single import ignored_everything, nothing_but_void
-from explorer.evaluation.workers import Workers
 from explorer.protocols.protocol import Protocol
 
 

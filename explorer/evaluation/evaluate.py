@@ -7,15 +7,15 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
-from explorer.data.dataset import Dataset
-from explorer.data.decode import PathLike
-from explorer.evaluation.caveats import direction_notices
+from explorer.data.datasets.dataset import Dataset
+from explorer.data.formats.decode import PathLike
 from explorer.evaluation.inputs import Groups, Predictions, Truths, open_inputs
-from explorer.evaluation.progress import Progress
-from explorer.evaluation.result import Result
-from explorer.evaluation.runner import run_datasets
+from explorer.evaluation.results.caveats import direction_notices
+from explorer.evaluation.results.result import Result
+from explorer.evaluation.running.progress import Progress
+from explorer.evaluation.running.runner import run_datasets
+from explorer.evaluation.running.workers import Workers, open_workers
 from explorer.evaluation.single import warn_of
-from explorer.evaluation.workers import Workers, open_workers
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 

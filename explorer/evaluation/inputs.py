@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from explorer.data.dataset import Dataset
-from explorer.data.decode import PathLike, is_path
-from explorer.data.groups import with_groups
-from explorer.data.layout import dataset_name, name_methods, open_roots
+from explorer.data.datasets.dataset import Dataset
+from explorer.data.datasets.groups import with_groups
+from explorer.data.datasets.layout import dataset_name, name_methods, open_roots
+from explorer.data.datasets.pairing import Pairing
+from explorer.data.datasets.toolkit import open_toolkit
+from explorer.data.formats.decode import PathLike, is_path
+from explorer.data.formats.tables import TableSource
 from explorer.data.notes import listed
-from explorer.data.pairing import Pairing
-from explorer.data.tables import TableSource
-from explorer.data.toolkit import open_toolkit
 from explorer.errors import InputError
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from explorer._files import user_path
-from explorer.data.dataset import Case, Dataset
-from explorer.data.decode import Source, is_path
+from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.formats.decode import Source, is_path
 from explorer.data.notes import Note, Notes, Notice
 from explorer.errors import ExplorerWarning, InputError
-from explorer.evaluation.records import Job
-from explorer.evaluation.stacking import stack_records, whole_runs
+from explorer.evaluation.running.records import Job
+from explorer.evaluation.running.stacking import stack_records, whole_runs
 from explorer.metrics.measure import score_pair
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol

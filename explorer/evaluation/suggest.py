@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from explorer.data.decode import EXTENSIONS, is_path, split_extension
-from explorer.data.geotiff import is_geotiff
-from explorer.data.labels import LabelMap, read_labels
-from explorer.data.layout import truth_folders
-from explorer.data.listing import list_files, sub_folders
+from explorer.data.datasets.layout import truth_folders
+from explorer.data.datasets.listing import list_files, sub_folders
+from explorer.data.datasets.toolkit import is_toolkit_file
+from explorer.data.formats.decode import EXTENSIONS, is_path, split_extension
+from explorer.data.formats.geotiff import is_geotiff
+from explorer.data.formats.text_files import read_text
+from explorer.data.masks.labels import LabelMap, read_labels
+from explorer.data.masks.truth import read_truth
 from explorer.data.reading import Reading
-from explorer.data.text_files import read_text
-from explorer.data.toolkit import is_toolkit_file
-from explorer.data.truth import read_truth
 from explorer.errors import InputError
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol

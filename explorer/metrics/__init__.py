@@ -20,7 +20,7 @@ def _entries() -> dict[str, Any]:
 
 
 def __getattr__(name: str) -> Any:
-    is_module = name.startswith("_") or (Path(__file__).parent / f"{name}.py").exists()
+    is_module = name.startswith("_") or any(Path(__file__).with_name(each).exists() for each in (name, f"{name}.py"))
     return _load(name) if name in __all__ or is_module or name not in _entries() else _entries()[name]
 
 

@@ -1,8 +1,8 @@
 # The public names. Each is imported on first use.
-from .absolute import mae as mae
-from .boxes import Boxes as Boxes, boxes_from_mask as boxes_from_mask
-from .breakdown import Breakdown as Breakdown, ErrorKind as ErrorKind, Fix as Fix, error_breakdown as error_breakdown
-from .calibration import (
+from .boxes.geometry import Boxes as Boxes, boxes_from_mask as boxes_from_mask
+from .boxes.matching import DetectionEvidence as DetectionEvidence, match_boxes as match_boxes
+from .catalogue import get_measure as get_measure, measures as measures, register_measure as register_measure
+from .classes.calibration import (
     Reliability as Reliability,
     brier as brier,
     class_ece as class_ece,
@@ -12,8 +12,7 @@ from .calibration import (
     reliability as reliability,
     root_brier as root_brier,
 )
-from .catalogue import get_measure as get_measure, measures as measures, register_measure as register_measure
-from .classification import (
+from .classes.classification import (
     auroc as auroc,
     balanced_accuracy as balanced_accuracy,
     class_ap as class_ap,
@@ -27,8 +26,12 @@ from .classification import (
     sensitivity_at_specificity as sensitivity_at_specificity,
     weighted_kappa as weighted_kappa,
 )
-from .coco import match_coco as match_coco
-from .confusion import (
+from .classes.predictions import Predictions as Predictions
+from .counts import Counts as Counts
+from .edges.bsds import EdgeEvidence as EdgeEvidence, edge_evidence as edge_evidence
+from .edges.thinning import suppress_non_maxima as suppress_non_maxima
+from .instances.panoptic import InstanceEvidence as InstanceEvidence, match_instances as match_instances
+from .labels.confusion import (
     Confusion as Confusion,
     ber as ber,
     confusion_matrix as confusion_matrix,
@@ -37,48 +40,9 @@ from .confusion import (
     mcc as mcc,
     miou as miou,
 )
-from .context import camouflage_context_measure as camouflage_context_measure, context_measure as context_measure
-from .conventions import Conventions as Conventions
-from .counts import Counts as Counts
-from .detection import DetectionEvidence as DetectionEvidence, match_boxes as match_boxes
-from .detection_scores import box_ap as box_ap, froc as froc
-from .edges import EdgeEvidence as EdgeEvidence, edge_evidence as edge_evidence
-from .effort import hce as hce
-from .instances import InstanceEvidence as InstanceEvidence, match_instances as match_instances
-from .measure import Measure as Measure
-from .multiscale import msiou as msiou
-from .objects import (
-    ciou as ciou,
-    edge_ap as edge_ap,
-    giou as giou,
-    goc as goc,
-    gtc as gtc,
-    guc as guc,
-    ods as ods,
-    ois as ois,
-    pq as pq,
-    rq as rq,
-    sq as sq,
-)
-from .parcel_edges import boundary_mask as boundary_mask
-from .parcels import ParcelEvidence as ParcelEvidence, ParcelFault as ParcelFault, parcel_evidence as parcel_evidence
-from .predictions import Predictions as Predictions
-from .referring import (
-    ReferringEvidence as ReferringEvidence,
-    muse_evidence as muse_evidence,
-    referring_evidence as referring_evidence,
-)
-from .shape import boundary_iou as boundary_iou, cldice as cldice
-from .size_invariant import si_mae as si_mae
-from .soft import cross_entropy as cross_entropy, soft_dice as soft_dice, soft_iou as soft_iou
-from .structure import (
-    Block as Block,
-    ObjectTerm as ObjectTerm,
-    StructureEvidence as StructureEvidence,
-    s_measure as s_measure,
-    s_measure_evidence as s_measure_evidence,
-)
-from .surface import (
+from .labels.shape import boundary_iou as boundary_iou, cldice as cldice
+from .labels.soft import cross_entropy as cross_entropy, soft_dice as soft_dice, soft_iou as soft_iou
+from .labels.surface.distances import (
     DirectedDistances as DirectedDistances,
     SurfaceDistances as SurfaceDistances,
     assd as assd,
@@ -88,8 +52,26 @@ from .surface import (
     nsd as nsd,
     surface_distances as surface_distances,
 )
-from .thinning import suppress_non_maxima as suppress_non_maxima
-from .thresholded import (
+from .maps.absolute import mae as mae
+from .maps.breakdown import (
+    Breakdown as Breakdown,
+    ErrorKind as ErrorKind,
+    Fix as Fix,
+    error_breakdown as error_breakdown,
+)
+from .maps.context import camouflage_context_measure as camouflage_context_measure, context_measure as context_measure
+from .maps.effort import hce as hce
+from .maps.multiscale import msiou as msiou
+from .maps.options import Conventions as Conventions
+from .maps.size_invariant import si_mae as si_mae
+from .maps.structure import (
+    Block as Block,
+    ObjectTerm as ObjectTerm,
+    StructureEvidence as StructureEvidence,
+    s_measure as s_measure,
+    s_measure_evidence as s_measure_evidence,
+)
+from .maps.thresholded import (
     accuracy as accuracy,
     auc as auc,
     dice as dice,
@@ -102,10 +84,37 @@ from .thresholded import (
     specificity as specificity,
     sweep as sweep,
 )
-from .weighted import (
+from .maps.weighted import (
     WeightedEvidence as WeightedEvidence,
     weighted_f as weighted_f,
     weighted_f_evidence as weighted_f_evidence,
+)
+from .measure import Measure as Measure
+from .objects.coco import match_coco as match_coco
+from .objects.pair_scores import (
+    ciou as ciou,
+    edge_ap as edge_ap,
+    giou as giou,
+    goc as goc,
+    gtc as gtc,
+    guc as guc,
+    ods as ods,
+    ois as ois,
+    pq as pq,
+    rq as rq,
+    sq as sq,
+)
+from .objects.ranking import box_ap as box_ap, froc as froc
+from .parcels.boundaries import boundary_mask as boundary_mask
+from .parcels.objects import (
+    ParcelEvidence as ParcelEvidence,
+    ParcelFault as ParcelFault,
+    parcel_evidence as parcel_evidence,
+)
+from .referring.targets import (
+    ReferringEvidence as ReferringEvidence,
+    muse_evidence as muse_evidence,
+    referring_evidence as referring_evidence,
 )
 
 def __getattr__(name: str) -> Measure: ...

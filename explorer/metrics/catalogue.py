@@ -10,10 +10,10 @@ from importlib import import_module
 import numpy as np
 
 from explorer.errors import InputError
-from explorer.metrics._extra_measures import EXTRA_MEASURES
-from explorer.metrics.conventions import Conventions
+from explorer.metrics.maps.extra_measures import EXTRA_MEASURES
+from explorer.metrics.maps.options import Conventions
+from explorer.metrics.maps.pair import MapPair
 from explorer.metrics.measure import Evidence, Measure
-from explorer.metrics.pair import MapPair
 
 UserFunction = Callable[[np.ndarray, np.ndarray], float]
 MeasureLike = str | Measure | UserFunction
@@ -36,9 +36,14 @@ _OWN: dict[str, Measure] = {}
 _RESERVED = {"dataset", "method", "image", "group", "label", "name", "n", "failed", "signature", "area"}
 
 
+def folder_of(family: str) -> str:
+    """The name of a family's folder or file in each layer."""
+    return {"map": "maps"}.get(family, family)
+
+
 @cache
 def _built_in(family: str) -> dict[str, Measure]:
-    entries = import_module(f"explorer.metrics._{family}_measures").MEASURES
+    entries = import_module(f"explorer.metrics.{folder_of(family)}.entries").MEASURES
     return {entry.name: entry for entry in (*entries, *(EXTRA_MEASURES if family == "map" else ()))}
 
 
@@ -62,7 +67,7 @@ def get_measure(name: str, family: str | None = None) -> Measure:
         if name in (entries := _entries(each)):
             return entries[name]
     if family and (homes := [noun for each, noun in FAMILIES.items() if name in _entries(each)]):
-        reason = getattr(import_module(f"explorer.metrics._{family}_measures"), "REFUSED", {}).get(name)
+        reason = getattr(import_module(f"explorer.metrics.{folder_of(family)}.entries"), "REFUSED", {}).get(name)
         raise InputError(
             f"{name} does not score {FAMILIES[family]}: {reason or f'it is a measure of {homes[0]}'}. Choose another "
             f"--protocol, or one of: {', '.join(list(_entries(family))[:24])}."

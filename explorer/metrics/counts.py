@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.metrics._compile import kernel
-from explorer.metrics.conventions import Denominator, EmptyRule
+from explorer.metrics.core.compiling import kernel
+from explorer.metrics.maps.options import Denominator, EmptyRule
 
 
 @dataclass(frozen=True)

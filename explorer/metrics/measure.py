@@ -17,10 +17,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.errors import InputError
-from explorer.metrics import _arrays
-from explorer.metrics.conventions import Conventions
+from explorer.metrics.core import arrays
 from explorer.metrics.counts import ratio
-from explorer.metrics.pair import MapPair
+from explorer.metrics.maps.options import Conventions
+from explorer.metrics.maps.pair import MapPair
 
 Step = Callable[[np.ndarray, Any], np.ndarray]
 """A function of arrays, on their last axis, and of the family's options."""
@@ -118,11 +118,11 @@ class Measure:
 
 def _as_rows(pred: ArrayLike, gt: ArrayLike, *, thresholded: bool) -> tuple[np.ndarray, np.ndarray]:
     """Masks of any dimension as 2-D arrays, which counting does not mind."""
-    values, truth = _arrays.as_array(pred, "prediction"), _arrays.as_array(gt, "ground truth")
+    values, truth = arrays.as_array(pred, "prediction"), arrays.as_array(gt, "ground truth")
     if values.squeeze().shape != truth.squeeze().shape:
-        _arrays.require_same_shape(values.shape, truth.shape)
+        arrays.require_same_shape(values.shape, truth.shape)
     if not thresholded:
-        mask = _arrays.two_valued(values)
+        mask = arrays.two_valued(values)
         if mask is None or (values.dtype.kind == "f" and 0 < values.max() < 1):
             raise InputError('The prediction is a grey map, not a mask. Pass threshold=0.5 or threshold="adaptive".')
         values = mask

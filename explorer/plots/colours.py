@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from explorer.data.label_text import label_text
+from explorer.data.masks.label_text import label_text
 
 PRED, GT = "#f5a020", "#56b4e9"
 TP, FP, FN, TN, IGNORED = "#eef1f5", PRED, "#2f8fe0", "#10131a", "#4a4f5c"

@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from explorer.errors import InputError
-from explorer.evaluation.result import Result
-from explorer.plots._turns import one_at_a_time
+from explorer.evaluation.results.result import Result
+from explorer.plots.charts.curves import curves_in, points_of
 from explorer.plots.colours import AXIS, series_colour, series_dash
-from explorer.plots.curves import curves_in, points_of
-from explorer.plots.thumbnails import pictures_of, shrunk
+from explorer.plots.pictures.thumbnails import pictures_of, shrunk
+from explorer.plots.turns import one_at_a_time
 
 _GRID_ROWS = 6
 # A $ in a name is no formula, and publishers refuse the default Type 3 fonts.

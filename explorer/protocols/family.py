@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol as Interfa
 
 import numpy as np
 
-from explorer.data.dataset import Case, Dataset, pair_paths
-from explorer.data.decode import EXTENSIONS, PathLike
-from explorer.data.geotiff import placement_notes
+from explorer.data.datasets.dataset import Case, Dataset, pair_paths
+from explorer.data.formats.decode import EXTENSIONS, PathLike
+from explorer.data.formats.geotiff import placement_notes
 from explorer.data.notes import Note, Notice
-from explorer.metrics.catalogue import FAMILIES
+from explorer.metrics.catalogue import FAMILIES, folder_of
 from explorer.metrics.measure import Measure
 
 if TYPE_CHECKING:
@@ -145,7 +145,7 @@ class Family:
 
 @cache
 def family_named(name: str) -> Family:
-    return import_module(f"explorer.protocols.{name}").FAMILY
+    return import_module(f"explorer.protocols.families.{folder_of(name)}").FAMILY
 
 
 def named_protocols() -> Iterator["Protocol"]:

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from explorer._options import Choice, Kind, Spec
-from explorer.data.decode import PathLike
+from explorer.data.formats.decode import PathLike
 from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.metrics.catalogue import FAMILIES, get_measure, measure_names
-from explorer.metrics.conventions import Conventions
+from explorer.metrics.maps.options import Conventions
 from explorer.metrics.measure import Measure
 from explorer.protocols.family import Family, family_named, named_protocols
 

@@ -9,8 +9,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from explorer._files import write_atomically
-from explorer.data.decode import PathLike
-from explorer.data.text_files import read_json
+from explorer.data.formats.decode import PathLike
+from explorer.data.formats.text_files import read_json
 from explorer.errors import InputError
 from explorer.protocols.family import named_protocols
 from explorer.protocols.protocol import Protocol

@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from explorer._files import write_atomically
-from explorer.data.decode import PathLike
+from explorer.data.formats.decode import PathLike
 from explorer.errors import InputError
-from explorer.evaluation.result import Result
-from explorer.evaluation.storage import to_bytes
+from explorer.evaluation.results.result import Result
+from explorer.evaluation.results.storage import to_bytes
 from explorer.report.formats import writer_for
 from explorer.report.table import Table
 

@@ -8,10 +8,10 @@ from bokeh.util.paths import static_path
 
 from explorer._static import static
 from explorer._version import __version__
-from explorer.evaluation.result import Result
+from explorer.evaluation.results.result import Result
 from explorer.metrics.measure import Measure
-from explorer.plots.curves import curves_in
-from explorer.plots.results import curve_chart
+from explorer.plots.charts.curves import curves_in
+from explorer.plots.charts.results import curve_chart
 from explorer.report import html, sections
 from explorer.report.formats import to_html
 from explorer.report.table import Table

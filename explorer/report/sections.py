@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from explorer.errors import InputError
-from explorer.evaluation.result import Result
-from explorer.evaluation.statistics import FEWEST_FOR_INTERVAL, RESAMPLES
+from explorer.evaluation.results.result import Result
+from explorer.evaluation.results.statistics import FEWEST_FOR_INTERVAL, RESAMPLES
 from explorer.metrics.measure import Measure
 from explorer.plots import colours
-from explorer.plots.thumbnails import data_url, legend_of, pictures_of
+from explorer.plots.pictures.thumbnails import data_url, legend_of, pictures_of
 from explorer.report import html
 from explorer.report.formats import to_html
 from explorer.report.table import Scale, Table, show

@@ -4,7 +4,7 @@ import pandas as pd
 
 from explorer.metrics.catalogue import measures
 from explorer.report.table import Scale, Table
-from explorer.studies.settings import TESTS
+from explorer.studies.meta.settings import TESTS
 
 
 def study_table(frame: pd.DataFrame) -> Table:

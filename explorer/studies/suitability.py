@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
+from explorer.data.formats.tables import Row, TableSource, read_table
 from explorer.data.notes import listed, plural
-from explorer.data.tables import Row, TableSource, read_table
 from explorer.errors import InputError
-from explorer.evaluation.result import Result
+from explorer.evaluation.results.result import Result
 from explorer.metrics.catalogue import measures
-from explorer.metrics.spread import suitability_terms
+from explorer.metrics.core.spread import suitability_terms
 
 ALL_METHODS = "(none)"
 _METHOD = {"method": ("model", "algorithm", "architecture", "name")}

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from explorer._options import Number, checked
-from explorer.metrics import _arrays
-from explorer.metrics.pair import Truth, full_scale
+from explorer.metrics.core import arrays
+from explorer.metrics.maps.pair import Truth, full_scale
 
 _WHOLE, _SIGNED, _SHARE = Number(whole=True), Number(-1e9, 1e9, whole=True), Number(0, 1)
 
@@ -72,7 +72,7 @@ def remove_specks(mask: ArrayLike, count: int, *, seed: int = 0) -> np.ndarray:
 def shuffle(values: ArrayLike, gt: ArrayLike, *, share: float = 1, blocks: bool = True, seed: int = 0) -> np.ndarray:
     """With a `share` of the pixels swapped about within each class of the GT, and within each S-measure block."""
     result, truth, random = _plane(values).copy(), _mask(gt), _random(seed)
-    _arrays.require_same_shape(result.shape, truth.shape)
+    arrays.require_same_shape(result.shape, truth.shape)
     (rows, columns), (down, across) = np.indices(truth.shape), Truth(truth).split()
     cells = truth + (2 * (rows >= down) + 4 * (columns >= across)) * bool(blocks)
     for cell in np.unique(cells):
@@ -99,15 +99,15 @@ def paint(
 
 
 def _plane(values: ArrayLike) -> np.ndarray:
-    array = _arrays.as_plane(_arrays.as_array(values, "map"), "map")
+    array = arrays.as_plane(arrays.as_array(values, "map"), "map")
     if array.dtype == np.bool_:
         return array
-    levels = _arrays.as_levels(array)
+    levels = arrays.as_levels(array)
     return levels / np.float64(full_scale(levels))
 
 
 def _mask(values: ArrayLike) -> np.ndarray:
-    return _arrays.as_plane(_arrays.as_mask(values, "mask"), "mask")
+    return arrays.as_plane(arrays.as_mask(values, "mask"), "mask")
 
 
 def _without(mask: np.ndarray, order: np.ndarray, count: int) -> np.ndarray:

@@ -16,8 +16,8 @@ from explorer.app.meta.counterexamples import audited, gallery
 from explorer.app.meta.page import Page
 from explorer.app.start import Start
 from explorer.app.workspace import Workspace
-from explorer.evaluation.workers import Workers
-from explorer.studies.votes import read_votes
+from explorer.evaluation.running.workers import Workers
+from explorer.studies.meta.votes import read_votes
 from tests.browser import model, new_page, served
 from tests.support import blobs, make_root, save
 

@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 import explorer
-from explorer.metrics._parcel_pairs import ParcelPair
-from explorer.plots import outline_layers as layers
+from explorer.metrics.parcels.pair import ParcelPair
+from explorer.plots.layers import outlines as layers
 from tests.browser import model, served
 from tests.support import blobs, save
 

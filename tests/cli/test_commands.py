@@ -84,7 +84,9 @@ def test_a_full_disk_behind_stdout_is_a_message():
     assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
 
 
-@pytest.mark.parametrize("step", ["explorer.data.decode.decode_picture", "explorer.protocols.prepare._traps"])
+@pytest.mark.parametrize(
+    "step", ["explorer.data.formats.decode.decode_picture", "explorer.protocols.families.map_reading._traps"]
+)
 def test_running_out_of_memory_is_called_that(step, monkeypatch):
     monkeypatch.setattr(step, Mock(side_effect=MemoryError))
     done = cli("score", CLEAN, "--no-cache")

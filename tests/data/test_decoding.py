@@ -13,10 +13,10 @@ from scipy.io import savemat
 
 import explorer
 from explorer import InputError
-from explorer.data.decode import decode
-from explorer.data.prediction import read_prediction
+from explorer.data.formats.decode import decode
+from explorer.data.masks.prediction import read_prediction
+from explorer.data.masks.truth import read_truth
 from explorer.data.reading import Reading
-from explorer.data.truth import read_truth
 from explorer.errors import UnreadableFileError
 from tests.support import CASES, NINE, blobs, cli, cli_table, save
 

@@ -5,8 +5,8 @@ import pytest
 import tifffile
 
 import explorer
+from explorer.data.masks.truth import read_truth
 from explorer.data.reading import Reading
-from explorer.data.truth import read_truth
 from tests.support import blobs, cli
 
 pytestmark = pytest.mark.filterwarnings("ignore::explorer.ExplorerWarning")

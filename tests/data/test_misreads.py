@@ -17,11 +17,11 @@ from PIL import Image
 
 import explorer
 from explorer import ExplorerWarning, InputError, UnreadableFileError
-from explorer.data.labels import read_labels
-from explorer.data.prediction import all_within_zero_and_one, read_prediction
+from explorer.data.formats.tables import read_table
+from explorer.data.masks.labels import read_labels
+from explorer.data.masks.prediction import all_within_zero_and_one, read_prediction
 from explorer.data.reading import Reading
-from explorer.data.tables import read_table
-from explorer.evaluation.records import Job
+from explorer.evaluation.running.records import Job
 from explorer.metrics.catalogue import measures
 from explorer.protocols.family import named_protocols
 from tests.support import blobs, make_root, save

@@ -5,7 +5,7 @@ import pytest
 
 import explorer
 from explorer import InputError, get_protocol
-from explorer.data.layout import name_methods
+from explorer.data.datasets.layout import name_methods
 from explorer.evaluation.inputs import open_inputs
 
 

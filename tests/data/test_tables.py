@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from explorer import InputError
-from explorer.data.tables import Row, read_table
+from explorer.data.formats.tables import Row, read_table
 from explorer.evaluation.inputs import open_inputs
 from tests.support import make_root
 

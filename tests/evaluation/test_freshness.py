@@ -5,8 +5,8 @@ import time
 import pytest
 
 import explorer
-from explorer.data.bundled import SAMPLE_SETS
-from explorer.evaluation.freshness import drift
+from explorer.data.datasets.bundled import SAMPLE_SETS
+from explorer.evaluation.running.freshness import drift
 from tests.support import make_root
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

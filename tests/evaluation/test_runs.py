@@ -17,11 +17,11 @@ from pandas.testing import assert_frame_equal
 
 import explorer
 from explorer import InputError
-from explorer.evaluation import runner
-from explorer.evaluation.cache import code_digest
-from explorer.evaluation.progress import Meter
-from explorer.plots.thumbnails import pictures_of
-from explorer.protocols import map as maps
+from explorer.evaluation.running import runner
+from explorer.evaluation.running.cache import code_digest
+from explorer.evaluation.running.progress import Meter
+from explorer.plots.pictures.thumbnails import pictures_of
+from explorer.protocols.families import maps
 from tests import definitions
 from tests.support import CASES, NINE, blobs, cli, cli_table, make_root, save
 

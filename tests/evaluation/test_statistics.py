@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import explorer
-from explorer.evaluation.statistics import holm
+from explorer.evaluation.results.statistics import holm
 from tests.support import cli, cli_table, make_root, save
 
 

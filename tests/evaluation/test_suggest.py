@@ -5,7 +5,7 @@ import pytest
 import tifffile
 
 import explorer
-from explorer.data.bundled import SAMPLE_SETS
+from explorer.data.datasets.bundled import SAMPLE_SETS
 from explorer.evaluation.suggest import suggest_protocol
 from tests.support import cli
 

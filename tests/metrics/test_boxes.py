@@ -10,10 +10,10 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from explorer.errors import InputError
-from explorer.metrics.boxes import Boxes, box_iou, boxes_from_mask
-from explorer.metrics.coco import match_coco
-from explorer.metrics.detection import KVASIR_THRESHOLDS, match_boxes
-from explorer.metrics.detection_scores import box_ap, class_ap, detection_curve, froc, rank
+from explorer.metrics.boxes.geometry import Boxes, box_iou, boxes_from_mask
+from explorer.metrics.boxes.matching import KVASIR_THRESHOLDS, match_boxes
+from explorer.metrics.objects.coco import match_coco
+from explorer.metrics.objects.ranking import box_ap, class_ap, detection_curve, froc, rank
 
 REAL_DATA = os.environ.get("EXPLORER_REAL_DATA")
 ONE, FAR, NONE = Boxes.of([0, 0, 9, 9]), [50, 50, 59, 59], Boxes.of()

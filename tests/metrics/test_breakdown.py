@@ -3,7 +3,7 @@ import pytest
 
 from explorer import metrics
 from explorer.metrics import ErrorKind
-from explorer.metrics.pair import MapPair, Truth
+from explorer.metrics.maps.pair import MapPair, Truth
 from tests import definitions
 from tests.support import blobs
 

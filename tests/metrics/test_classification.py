@@ -10,9 +10,9 @@ from sklearn import metrics as sk
 
 import explorer
 from explorer.errors import InputError
-from explorer.metrics import calibration
-from explorer.metrics.calibration import brier, class_ece, ece, kce, nll, reliability, root_brier
-from explorer.metrics.classification import (
+from explorer.metrics.classes import calibration
+from explorer.metrics.classes.calibration import brier, class_ece, ece, kce, nll, reliability, root_brier
+from explorer.metrics.classes.classification import (
     auroc,
     balanced_accuracy,
     class_ap,
@@ -26,7 +26,7 @@ from explorer.metrics.classification import (
     sensitivity_at_specificity,
     weighted_kappa,
 )
-from explorer.metrics.predictions import Predictions
+from explorer.metrics.classes.predictions import Predictions
 
 pytestmark = pytest.mark.filterwarnings("error")
 

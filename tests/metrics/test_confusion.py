@@ -8,8 +8,8 @@ import pytest
 from sklearn import metrics as sk
 
 from explorer.errors import InputError
-from explorer.metrics import confusion as formulas
-from explorer.metrics.confusion import Confusion, ber, confusion_matrix, kappa, macc, mcc, miou
+from explorer.metrics.labels import confusion as formulas
+from explorer.metrics.labels.confusion import Confusion, ber, confusion_matrix, kappa, macc, mcc, miou
 
 REAL_DATA = os.environ.get("EXPLORER_REAL_DATA")
 MEASURES = ("miou", "macc", "ber", "accuracy", "kappa", "mcc")

@@ -10,9 +10,18 @@ from scipy.spatial.distance import cdist
 from skimage import morphology
 
 from explorer.errors import InputError
-from explorer.metrics._assign import best_pairs
-from explorer.metrics.edges import EdgeEvidence, edge_ap, edge_curve, edge_evidence, match_edges, ods, ods_point, ois
-from explorer.metrics.thinning import looks_inverted, looks_thick, suppress_non_maxima, thin
+from explorer.metrics.core.assignment import best_pairs
+from explorer.metrics.edges.bsds import (
+    EdgeEvidence,
+    edge_ap,
+    edge_curve,
+    edge_evidence,
+    match_edges,
+    ods,
+    ods_point,
+    ois,
+)
+from explorer.metrics.edges.thinning import looks_inverted, looks_thick, suppress_non_maxima, thin
 
 REAL_DATA = os.environ.get("EXPLORER_REAL_DATA")
 

@@ -19,15 +19,15 @@ from sklearn import metrics as sk
 from benchmarks.extras import GROUPS, TOLERANCES, our_scorer
 from explorer.errors import InputError
 from explorer.metrics import adaptive_si_f, mae, max_si_f, mean_si_f, si_auc, si_f
-from explorer.metrics._extra_measures import EXTRA_MEASURES
-from explorer.metrics._map_measures import MEASURES
-from explorer.metrics.context import camouflage_context_measure, context_measure
-from explorer.metrics.conventions import DEFAULTS, Conventions
-from explorer.metrics.effort import Effort, correction_effort, hce
+from explorer.metrics.maps.context import camouflage_context_measure, context_measure
+from explorer.metrics.maps.effort import Effort, correction_effort, hce
+from explorer.metrics.maps.entries import MEASURES
+from explorer.metrics.maps.extra_measures import EXTRA_MEASURES
+from explorer.metrics.maps.multiscale import msiou, multiscale_curve
+from explorer.metrics.maps.options import DEFAULTS, Conventions
+from explorer.metrics.maps.pair import MapPair, Truth
+from explorer.metrics.maps.size_invariant import object_sweep, si_mae
 from explorer.metrics.measure import evidence_for, gather, reduce_each, score_pair
-from explorer.metrics.multiscale import msiou, multiscale_curve
-from explorer.metrics.pair import MapPair, Truth
-from explorer.metrics.size_invariant import object_sweep, si_mae
 from tests.metrics.golden import write_extras
 
 ENTRIES = {entry.name: entry for entry in EXTRA_MEASURES}
@@ -359,7 +359,7 @@ def test_names_are_new_and_entries_are_described():
 
 
 def test_importing_loads_no_heavy_library():
-    code = "import sys, explorer.metrics._extra_measures, explorer.metrics.calibration; print(*sys.modules)"
+    code = "import sys, explorer.metrics.maps.entries, explorer.metrics.classes.calibration; print(*sys.modules)"
     root = Path(__file__).parents[2]
     loaded = subprocess.run([sys.executable, "-c", code], cwd=root, capture_output=True, text=True, check=True)
     assert not {"cv2", "skimage", "sklearn", "scipy.ndimage", "scipy.spatial"} & set(loaded.stdout.split())

@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 from explorer.errors import InputError
-from explorer.metrics.instances import match_instances, pq, rq, sq
+from explorer.metrics.instances.panoptic import match_instances, pq, rq, sq
 
 SPACING = (2.0, 1.0, 0.5)
 

@@ -9,7 +9,7 @@ from sklearn import metrics as sklearn
 
 import explorer
 from explorer import InputError, metrics
-from explorer.metrics.pair import Truth
+from explorer.metrics.maps.pair import Truth
 from tests import definitions
 from tests.support import blobs
 

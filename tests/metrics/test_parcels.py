@@ -9,9 +9,9 @@ from scipy import ndimage
 from sklearn.metrics import average_precision_score
 
 from explorer.errors import InputError
-from explorer.metrics import parcel_edges as edge
-from explorer.metrics.overlaps import find_objects, overlaps
-from explorer.metrics.parcels import goc, gtc, guc, missed_share, parcel_evidence
+from explorer.metrics.core.overlaps import find_objects, overlaps
+from explorer.metrics.parcels import boundaries as edge
+from explorer.metrics.parcels.objects import goc, gtc, guc, missed_share, parcel_evidence
 
 CASES = Path(__file__).parents[1] / "cases" / "parcels"
 EMPTY = np.zeros((6, 6), bool)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from explorer.errors import InputError
-from explorer.metrics.referring import ciou, giou, muse_evidence, referring_evidence
+from explorer.metrics.referring.targets import ciou, giou, muse_evidence, referring_evidence
 
 LEFT = np.array([[True, True, False, False, False]] * 2)
 RIGHT, NOTHING = ~LEFT, np.zeros_like(LEFT)

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from skimage.morphology import skeletonize
 
 from explorer.errors import InputError
-from explorer.metrics.shape import boundary_iou, cldice
+from explorer.metrics.labels.shape import boundary_iou, cldice
 
 
 def blobs(seed):

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import f1_score, jaccard_score
 
 from explorer.errors import InputError
-from explorer.metrics.soft import soft_dice, soft_iou
+from explorer.metrics.labels.soft import soft_dice, soft_iou
 
 
 @pytest.mark.parametrize("shape", [(50,), (7, 9), (4, 5, 6), (2, 3, 4, 5)])

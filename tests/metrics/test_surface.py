@@ -12,8 +12,8 @@ from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 from explorer.errors import InputError
-from explorer.metrics.confusion import confusion_matrix
-from explorer.metrics.surface import assd, hd, hd95, label_surfaces, masd, nsd, surface_distances
+from explorer.metrics.labels.confusion import confusion_matrix
+from explorer.metrics.labels.surface.distances import assd, hd, hd95, label_surfaces, masd, nsd, surface_distances
 
 GOLDEN = json.loads((Path(__file__).parent / "golden" / "surfaces.json").read_text())
 REAL_DATA = os.environ.get("EXPLORER_REAL_DATA")

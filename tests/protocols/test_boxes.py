@@ -12,7 +12,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import explorer
-from explorer.data import box_sources
+from explorer.data.boxes import sources as box_sources
 from explorer.errors import InputError
 from tests.support import cli, cli_table, save
 

@@ -9,9 +9,9 @@ from sklearn import metrics as sk
 
 import explorer
 from explorer import InputError
-from explorer.metrics import calibration, classification
 from explorer.metrics.catalogue import measures
-from explorer.metrics.predictions import Predictions
+from explorer.metrics.classes import calibration, classification
+from explorer.metrics.classes.predictions import Predictions
 from explorer.synthetic.samples import classes as sample
 from tests.support import cli, cli_table
 

@@ -6,10 +6,10 @@ from PIL import Image
 from scipy import io, ndimage
 
 import explorer
-from explorer.data.annotators import read_annotators
+from explorer.data.masks.annotators import read_annotators
 from explorer.data.reading import Reading
 from explorer.errors import InputError
-from explorer.metrics import edges
+from explorer.metrics.edges import bsds as edges
 from tests.support import cli, cli_table, save
 
 pytestmark = pytest.mark.filterwarnings("ignore::explorer.ExplorerWarning")

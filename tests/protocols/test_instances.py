@@ -6,7 +6,8 @@ from PIL import Image
 
 import explorer
 from explorer.errors import InputError
-from explorer.metrics import shape, surface
+from explorer.metrics.labels import shape
+from explorer.metrics.labels.surface import distances as surface
 from tests.support import cli_table
 
 ROOT = explorer.samples("instances")

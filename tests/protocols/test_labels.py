@@ -12,7 +12,7 @@ from sklearn import metrics as sk
 
 import explorer
 from explorer import InputError
-from explorer.metrics.surface import surface_distances
+from explorer.metrics.labels.surface.distances import surface_distances
 from tests.support import cli, cli_table, save
 
 pytestmark = pytest.mark.filterwarnings("ignore::explorer.ExplorerWarning")

@@ -12,7 +12,7 @@ from sklearn import metrics as sklearn
 import explorer
 from benchmarks.objects import looped_objects
 from explorer.errors import InputError
-from explorer.evaluation.records import Job
+from explorer.evaluation.running.records import Job
 from explorer.synthetic.samples.parcels import write_tile
 from tests.support import CASES, cli, cli_table, save
 
@@ -69,7 +69,7 @@ def test_the_released_traps_are_flagged_and_the_safe_form_avoids_them():
 
 def test_a_set_that_the_released_script_would_cut_short_is_flagged(monkeypatch):
     for most, is_flagged in ((5, False), (4, True)):
-        monkeypatch.setattr("explorer.protocols.parcels._MOST_RELEASED", most)
+        monkeypatch.setattr("explorer.protocols.families.parcels._MOST_RELEASED", most)
         assert ("stops after 1,000 files" in said(explorer.evaluate(TILES, protocol="gtpbd"))) == is_flagged
 
 

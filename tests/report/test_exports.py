@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import explorer
-from explorer.plots.curves import curves_in
+from explorer.plots.charts.curves import curves_in
 from explorer.report.sections import across
 from tests.support import cli, make_root
 

@@ -5,7 +5,8 @@ import pytest
 from sklearn import metrics as sk
 
 import explorer
-from explorer.metrics import measures, shape, soft
+from explorer.metrics import measures
+from explorer.metrics.labels import shape, soft
 from explorer.report.reference import reference_html, reference_markdown
 from tests.support import blobs
 

@@ -7,9 +7,9 @@ from typer.testing import CliRunner
 
 from explorer.cli.meta import meta
 from explorer.cli.options import expanded
-from explorer.studies.ballot import Question, VotePair
-from explorer.studies.meta import meta_study
-from explorer.studies.votes import record_vote
+from explorer.studies.meta.ballot import Question, VotePair
+from explorer.studies.meta.study import meta_study
+from explorer.studies.meta.votes import record_vote
 from tests.support import make_root
 
 

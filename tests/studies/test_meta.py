@@ -11,9 +11,9 @@ from scipy import ndimage, stats
 
 from explorer import CancelledError, ExplorerWarning, InputError, get_protocol, register_measure, score
 from explorer.metrics import catalogue
-from explorer.studies import salcut as salcut_module
-from explorer.studies.meta import joined, meta_study
-from explorer.studies.paper import paper_table
+from explorer.studies.meta import salcut as salcut_module
+from explorer.studies.meta.paper import paper_table
+from explorer.studies.meta.study import joined, meta_study
 from explorer.synthetic.generic import disc, gaussian, noise
 from tests.support import blobs, make_root, save
 

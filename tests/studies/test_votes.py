@@ -10,8 +10,8 @@ import pytest
 import explorer
 from explorer import ExplorerWarning, InputError, evaluate, get_protocol, samples
 from explorer.evaluation.inputs import open_inputs
-from explorer.studies.ballot import Question, VotePair, choose_pairs
-from explorer.studies.votes import answered, read_votes, record_vote, vote_summary
+from explorer.studies.meta.ballot import Question, VotePair, choose_pairs
+from explorer.studies.meta.votes import answered, read_votes, record_vote, vote_summary
 from tests.support import CASES
 
 

@@ -10,6 +10,7 @@ from explorer.app import ui
 from explorer.app.components import Hotkeys, Markup
 from explorer.app.workspace import Workspace
 from explorer.errors import ExplorerError
+from explorer.metrics.catalogue import folder_of
 from explorer.report import html
 
 _PLACE = ["page", "datasets", "dataset", "protocol", "image", "method", "versus"]
@@ -77,7 +78,9 @@ class Page:
     def _show_view(self) -> None:
         family = self._workspace.protocol.family
         if family not in self._views:
-            view = self._views[family] = import_module(f"explorer.app.audit.{family}").View(self._workspace)
+            view = self._views[family] = import_module(f"explorer.app.audit.{folder_of(family)}.view").View(
+                self._workspace
+            )
             self.layout.append(view.layout)
             self._toolbar.append(view.controls)
         try:

@@ -7,14 +7,14 @@ from functools import lru_cache, partial
 import numpy as np
 
 from explorer.app.workspace import Workspace
-from explorer.data.decode import is_path
+from explorer.data.formats.decode import is_path
 from explorer.data.notes import Notes, Notice
 from explorer.errors import InputError
-from explorer.evaluation.records import Job
-from explorer.evaluation.run import Run
+from explorer.evaluation.results.run import Run
+from explorer.evaluation.running.records import Job
+from explorer.evaluation.running.stacking import stack_records
 from explorer.evaluation.single import nothing_but_void, pair_notices
-from explorer.evaluation.stacking import stack_records
-from explorer.plots.thumbnails import photo_of
+from explorer.plots.pictures.thumbnails import photo_of
 from explorer.protocols.family import Prepared
 
 _KEPT_PIXELS = 64e6

@@ -8,19 +8,20 @@ import pandas as pd
 
 from explorer._lazy import cached
 from explorer.app import ui
-from explorer.app.audit.why import gain_cell
+from explorer.app.audit.maps.why import gain_cell
 from explorer.app.components import Markup
 from explorer.app.workspace import Workspace
 from explorer.errors import InputError
-from explorer.evaluation import slices
-from explorer.evaluation.comparing import on_same_truth
-from explorer.evaluation.result import Result
-from explorer.evaluation.rivals import rival_scores
-from explorer.evaluation.run import Run
-from explorer.evaluation.workers import Workers
+from explorer.evaluation.conventions import rival_scores
+from explorer.evaluation.results import slices
+from explorer.evaluation.results.comparing import on_same_truth
+from explorer.evaluation.results.result import Result
+from explorer.evaluation.results.run import Run
+from explorer.evaluation.running.workers import Workers
 from explorer.metrics.measure import Measure
-from explorer.plots import colours, results
-from explorer.plots.curves import curves_in
+from explorer.plots import colours
+from explorer.plots.charts import results
+from explorer.plots.charts.curves import curves_in
 from explorer.report import html, sections
 from explorer.report.formats import to_html
 from explorer.report.table import Table, show

@@ -4,9 +4,9 @@ from typing import Any
 
 from explorer.app import ui
 from explorer.app.benchmark.answers import Question
-from explorer.evaluation.slices import class_column
-from explorer.evaluation.workers import Workers
-from explorer.plots import results
+from explorer.evaluation.results.slices import class_column
+from explorer.evaluation.running.workers import Workers
+from explorer.plots.charts import results
 from explorer.report import html, sections
 
 _MOST_CHARTED = 40

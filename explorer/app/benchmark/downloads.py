@@ -6,7 +6,7 @@ from typing import Any
 
 from explorer.app import ui
 from explorer.app.benchmark.answers import Question
-from explorer.evaluation.workers import Workers
+from explorer.evaluation.running.workers import Workers
 from explorer.report import html
 from explorer.report.export import render
 

@@ -8,8 +8,8 @@ import param
 from explorer.app import ui
 from explorer.app.benchmark.answers import Question
 from explorer.app.components import Markup
-from explorer.evaluation.workers import Workers
-from explorer.plots.results import scatter_chart
+from explorer.evaluation.running.workers import Workers
+from explorer.plots.charts.results import scatter_chart
 from explorer.report import html, sections
 from explorer.report.formats import html_heading
 from explorer.report.table import Table

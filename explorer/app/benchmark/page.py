@@ -13,8 +13,8 @@ from explorer.app.task import Task
 from explorer.app.workspace import Workspace
 from explorer.data.notes import Notice, plural
 from explorer.evaluation.evaluate import evaluate_datasets
-from explorer.evaluation.freshness import Drift, drift
-from explorer.evaluation.result import Result
+from explorer.evaluation.results.result import Result
+from explorer.evaluation.running.freshness import Drift, drift
 from explorer.report import html
 
 _TABS = {

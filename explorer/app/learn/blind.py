@@ -10,7 +10,7 @@ from explorer.app import ui
 from explorer.app.components import Pad
 from explorer.app.learn import figures
 from explorer.app.learn.scene import Scene, Scores, entries, large, scored
-from explorer.metrics.pair import Truth
+from explorer.metrics.maps.pair import Truth
 from explorer.plots import colours
 from explorer.report import html
 

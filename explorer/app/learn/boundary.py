@@ -7,7 +7,8 @@ from explorer import synthetic
 from explorer.app.learn import figures
 from explorer.app.learn.scene import Scene, Scores, scored
 from explorer.evaluation.accumulator import Accumulator
-from explorer.metrics import shape, surface
+from explorer.metrics.labels import shape
+from explorer.metrics.labels.surface import distances as surface
 from explorer.report import html
 
 _HD95 = {"directed-max": "HD95, MONAI ↓", "pooled": "HD95, medpy ↓", "area-weighted": "HD95, DeepMind ↓"}

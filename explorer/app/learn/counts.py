@@ -12,9 +12,9 @@ from explorer.app import ui
 from explorer.app.components import Markup, Pad
 from explorer.app.learn import figures
 from explorer.app.learn.scene import Scene, Scores, entries, large, scored
-from explorer.metrics.conventions import DEFAULTS
+from explorer.metrics.maps.options import DEFAULTS
+from explorer.metrics.maps.pair import MapPair, Truth
 from explorer.metrics.measure import score_pair
-from explorer.metrics.pair import MapPair, Truth
 from explorer.plots import colours
 from explorer.report import html
 

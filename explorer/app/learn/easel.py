@@ -10,7 +10,7 @@ from PIL import Image
 
 from explorer import synthetic
 from explorer.app.learn.scene import Scores
-from explorer.plots.thumbnails import grey
+from explorer.plots.pictures.thumbnails import grey
 
 _UNDO_STEPS = 40
 

@@ -13,8 +13,8 @@ from explorer.app.components import Markup
 from explorer.app.learn.scene import Scores, large
 from explorer.metrics.catalogue import get_measure
 from explorer.plots import colours
-from explorer.plots.charts import chart
-from explorer.plots.thumbnails import OUTCOME_LEGEND, grey
+from explorer.plots.charts.look import chart
+from explorer.plots.pictures.thumbnails import OUTCOME_LEGEND, grey
 from explorer.report import html
 from explorer.report.table import show
 

@@ -7,7 +7,7 @@ from scipy import ndimage
 from explorer import synthetic
 from explorer.app.learn import figures
 from explorer.app.learn.scene import Scene, Scores, scored
-from explorer.metrics import parcels
+from explorer.metrics.parcels import objects as parcels
 from explorer.plots import colours
 from explorer.report import html
 

@@ -11,11 +11,11 @@ from explorer.app.learn import figures
 from explorer.app.learn.easel import CHALLENGES, PERTURBATIONS, SHAPES, Easel, as_zip
 from explorer.app.learn.scene import Scene, Scores, entries, large, scored
 from explorer.app.workspace import Workspace
-from explorer.data.bundled import samples
-from explorer.data.dataset import Case
-from explorer.data.resize import resize_nearest
+from explorer.data.datasets.bundled import samples
+from explorer.data.datasets.dataset import Case
+from explorer.data.masks.resize import resize_nearest
 from explorer.errors import ExplorerError, InputError
-from explorer.plots.thumbnails import grey
+from explorer.plots.pictures.thumbnails import grey
 from explorer.protocols.signature import get_protocol
 from explorer.report import html
 

@@ -11,9 +11,9 @@ from explorer.app import ui
 from explorer.app.components import Markup
 from explorer.app.workspace import Workspace
 from explorer.metrics.catalogue import get_measure
-from explorer.metrics.conventions import Conventions
+from explorer.metrics.maps.options import Conventions
+from explorer.metrics.maps.pair import MapPair
 from explorer.metrics.measure import Measure, score_pair
-from explorer.metrics.pair import MapPair
 from explorer.report import html
 
 Scores = dict[str, float]

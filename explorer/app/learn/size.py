@@ -5,8 +5,8 @@ import param
 
 from explorer.app.learn import figures
 from explorer.app.learn.scene import Scene, Scores, scored
-from explorer.metrics.ranking import dice_of_iou
-from explorer.metrics.soft import cross_entropy
+from explorer.metrics.labels.soft import cross_entropy
+from explorer.metrics.maps.ranking import dice_of_iou
 from explorer.report import html
 
 _SIDE, _CONFIDENCE = 9, 0.95

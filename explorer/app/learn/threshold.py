@@ -11,8 +11,8 @@ from explorer.app.components import Markup
 from explorer.app.learn import figures
 from explorer.app.learn.scene import Scene, Scores, scored
 from explorer.evaluation.accumulator import Accumulator
-from explorer.metrics.conventions import DEFAULTS
-from explorer.metrics.pair import MapPair
+from explorer.metrics.maps.options import DEFAULTS
+from explorer.metrics.maps.pair import MapPair
 from explorer.report import html
 from explorer.report.table import show
 

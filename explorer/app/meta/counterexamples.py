@@ -12,15 +12,15 @@ from explorer.app.audit.page import Page as AuditPage
 from explorer.app.meta.pictures import Shot, markup, strip
 from explorer.app.start import Start
 from explorer.app.workspace import Workspace
-from explorer.data.dataset import Case, Dataset
+from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.notes import plural
 from explorer.data.reading import Reading
 from explorer.errors import InputError
-from explorer.evaluation.workers import Workers
+from explorer.evaluation.running.workers import Workers
 from explorer.report import html
 from explorer.report.table import show
-from explorer.studies.findings import GT, TrialEvidence
-from explorer.studies.result import MetaStudy
+from explorer.studies.meta.findings import GT, TrialEvidence
+from explorer.studies.meta.result import MetaStudy
 
 _MOST_MAPS = 8
 

@@ -11,8 +11,8 @@ from explorer.app.workspace import Workspace
 from explorer.errors import InputError
 from explorer.metrics.catalogue import measures
 from explorer.report import html
-from explorer.studies.paper import PAPER_MEASURES
-from explorer.studies.settings import TESTS, StudySettings
+from explorer.studies.meta.paper import PAPER_MEASURES
+from explorer.studies.meta.settings import TESTS, StudySettings
 
 _USUAL = StudySettings()
 _FOLDED, _MORE = 11, ":more"

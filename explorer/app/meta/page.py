@@ -18,9 +18,9 @@ from explorer.app.workspace import Workspace
 from explorer.errors import ExplorerError
 from explorer.protocols.protocol import Protocol
 from explorer.report import html
-from explorer.studies.meta import joined, obstacle, run_study
-from explorer.studies.result import MetaStudy
-from explorer.studies.settings import TESTS, StudySettings
+from explorer.studies.meta.result import MetaStudy
+from explorer.studies.meta.settings import TESTS, StudySettings
+from explorer.studies.meta.study import joined, obstacle, run_study
 
 _TABS = {"overview": "Overview"} | {name: test.label for name, test in ALL_TESTS.items()} | {"export": "Export"}
 _OTHER_DATA = html.empty(

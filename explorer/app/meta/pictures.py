@@ -9,15 +9,15 @@ import numpy as np
 from explorer._static import static
 from explorer.app import ui
 from explorer.app.components import Markup
-from explorer.data.bundled import samples
-from explorer.data.photo import read_photo
-from explorer.data.prediction import read_prediction
+from explorer.data.datasets.bundled import samples
+from explorer.data.masks.photo import read_photo
+from explorer.data.masks.prediction import read_prediction
+from explorer.data.masks.truth import read_truth
 from explorer.data.reading import Reading
-from explorer.data.truth import read_truth
-from explorer.plots.thumbnails import data_url, grey
+from explorer.plots.pictures.thumbnails import data_url, grey
 from explorer.report import html
-from explorer.studies.annotation import edited
-from explorer.studies.settings import TESTS, MetaTest
+from explorer.studies.meta.annotation import edited
+from explorer.studies.meta.settings import TESTS, MetaTest
 from explorer.synthetic.generic import gaussian, noise
 
 ALL_TESTS = TESTS | {

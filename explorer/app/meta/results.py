@@ -11,15 +11,15 @@ from explorer.app import ui
 from explorer.app.meta.pictures import ALL_TESTS, explained, markup
 from explorer.app.workspace import Workspace
 from explorer.data.notes import plural
-from explorer.evaluation.statistics import RESAMPLES
+from explorer.evaluation.results.statistics import RESAMPLES
 from explorer.plots.colours import series_colour
 from explorer.report import html
 from explorer.report.formats import writer_for
 from explorer.report.studies import study_table
 from explorer.report.table import Table, show
-from explorer.studies.paper import PAPER_SOURCE, paper_table
-from explorer.studies.result import MetaStudy
-from explorer.studies.settings import TESTS
+from explorer.studies.meta.paper import PAPER_SOURCE, paper_table
+from explorer.studies.meta.result import MetaStudy
+from explorer.studies.meta.settings import TESTS
 
 _COUNTS = {
     "n": ("Images", "The images that the value rests on."),
@@ -48,7 +48,7 @@ def printed(value: float, test: str) -> str:
 
 
 def chart(study: MetaStudy, dataset: str, test: str) -> Any:
-    from explorer.plots.studies import bars_chart
+    from explorer.plots.charts.studies import bars_chart
 
     return ui.bokeh(bars_chart(rows_of(study, dataset, test), labels_of(study), axis_of(test), name=test))
 

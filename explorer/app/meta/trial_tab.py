@@ -18,8 +18,8 @@ from explorer.errors import ExplorerError
 from explorer.plots.colours import series_colour
 from explorer.report import html
 from explorer.report.table import Table
-from explorer.studies.result import MetaStudy
-from explorer.studies.settings import StudySettings
+from explorer.studies.meta.result import MetaStudy
+from explorer.studies.meta.settings import StudySettings
 
 _PAGE = 6
 _NOTHING = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' width='1' height='1'/%3E"
@@ -158,7 +158,7 @@ class TrialTab:
         self._varying.start("Trying other settings", self._sensitivity_card, self._sensitivity.append)
 
     def _sensitivity_card(self, workers: Any) -> Any:
-        from explorer.plots.studies import sensitivity_chart
+        from explorer.plots.charts.studies import sensitivity_chart
 
         study, labels = self._study, results.labels_of(self._study)
         table = study.sensitivity(self._test, dataset=self._dataset, progress=workers.progress, cancel=workers.cancel)

@@ -14,12 +14,12 @@ from explorer.app.task import Task
 from explorer.app.workspace import Workspace
 from explorer.data.notes import Notice, listed, plural
 from explorer.errors import ExplorerError
-from explorer.evaluation.statistics import FEWEST_FOR_INTERVAL
+from explorer.evaluation.results.statistics import FEWEST_FOR_INTERVAL
 from explorer.report import html
 from explorer.report.table import Table, show
-from explorer.studies.ballot import Poll, Question, choose_pairs, voter_name
-from explorer.studies.paper import PAPER_PREFERENCES
-from explorer.studies.votes import answered, read_votes, record_vote, summarise_votes, votes_file
+from explorer.studies.meta.ballot import Poll, Question, choose_pairs, voter_name
+from explorer.studies.meta.paper import PAPER_PREFERENCES
+from explorer.studies.meta.votes import answered, read_votes, record_vote, summarise_votes, votes_file
 
 _ANSWERS = {"left": "The left one", "same": "Can’t tell", "right": "The right one"}
 # A vote this soon after a pair is shown is the second half of a double click.

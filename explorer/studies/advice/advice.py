@@ -10,13 +10,13 @@ import pandas as pd
 
 from explorer._files import write_atomically
 from explorer._lazy import cached
-from explorer.data.decode import PathLike, is_path
+from explorer.data.formats.decode import PathLike, is_path
+from explorer.data.formats.text_files import read_json
 from explorer.data.notes import listed
-from explorer.data.text_files import read_json
 from explorer.errors import InputError
 from explorer.evaluation.inputs import Groups, open_inputs
+from explorer.evaluation.running.workers import Progress, open_workers
 from explorer.evaluation.suggest import suggest_protocol
-from explorer.evaluation.workers import Progress, open_workers
 from explorer.metrics.catalogue import FAMILIES, get_measure
 from explorer.protocols.protocol import Protocol, names
 from explorer.protocols.signature import get_protocol

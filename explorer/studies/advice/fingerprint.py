@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from explorer.data.box_sources import box_file, is_table
-from explorer.data.dataset import Case, Dataset
+from explorer.data.boxes.sources import box_file, is_table
+from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.masks.side_tables import table_beside
 from explorer.data.notes import Notes, listed, plural
-from explorer.data.side_tables import table_beside
 from explorer.errors import InputError, UnreadableFileError
-from explorer.evaluation.stacking import whole_runs
-from explorer.evaluation.workers import Workers
-from explorer.metrics import _classes_steps
-from explorer.metrics._labels import label_boxes
+from explorer.evaluation.running.stacking import whole_runs
+from explorer.evaluation.running.workers import Workers
 from explorer.metrics.catalogue import FAMILIES
+from explorer.metrics.classes import steps as _classes_steps
+from explorer.metrics.labels.scans import label_boxes
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 from explorer.studies.advice.shapes import Structure, structures_of, touching_share

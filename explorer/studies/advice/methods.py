@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from explorer._version import __version__
-from explorer.evaluation.statistics import RESAMPLES
+from explorer.evaluation.results.statistics import RESAMPLES
 from explorer.metrics.catalogue import get_measure
 from explorer.protocols.protocol import Protocol
 

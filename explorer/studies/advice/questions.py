@@ -6,7 +6,7 @@ from typing import Any
 
 from explorer._options import Kind, Number, Spec
 from explorer.errors import InputError
-from explorer.metrics._classes_options import CostTable
+from explorer.metrics.classes.options import CostTable
 
 Condition = Mapping[str, str]
 """It holds when every item has one of the answers listed, which spaces separate."""

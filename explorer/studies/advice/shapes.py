@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from explorer.metrics._labels import label_boxes
+from explorer.metrics.labels.scans import label_boxes
 
 _MOST_LABELS, _MOST_PARTS, _MOST_VOXELS = 60, 12, 500_000
 # A tube is this many times longer than wide.

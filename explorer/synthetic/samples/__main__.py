@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from explorer.data.bundled import SAMPLE_SETS, samples
+from explorer.data.datasets.bundled import SAMPLE_SETS, samples
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or SAMPLE_SETS:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from explorer.metrics.boxes import boxes_from_mask
-from explorer.synthetic.samples._things import save, save_rows, scene
+from explorer.metrics.boxes.geometry import boxes_from_mask
 from explorer.synthetic.samples.drawing import HEIGHT, WIDTH
+from explorer.synthetic.samples.things import save, save_rows, scene
 
 _CLASSES = ("butterfly", "ladybird", "mushroom", "pear")
 # How far corners stray, as a share of the side; the chance of a miss; false detections an image.

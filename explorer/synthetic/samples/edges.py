@@ -7,8 +7,8 @@ from PIL import Image
 from scipy import ndimage
 from skimage import color, feature
 
-from explorer.metrics.parcel_edges import boundary_mask
-from explorer.metrics.thinning import suppress_non_maxima, thin
+from explorer.metrics.edges.thinning import suppress_non_maxima, thin
+from explorer.metrics.parcels.boundaries import boundary_mask
 from explorer.synthetic.samples.parcels import save
 from explorer.synthetic.samples.scenes import SCENES
 from explorer.synthetic.samples.terraces import soft, warped

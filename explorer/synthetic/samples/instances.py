@@ -6,8 +6,8 @@ import numpy as np
 from scipy import ndimage
 from skimage import feature, filters, segmentation
 
-from explorer.synthetic.samples._things import save, save_rows, warped
 from explorer.synthetic.samples.drawing import noise
+from explorer.synthetic.samples.things import save, save_rows, warped
 
 _SHAPE = (216, 288)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from explorer.metrics.parcel_edges import boundary_mask
+from explorer.metrics.parcels.boundaries import boundary_mask
 from explorer.synthetic.samples import terraces
 from explorer.synthetic.samples.parcels import save, write_tile
 

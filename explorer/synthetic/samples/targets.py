@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from explorer.synthetic.samples._things import save, save_rows, scene, warped
+from explorer.synthetic.samples.things import save, save_rows, scene, warped
 
 # What is asked for, and what else lies about.
 _QUESTIONS = {

@@ -1,0 +1,261 @@
+"""One method's five image panels, with the tables beside them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import param
+from bokeh import models
+
+from explorer.app import ui
+from explorer.app.audit.maps.structure import StructurePanel
+from explorer.app.audit.maps.subject import cliff_notices
+from explorer.app.audit.maps.threshold import ThresholdControl
+from explorer.app.audit.maps.why import WhyTable
+from explorer.app.audit.subject import Subject
+from explorer.app.components import Markup
+from explorer.data.notes import Notice
+from explorer.metrics.maps.breakdown import ErrorKind, Fix, break_down
+from explorer.metrics.maps.options import Conventions
+from explorer.plots import colours, stage
+from explorer.plots.layers import maps as map_layers
+from explorer.plots.window import Window, packed_rgba
+from explorer.report import html
+
+_REGIONS = 5
+_GREYS, _GLOW = colours.ramp(*colours.GREYS), colours.ramp(colours.PRED + "00", colours.PRED)
+_VALUES = (
+    "const truth = at(code) == 2 * stride ? 'ignored' : Number(at(code) >= stride),"
+    "real = (layer) => (at(layer) / 1e4 - 1).toFixed(4);"
+    "return `prediction ${real(level)}, GT ${truth}` + "
+)
+
+
+class Settings(param.Parameterized):
+    overlay = param.Selector(objects=["Fill", "Contour", "Map"])
+    opacity = param.Number(0.6, bounds=(0, 1), step=0.05)
+    error_map = param.Selector(objects=list(map_layers.ERROR_MAPS))
+    weighting = param.Selector(objects=["area", "foreground"])
+    alpha = param.Number(0.5, bounds=(0, 1), step=0.05)
+    lam = param.Number(0.5, softbounds=(0, 2), step=0.05)
+
+    def follow(self, options: Conventions) -> None:
+        self.param.update(weighting=options.weighting, alpha=options.alpha, lam=options.lam)
+
+
+class Shared:
+    """What all methods' panels have in common: the stage, the controls, the photo and the outlines."""
+
+    def __init__(
+        self, on: stage.Stage, settings: Settings, threshold: ThresholdControl, select: Callable[[Any, str], None]
+    ) -> None:
+        self.stage, self.settings, self.threshold, self.select = on, settings, threshold, select
+        self.photo, self.truth_outline, self.chosen_outline = (
+            stage.image_source(),
+            stage.line_source(),
+            stage.line_source(),
+        )
+
+    def show(self, subject: Subject) -> None:
+        self._subject = subject
+        self.stage.show(subject.shape)
+        self.draw()
+
+    def draw(self) -> None:
+        subject, window = self._subject, self.stage.window
+        if subject.photo is None:
+            stage.clear(self.photo)
+        else:
+            self.photo.data = window.placed(packed_rgba(subject.photo[window.strided]))
+        self.truth_outline.data = window.outline(subject.truth.mask[window.strided])
+
+    def highlight(self, fix: Fix | None) -> None:
+        before = self.stage.window
+        self.stage.zoom_to(fix.box if fix else None)
+        if fix is None:
+            stage.clear(self.chosen_outline)
+        else:
+            window = Window(*fix.box)
+            self.chosen_outline.data = window.outline(fix.mask[:: window.step, :: window.step])
+        if self.stage.window != before:
+            self.stage.redraw()
+
+
+class MethodPanels:
+    def __init__(self, shared: Shared, *, first: bool) -> None:
+        self._shared, self.method = shared, ""
+        self._value, self._code, self._error, self._kinds = (stage.image_source() for _ in range(4))
+        self._outline = stage.line_source()
+        self._error_mapper = models.LinearColorMapper(colours.ramp(*colours.HEAT))
+        self._titles = {
+            title: Markup()
+            for title in ("Overlay", "Right and wrong", "Error map", "Errors by kind", "S-measure split")
+        }
+        self._overlay_legend, self._error_legend = Markup(), Markup()
+        self.why = WhyTable(lambda key: shared.select(self, key))
+        settings, prefix = shared.settings, "" if first else "versus "
+        plots = {
+            name: shared.stage.panel(prefix + name) for name in ("overlay", "outcome", "error", "kinds", "structure")
+        }
+        self._draw_layers(plots)
+        self._structure = StructurePanel(plots["structure"])
+        overlay_controls = ui.box("joined", ui.segments(settings, "overlay"), ui.slider(settings, "opacity", "Opacity"))
+        structure_controls = ui.box(
+            "row",
+            ui.segments(settings, "weighting", {"By area (code)": "area", "By foreground (paper)": "foreground"}),
+            ui.slider(settings, "alpha", "α, object weight"),
+            ui.slider(settings, "lam", "λ, spread penalty"),
+        )
+        cards = [
+            ui.box("card", title, ui.well(plot), *below)
+            for title, plot, below in zip(
+                self._titles.values(),
+                plots.values(),
+                [
+                    [self._overlay_legend, *[overlay_controls] * first],
+                    [ui.bokeh(shared.threshold.readouts[not first])],
+                    [self._error_legend, *[ui.box("row", ui.segments(settings, "error_map"))] * first],
+                    [html.legend(zip(colours.KINDS, (kind.label for kind in ErrorKind), strict=True))],
+                    [html.ramp_legend(StructurePanel.STOPS, "block score 0", "1")],
+                ],
+                strict=True,
+            )
+        ]
+        self.rows = {
+            "pixels": ui.box("thirds", *cards[:3]),
+            "why": ui.box("thirds", cards[3], ui.box("card double", self.why.markup)),
+            "structure": ui.box(
+                "thirds", cards[4], ui.box("card double", self._structure.markup, *[structure_controls] * first)
+            ),
+        }
+
+    def _draw_layers(self, plots: dict[str, Any]) -> None:
+        shared, unit = self._shared, stage.fixed_range(0, 1)
+        greys = models.LinearColorMapper(_GREYS, **unit)
+        glow = models.LinearColorMapper(_GLOW, **unit)
+        tint = stage.indexed(["#00000000"] * map_layers.STRIDE + [colours.FN] * map_layers.STRIDE + [colours.IGNORED])
+        overlay = plots["overlay"]
+        self._overlay = {
+            "photo": stage.draw_image(overlay, shared.photo),
+            "tint": stage.draw_image(overlay, self._code, tint),
+            "glow": stage.draw_image(overlay, self._value, glow),
+            "outline": overlay.line(source=self._outline, line_color=colours.PRED, line_width=2),
+            "truth": overlay.line(source=shared.truth_outline, line_color=colours.GT, line_width=1.5),
+        }
+        hovered = {
+            "overlay": (self._overlay["glow"], "''"),
+            "outcome": (
+                stage.draw_image(plots["outcome"], self._code, shared.threshold.mapper),
+                "', ' + (names[mapper.palette[at(code)]] ?? '')",
+            ),
+            "error": (stage.draw_image(plots["error"], self._error, self._error_mapper), "', shown ' + real(error)"),
+            "kinds": (
+                stage.draw_image(plots["kinds"], self._kinds, stage.indexed(map_layers.KIND_PALETTE)),
+                "', ' + labels[Math.min(at(kinds), 6)]",
+            ),
+            "structure": (stage.draw_image(plots["structure"], self._value, greys), "''"),
+        }
+        layers = {"level": self._value, "code": self._code, "error": self._error, "kinds": self._kinds}
+        words = {
+            "names": {colours.TP: "TP", colours.FP: "FP", colours.FN: "FN", colours.TN: "TN"},
+            "labels": ["exactly right", *(kind.label.lower() for kind in ErrorKind)],
+        }
+        for name, (renderer, more) in hovered.items():
+            stage.add_hover(
+                plots[name],
+                renderer,
+                _VALUES + more,
+                stride=map_layers.STRIDE,
+                mapper=shared.threshold.mapper,
+                **layers,
+                **words,
+            )
+        plots["kinds"].line(source=shared.truth_outline, line_color="white", line_alpha=0.35)
+        plots["structure"].line(source=shared.truth_outline, line_color=colours.GT)
+        for name in ("overlay", "kinds"):
+            plots[name].line(source=shared.chosen_outline, line_color=colours.HIGHLIGHT, line_width=1.5)
+
+    def show(self, subject: Subject, method: str) -> None:
+        self.method, self._subject = method, subject
+        for row in self.rows.values():
+            row.visible = bool(method)
+        if method:
+            self._pair, self._options = subject.read(method)[0], subject.protocol.conventions
+            for title, markup in self._titles.items():
+                markup.show(html.heading(title, method))
+            self._break_down()
+            self.show_structure()
+            self.draw()
+
+    @property
+    def notices(self) -> list[Notice]:
+        cliffs = (
+            cliff_notices(self._structure.evidence, self.method)
+            if "s_measure" in self._subject.protocol.measures
+            else []
+        )
+        return self._subject.notices_of(self.method) + cliffs
+
+    def draw(self) -> None:
+        window = self._shared.stage.window
+        self._pixels = map_layers.shown_pixels(self._pair, window)
+        self._value.data = window.placed(stage.fixed_point(self._pair.values(self._pixels)))
+        self._code.data = window.placed(
+            map_layers.codes(self._pair, self._pixels, self._shared.threshold.thresholds, self._options)
+        )
+        self._draw_kinds()
+        self.draw_error()
+        self.style_overlay()
+
+    def follow_threshold(self) -> None:
+        self._break_down()
+        self._draw_kinds()
+        self.style_overlay()
+        if self._shared.settings.error_map == "Alignment":
+            self.draw_error()
+
+    def draw_error(self) -> None:
+        name = self._shared.settings.error_map
+        look = map_layers.ERROR_MAPS[name]
+        values = map_layers.error_values(name, self._pair, self._pixels, self._shared.threshold.cut, self._options)
+        self._error.data = self._shared.stage.window.placed(stage.fixed_point(values))
+        stage.set_palette(self._error_mapper, colours.ramp(*look.stops))
+        self._error_mapper.update(**stage.fixed_range(look.low, look.high))
+        self._error_legend.show(html.ramp_legend(look.stops, *look.ends))
+
+    def style_overlay(self) -> None:
+        mode, opacity, layers = self._shared.settings.overlay, self._shared.settings.opacity, self._overlay
+        layers["tint"].visible, layers["outline"].visible = mode == "Fill", mode == "Contour"
+        stage.set_palette(layers["glow"].glyph.color_mapper, _GREYS if mode == "Map" else _GLOW)
+        # Never hidden, as it carries the hover.
+        layers["glow"].glyph.global_alpha = {"Fill": opacity, "Contour": 0, "Map": 1}[mode]
+        layers["tint"].glyph.global_alpha = opacity * 0.7
+        layers["photo"].glyph.global_alpha = 1 - 0.6 * opacity * (mode == "Fill")
+        layers["outline"].glyph.line_alpha = layers["truth"].glyph.line_alpha = min(1, opacity / 0.6)
+        if mode == "Contour":
+            passed = self._code.data["image"][0] % map_layers.STRIDE > self._shared.threshold.index
+            self._outline.data = self._shared.stage.window.outline(np.asarray(passed))
+        prediction = {
+            "Fill": (colours.PRED, "Prediction"),
+            "Contour": (colours.PRED, "Prediction at the threshold"),
+            "Map": ("#ffffff", "Prediction"),
+        }
+        ignored = [(colours.IGNORED, "Ignored")] * (self._pair.truth.ignored is not None)
+        self._overlay_legend.show(html.legend([prediction[mode], (colours.GT, "Ground truth"), *ignored]))
+
+    def show_structure(self) -> None:
+        settings = self._shared.settings
+        self._structure.show(
+            self._pair, self._options, alpha=settings.alpha, lam=settings.lam, weighting=settings.weighting
+        )
+
+    def _break_down(self) -> None:
+        measures = self._subject.measures
+        self._breakdown = break_down(self._pair, self._shared.threshold.cut, measures, self._options, _REGIONS)
+        self.why.show(self._breakdown, measures, self._subject.protocol.signature)
+        stage.clear(self._shared.chosen_outline)
+
+    def _draw_kinds(self) -> None:
+        self._kinds.data = self._shared.stage.window.placed(
+            map_layers.kind_codes(self._breakdown.kinds, self._pair, self._pixels)
+        )

@@ -1,0 +1,119 @@
+"""The S-measure's split on the image, and the sum that leads to its score."""
+
+from dataclasses import replace
+from typing import Any
+
+from bokeh import models
+
+from explorer.app.components import Markup
+from explorer.metrics.maps.options import Conventions
+from explorer.metrics.maps.pair import MapPair
+from explorer.metrics.maps.structure import Block, ObjectTerm, StructureEvidence, structure_evidence
+from explorer.plots import colours
+from explorer.report import html
+from explorer.report.table import show
+
+
+class StructurePanel:
+    STOPS = ("#d55e00", "#9a9a9a", "#009e73")
+
+    def __init__(self, plot: Any) -> None:
+        self.markup = Markup(css_classes=["structure"])
+        self._blocks = models.ColumnDataSource(
+            {name: [] for name in ("left", "right", "top", "bottom", "x", "y", "score", "label")}
+        )
+        self._centroid = models.ColumnDataSource({"x": [], "y": []})
+        shade = {"field": "score", "transform": models.LinearColorMapper(colours.ramp(*self.STOPS), low=0, high=1)}
+        self.marks = {
+            "blocks": plot.quad(
+                "left",
+                "right",
+                "top",
+                "bottom",
+                source=self._blocks,
+                fill_color=shade,
+                fill_alpha=0.42,
+                line_color="white",
+            ),
+            "centroid": plot.scatter(source=self._centroid, size=10, fill_color=colours.HIGHLIGHT, line_color="black"),
+            "labels": plot.text(
+                text="label",
+                source=self._blocks,
+                anchor="center",
+                text_align="center",
+                text_color="white",
+                text_font={"value": "system-ui"},
+                text_font_size="12px",
+                background_fill_color="#10131acc",
+                padding=4,
+                border_radius=4,
+            ),
+        }
+
+    def show(self, pair: MapPair, protocol: Conventions, **changed: Any) -> None:
+        options = replace(protocol, **changed)
+        self.evidence = evidence = structure_evidence(pair, options)
+        blocks = [block for block in evidence.blocks if block.rows and block.columns and not evidence.one_class]
+        self._blocks.data = {
+            "left": [block.columns.start for block in blocks],
+            "right": [block.columns.stop for block in blocks],
+            "top": [block.rows.start for block in blocks],
+            "bottom": [block.rows.stop for block in blocks],
+            "x": [(block.columns.start + block.columns.stop) / 2 for block in blocks],
+            "y": [(block.rows.start + block.rows.stop) / 2 for block in blocks],
+            "score": [block.score for block in blocks],
+            "label": [f"{block.score:z.3f}\nweight {block.weight:.2f}" for block in blocks],
+        }
+        row, column = evidence.centroid
+        self._centroid.data = {"x": [column + 0.5] * bool(blocks), "y": [row + 0.5] * bool(blocks)}
+        aside = f"the GT's centroid is at row {row:.1f}, column {column:.1f}" if blocks else ""
+        caveat = (
+            ""
+            if options == protocol
+            else html.hint("These settings differ from the protocol's, which the other scores keep.")
+        )
+        self.markup.show(html.heading("How the S-measure adds up", aside) + arithmetic(evidence) + caveat)
+
+
+def arithmetic(evidence: StructureEvidence) -> str:
+    if evidence.one_class:
+        rule = "full, so S = mean(prediction)" if evidence.foreground.weight else "empty, so S = 1 − mean(prediction)"
+        return f'<p class="formula">The GT is {rule} = <b>{evidence.score:.4f}</b></p>'
+    head = "<th>Part</th><th>From</th>" + "".join(
+        f'<th class="number">{name}</th>' for name in ("Score", "×&nbsp;Weight", "=&nbsp;Share")
+    )
+    rows = [_row(f"{block.name.capitalize()} block", _block_reason(block), block) for block in evidence.blocks]
+    rows.append(_total("Region term", evidence.region_score))
+    for name, of, term in (
+        ("Object", "the map", evidence.foreground),
+        ("Background", "1 − the map", evidence.background),
+    ):
+        rows.append(_row(name, f"{of} has mean {term.mean:.3f} and spread {term.sd:.3f}", term))
+    rows.append(_total("Object term", evidence.object_score))
+    total = (
+        f"{evidence.alpha:.2f} × {evidence.object_score:.4f} + {1 - evidence.alpha:.2f} × {evidence.region_score:.4f}"
+    )
+    total = f"max(0, {total})" if evidence.score == 0 else total
+    formula = f'<p class="formula">S = α × object + (1 − α) × region = {total} = <b>{evidence.score:.4f}</b></p>'
+    return html.table(head, rows) + formula
+
+
+def _block_reason(block: Block) -> str:
+    if not (block.rows and block.columns):
+        return "no pixels"
+    if block.gt_flat:
+        return f"the GT is flat here, and {'so is the map' if block.pred_flat else 'the map is not'}"
+    if block.pred_flat:
+        return "the map is flat here, and the GT is not"
+    return f"luminance {block.luminance:.2f} × contrast {block.contrast:.2f} × structure {block.structure:z.2f}"
+
+
+def _row(name: str, reason: str, part: Block | ObjectTerm) -> str:
+    numbers = "".join(
+        f'<td class="number">{show(value)}</td>' for value in (part.score, part.weight, part.score * part.weight)
+    )
+    return f'<tr><td>{name}</td><td class="wrap">{reason}</td>{numbers}</tr>'
+
+
+def _total(name: str, value: float) -> str:
+    return f'<tr class="total"><td colspan="4">{name}</td><td class="number">{show(value)}</td></tr>'

@@ -1,0 +1,198 @@
+"""The threshold slider, and all that follows it in the browser while it is dragged."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from bokeh import models
+
+from explorer._static import static
+from explorer.app import ui
+from explorer.app.components import Markup
+from explorer.metrics.maps.options import DEFAULTS, Conventions
+from explorer.metrics.maps.pair import MapPair
+from explorer.plots import colours
+from explorer.plots.charts.look import chart
+from explorer.plots.layers import maps as map_layers
+from explorer.plots.stage import indexed, set_palette
+from explorer.report import html
+
+_CURVES = {"f": "F", "dice": "Dice", "iou": "IoU", "e": "E"}
+_COLUMNS = ("threshold", "tp", "fp", "fn", *_CURVES, "precision", "recall", "fpr")
+_READOUT = (
+    '<div class="legend">'
+    + "".join(
+        f'<span title="{meaning}">{html.swatch(colour)}{name.upper()} <b>{{{name}}}</b></span>'
+        for name, colour, meaning in (
+            ("tp", colours.TP, "Found"),
+            ("fp", colours.FP, "Predicted, but not in the GT"),
+            ("fn", colours.FN, "Missed"),
+        )
+    )
+    + '</div><div class="legend" style="margin-top:8px">'
+    + "".join(f"<span>{label} <b>{{{name}}}</b></span>" for name, label in _CURVES.items())
+    + "</div>"
+)
+_FOLLOW = """
+const cuts = sweeps[0].data.threshold
+let index = 0
+for (let i = 1; i < cuts.length; i++)
+  if (Math.abs(cuts[i] - slider.value) < Math.abs(cuts[index] - slider.value)) index = i
+mapper.palette = Array.from({length: 2 * stride + 1}, (_, code) =>
+  code == 2 * stride ? colours[4] : colours[2 * (code >= stride) + (code % stride > index)])
+marker.indices = [index]
+rule.location = cuts[index]
+sweeps.forEach(({data}, side) => {
+  const text = (name) => ["tp", "fp", "fn"].includes(name)
+    ? data[name][index].toLocaleString("en") : data[name][index].toFixed(3)
+  if (!isNaN(data.tp[0])) readouts[side].text = template.replace(/{(\\w+)}/g, (_, name) => text(name))
+})
+"""
+
+
+class ThresholdControl:
+    """The slider stops at k/255, and exactly at the buttons' values, so the picture always matches its counts."""
+
+    def __init__(self, on_release: Callable[[], None]) -> None:
+        self._on_release, self._options = on_release, DEFAULTS
+        self._rule: float | str = 0.5
+        self._marks: dict[str, float] = {}
+        self.thresholds = np.zeros(1)
+        self.mapper = indexed(map_layers.outcome_palette(0))
+        self._sweeps = [models.ColumnDataSource({name: [] for name in _COLUMNS}, syncable=False) for _ in range(2)]
+        self.readouts = [
+            models.Div(
+                margin=0,
+                height=46,
+                sizing_mode="stretch_width",
+                stylesheets=[static("markup.css")],
+                syncable=False,
+                disable_math=True,
+            )
+            for _ in range(2)
+        ]
+        self._marker = models.IndexFilter([], syncable=False)
+        self._line = models.Span(dimension="height", location=0.5, line_color=colours.AXIS, syncable=False)
+        self._slider = slider = models.Slider(
+            name="threshold",
+            title="Threshold",
+            start=0,
+            end=1,
+            step=1 / 255,
+            value=0.5,
+            format="0.000",
+            margin=0,
+            sizing_mode="stretch_width",
+            css_classes=["grow", "threshold"],
+            stylesheets=[static("widgets.css")],
+        )
+        shown = {"slider": slider, "mapper": self.mapper, "marker": self._marker, "rule": self._line}
+        fixed = {
+            "stride": map_layers.STRIDE,
+            "colours": [colours.TN, colours.FP, colours.FN, colours.TP, colours.IGNORED],
+        }
+        arguments = shown | fixed | {"sweeps": self._sweeps, "readouts": self.readouts, "template": _READOUT}
+        slider.js_on_change("value", models.CustomJS(args=arguments, code=_FOLLOW))
+        slider.on_change("value_throttled", lambda _, __, value: self._choose(float(value)))
+        buttons = [
+            ui.button(label, lambda rule=rule: self._choose(rule))  # type: ignore[misc]
+            for label, rule in (("0.5", 0.5), ("Adaptive", "adaptive"), ("Best F", "best"))
+        ]
+        self.layout = ui.box("joined wide", ui.bokeh(slider), *buttons)
+        self._whose = Markup()
+        self.curves = ui.box(
+            "thirds",
+            ui.card(
+                "Scores along the sweep",
+                "",
+                ui.bokeh(self._sweep_chart()),
+                html.legend(
+                    ((colours.series_colour(i), label) for i, label in enumerate(_CURVES.values())), stroke=True
+                ),
+            ),
+            ui.card(
+                "Precision and recall",
+                "",
+                ui.bokeh(self._trace("recall", "precision", "Recall", "Precision")),
+                self._whose,
+            ),
+            ui.card(
+                "ROC",
+                "",
+                ui.bokeh(self._trace("fpr", "recall", "False-positive rate", "Recall")),
+                html.hint("The dots follow the threshold slider."),
+            ),
+        )
+
+    @property
+    def index(self) -> int:
+        value = self._marks[self._rule] if isinstance(self._rule, str) else self._rule
+        return int(np.abs(self.thresholds - value).argmin())
+
+    @property
+    def cut(self) -> float:
+        return float(self.thresholds[self.index])
+
+    def follow(self, options: Conventions) -> None:
+        self._options, self._rule = options, options.threshold
+
+    def show(self, pairs: dict[str, MapPair]) -> None:
+        """A rule such as "adaptive" carries over to the next map, and is the first method's."""
+        first, options = next(iter(pairs.values())), self._options
+        best = options.sweep[np.nan_to_num(map_layers.sweep_columns(first, options.sweep, options)["f"]).argmax()]
+        self._marks = {"adaptive": first.cut("adaptive"), "mean+sd": min(first.cut("mean+sd"), 1), "best": best}
+        self.thresholds = np.unique([*DEFAULTS.sweep, 0.5, min(first.cut(options.threshold), 1), *self._marks.values()])
+        columns = [map_layers.sweep_columns(pair, self.thresholds, options) for pair in pairs.values()]
+        unused = np.full(len(self.thresholds), np.nan)
+        for side, source in enumerate(self._sweeps):
+            source.data = {name: columns[side][name] if side < len(columns) else unused for name in _COLUMNS}
+        styles = zip(pairs, ("solid", "dashed"), strict=False)
+        self._whose.show(
+            html.hint("; ".join(f"{method}: {style}" for method, style in styles) if len(pairs) > 1 else "")
+        )
+        self.paint()
+
+    def _choose(self, rule: float | str) -> None:
+        if self._marks:
+            self._rule = rule
+            self._on_release()
+
+    def paint(self) -> None:
+        index = self.index
+        self._slider.value = self._line.location = self.cut
+        set_palette(self.mapper, map_layers.outcome_palette(index))
+        self._marker.indices = [index]
+        for source, readout in zip(self._sweeps, self.readouts, strict=True):
+            if not np.isnan(source.data["tp"][0]):
+                row = {name: column[index] for name, column in source.data.items()}
+                readout.text = _READOUT.format(
+                    **{
+                        name: f"{value:,.0f}" if name in ("tp", "fp", "fn") else f"{value:.3f}"
+                        for name, value in row.items()
+                    }
+                )
+
+    def _draw(self, plot: Any, x: str, y: str, colour: str) -> None:
+        for source, dash in zip(self._sweeps, ("solid", "dashed"), strict=True):
+            plot.line(x, y, source=source, line_color=colour, line_width=2, line_dash=dash)
+            plot.scatter(
+                x,
+                y,
+                source=source,
+                view=models.CDSView(filter=self._marker),
+                size=8,
+                color=colour,
+                fill_alpha=float(dash == "solid"),
+            )
+
+    def _sweep_chart(self) -> Any:
+        plot = chart("Threshold", "Score", x_range=(-0.02, 1.02), y_range=(-0.02, 1.04), name="sweep")
+        plot.add_layout(self._line)
+        for index, name in enumerate(_CURVES):
+            self._draw(plot, "threshold", name, colours.series_colour(index))
+        return plot
+
+    def _trace(self, x: str, y: str, x_label: str, y_label: str) -> Any:
+        plot = chart(x_label, y_label, x_range=(-0.02, 1.02), y_range=(-0.02, 1.04))
+        self._draw(plot, x, y, colours.series_colour(0))
+        return plot

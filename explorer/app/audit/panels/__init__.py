@@ -1,0 +1,1 @@
+"""Panels that several families use."""

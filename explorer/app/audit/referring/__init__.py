@@ -1,0 +1,1 @@
+"""Audit's panels for language-guided masks."""

@@ -1,7 +1,0 @@
-"""The Audit view for parcel edge maps: that of edge maps, compared pixel for pixel."""
-
-from explorer.app.audit import edges
-
-
-class View(edges.View):
-    pixelwise = True

@@ -1,0 +1,181 @@
+"""The boxes of many images, as one JSON file or table holds them, and finding an image or a class among them."""
+
+from array import array
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from explorer._lazy import cached
+from explorer.data.formats.tables import Names
+from explorer.data.masks.side_tables import image_stem
+from explorer.errors import InputError
+from explorer.metrics.boxes.geometry import Boxes
+
+NO_CLASS = "object"
+LARGEST = 1e9
+"""No coordinate is larger, which keeps areas finite."""
+
+
+class NotBoxesError(InputError):
+    """A file is about something else. A malformed file of boxes is a plain `InputError`."""
+
+
+class Join(NamedTuple):
+    """How a file of detections meets the GT's.
+
+    Attributes:
+        images: The file's position for each of the GT's images, by its name.
+        classes: The GT's name for each of the file's classes.
+        way: Whether images were joined by "name" or by "id".
+        is_ambiguous: Whether all of its numbers fit the other way too, as other images.
+    """
+
+    images: dict[str, int]
+    classes: list[str]
+    way: str
+    is_ambiguous: bool
+
+
+class BoxFile:
+    """A reader fills in the attributes and `add`s each box. Corners are exclusive.
+
+    Attributes:
+        images: Each image's position, by the key that records use: an id or a name.
+        file_names, shapes: By position, where the file gives them.
+        class_names: By the key that records use. A key that is not here is its own name.
+        has_ids: Whether the keys of images and classes are ids.
+        lists_images: Whether it has COCO's list of images.
+        heads_ids: Whether a table's images are headed `image_id`, which some writers fill with names.
+        spelled: Names that stand beside the detections' class numbers.
+        is_one_image: Whether it names no image, and so stands for the one that it is named after.
+        unread: A table's headings that meant nothing.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.images: dict[str, int] = {}
+        self.file_names: dict[int, str] = {}
+        self.shapes: dict[int, tuple[int, int]] = {}
+        self.class_names: dict[str, str] = {}
+        self.spelled: dict[str, str] = {}
+        self.has_ids = self.lists_images = self.heads_ids = self.is_one_image = self.has_scores = False
+        self.unread: list[str] = []
+        self._class_keys: dict[str, int] = {}
+        self._numbers, self._outlines = array("d"), list[Any]()
+        self._joins: WeakKeyDictionary[BoxFile, Join] = WeakKeyDictionary()
+
+    def image(self, key: str) -> int:
+        return self.images.setdefault(key, len(self.images))
+
+    def add(
+        self, image: int, corners: Any, label: str, score: float, crowd: bool, area: float = np.nan, outline: Any = None
+    ) -> None:
+        """A `label` of "" is no class. Give every box an `outline`, or none."""
+        self._numbers.extend(
+            (*corners, score, crowd, area, image, self._class_keys.setdefault(label, len(self._class_keys)))
+        )
+        if outline is not None:
+            self._outlines.append(outline)
+
+    @cached
+    def _table(self) -> np.ndarray:
+        return np.frombuffer(self._numbers).reshape(-1, 9)
+
+    @cached
+    def _rows(self) -> list[np.ndarray]:
+        order = np.argsort(self._table[:, 7], kind="stable")
+        return np.split(order, np.searchsorted(self._table[order, 7], np.arange(1, len(self.images))))
+
+    def count(self, image: int) -> int:
+        return len(self._rows[image])
+
+    def boxes(self, image: int | None, classes: list[str]) -> Boxes:
+        """`classes` names each of the file's own `classes`."""
+        rows = np.zeros(0, np.intp) if image is None else self._rows[image]
+        table = self._table[rows]
+        names = np.array([classes[int(code)] for code in table[:, 8].tolist()], np.str_)
+        boxes = Boxes(table[:, :4], names, table[:, 4], table[:, 5] > 0, table[:, 6], shape=self.shapes.get(image))  # type: ignore[arg-type]
+        return replace(boxes, segmentations=tuple(self._outlines[row] for row in rows)) if self._outlines else boxes
+
+    @cached
+    def classes(self) -> list[str]:
+        """Those that have boxes."""
+        return [self.class_names.get(key, key) or NO_CLASS for key in self._class_keys]
+
+    @property
+    def has_classes(self) -> bool:
+        return any(self._class_keys)
+
+    @cached
+    def known_classes(self) -> list[str]:
+        return list(dict.fromkeys([*self.class_names.values(), *self.classes]))
+
+    @cached
+    def names(self) -> list[str]:
+        """Each image's stem, less the folders that all share."""
+        parts = [image_stem(self.file_names.get(at, key)).split("/") for key, at in self.images.items()]
+        shared = 0
+        while parts and all(len(each) > shared + 1 and each[shared] == parts[0][shared] for each in parts):
+            shared += 1
+        return ["/".join(each[shared:]) for each in parts]
+
+    @cached
+    def positions(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.names)}
+
+    @cached
+    def _by_name(self) -> tuple[dict[str, int], Names]:
+        stems = [name.rpartition("/")[2] for name in self.names]
+        counts = Counter(stems)
+        places = {stem: at for at, stem in enumerate(stems) if counts[stem] == 1}
+        places |= self.positions
+        return places, Names(places)
+
+    def find(self, name: str) -> int | None:
+        if self.is_one_image:
+            return 0
+        places, names = self._by_name
+        found = names.find(name)
+        if found is None and "/" in name and not self._is_nested:
+            found = names.find(name.rpartition("/")[2])
+        return None if found is None else places[found]
+
+    @cached
+    def _is_nested(self) -> bool:
+        return any("/" in name for name in self.names)
+
+    def joined(self, truth: "BoxFile") -> Join:
+        if truth not in self._joins:
+            (way, images), *others = self._ways_to_join(truth).items()
+            is_ambiguous = any(len(rival) == len(self.images) and rival != images for _, rival in others)
+            self._joins[truth] = Join(images, self._join_classes(truth), way, is_ambiguous)
+        return self._joins[truth]
+
+    def _ways_to_join(self, truth: "BoxFile") -> dict[str, dict[str, int]]:
+        """By "name" and by "id", the better first. Never some of each: an image called 7.jpg need not have the id 7."""
+        by_name = {name: at for name in truth.names if (at := self.find(name)) is not None}
+        # A results list's file names are an aside, so they count only if all its images have one and some fit.
+        is_named = self.file_names if self.lists_images else by_name and len(self.file_names) == len(self.images)
+        if not truth.has_ids or (is_named and truth.file_names) or self.is_one_image:
+            return {"name": by_name}
+        by_id = {truth.names[at]: self.images[key] for key, at in truth.images.items() if key in self.images}
+        if len(by_id) + (self.has_ids or self.heads_ids) > len(by_name):
+            return {"id": by_id, "name": by_name}
+        return {"name": by_name, "id": by_id}
+
+    def _join_classes(self, truth: "BoxFile") -> list[str]:
+        if not (self.has_classes and truth.has_classes):
+            return [(truth.classes or [NO_CLASS])[0]] * len(self.classes)
+        known = Names(truth.known_classes)
+        by_name = [known.find(name) for name in self.classes]
+        by_id = [None if self.class_names else truth.class_names.get(key) for key in self._class_keys]
+        chosen = by_id if by_id.count(None) - self.has_ids < by_name.count(None) and any(by_id) else by_name
+        spelled = [known.find(self.spelled[key]) if key in self.spelled else None for key in self._class_keys]
+        # Where names and numbers disagree, the detector numbers its classes in its own way.
+        if any(found and found != other for found, other in zip(spelled, chosen, strict=True)):
+            return [found or self.spelled.get(key, key) for found, key in zip(spelled, self._class_keys, strict=True)]
+        return [found or name for found, name in zip(chosen, self.classes, strict=True)]

@@ -1,0 +1,1 @@
+"""Layouts of folders, and pairing their files."""

@@ -1,0 +1,149 @@
+"""A data set: ground truths paired with each method's predictions, and with photos."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from explorer.data.datasets.listing import Listing, list_files
+from explorer.data.datasets.names import Affix, Match, match_names, natural_key, rivals
+from explorer.data.formats.decode import PathLike
+from explorer.data.notes import Notice, listed, plural
+from explorer.errors import InputError
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One image. A prediction of None is a missing file that is scored as empty."""
+
+    name: str
+    gt: Path
+    preds: Mapping[str, Path | None]
+    image: Path | None = None
+    group: str = ""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    methods: tuple[str, ...]
+    cases: tuple[Case, ...]
+    notices: tuple[Notice, ...] = ()
+
+    def case(self, name: str) -> Case:
+        return next(case for case in self.cases if case.name == name)
+
+    def files_of(self, method: str) -> list[Path]:
+        return [path for case in self.cases if (path := case.preds.get(method)) is not None]
+
+
+def pair_paths(
+    gt: PathLike | Listing, preds: Mapping[str, PathLike], images: PathLike | None = None, *, name: str, missing: str
+) -> Dataset:
+    """Pair files, folders or globs by stem."""
+    truths = gt if isinstance(gt, Listing) else list_files(gt)
+    listings = {method: list_files(path) for method, path in preds.items()}
+    return pair_listings(truths, listings, images, name=name, missing=missing)
+
+
+def pair_listings(
+    truths: Listing, listings: Mapping[str, Listing], images: PathLike | None, *, name: str, missing: str
+) -> Dataset:
+    if not listings:
+        raise InputError("No predictions were given. Name at least one method's file or folder.")
+    notices: list[Notice] = []
+    matches = {method: _match(truths, listing, method, notices) for method, listing in listings.items()}
+    affix = max((match.reference for match in matches.values()), key=lambda each: each.length)
+    names = {stem: affix.strip(stem) or stem for stem in truths.files}
+    if len(set(names.values())) < len(names):
+        names = {stem: stem for stem in names}
+    for listing in (truths, *listings.values()):
+        if listing.photos:
+            files = f"{plural(len(listing.photos), 'JPEG')} ({listed(sorted(listing.photos), 3)})"
+            notices.append(Notice(f"{listing.origin}: {files} taken for photos of the lossless files, and not scored."))
+    photos = _photos(truths, images, notices)
+    cases = [
+        Case(
+            names[stem],
+            file,
+            {method: listings[method].files.get(match.partners.get(stem, "")) for method, match in matches.items()},
+            photos.get(stem),
+            stem.rpartition("/")[0],
+        )
+        for stem, file in truths.files.items()
+    ]
+    origins = {method: listing.origin for method, listing in listings.items()}
+    return assemble(name, origins, cases, notices, missing)
+
+
+def assemble(name: str, origins: dict[str, str], cases: list[Case], notices: list[Notice], missing: str) -> Dataset:
+    """Apply the rule for missing predictions, and order the cases. `origins` says where each method was sought."""
+    cases = sorted(cases, key=lambda case: natural_key(case.name))
+    lacking = {method: [case.name for case in cases if case.preds[method] is None] for method in origins}
+    lacking = {method: absent for method, absent in lacking.items() if absent}
+    if lacking and missing == "refuse":
+        found = "; ".join(
+            f"{method} ({origins[method]}) has no prediction for {listed(absent)}" for method, absent in lacking.items()
+        )
+        raise InputError(
+            f"{found}. Dropping a model's worst images would raise its score, so choose: --missing skip "
+            "leaves those images out for every method, and --missing empty scores them as empty maps."
+        )
+    if lacking and missing == "skip":
+        dropped = [case.name for case in cases if None in case.preds.values()]
+        cases = [case for case in cases if None not in case.preds.values()]
+        if not cases:
+            raise InputError(f"{name}: no image has a prediction from every method. Pass --missing empty instead.")
+        text = f"{plural(len(dropped), 'image')} skipped for every method, as missing from {listed(lacking)}"
+        notices.append(Notice(f"{text}: {listed(dropped)}.", warning=True))
+    return Dataset(name, tuple(origins), tuple(cases), tuple(notices))
+
+
+def _match(truths: Listing, preds: Listing, method: str, notices: list[Notice]) -> Match:
+    stems, names = list(truths.files), list(preds.files)
+    match = match_names(stems, names)
+    if not match.partners and len(stems) == len(names) == 1:
+        notices.append(Notice(f"{method}: {names[0]} was paired with {stems[0]}, the only file on each side."))
+        return Match({stems[0]: names[0]}, Affix(), Affix())
+    extra = sorted(set(names) - set(match.partners.values()))
+    if extra and (match.other.length or not match.partners):
+        _refuse_rivals(stems, match, preds)
+    if not match.partners:
+        advice = "Check the folders, or rename the files so that they share a stem."
+        if "/" in names[0] and "/" not in stems[0]:
+            advice = "If its folders are methods, give each a --pred of its own."
+        raise InputError(
+            f"{preds.origin}: no file name matches the GT's. The GT has {listed(stems, 3)}, and {method} has "
+            f"{listed(names, 3)}. {advice}"
+        )
+    if match.reference.length or match.other.length:
+        notices.append(
+            Notice(f"{method}: files named {match.other} were paired with GT files named {match.reference}.")
+        )
+    if extra:
+        notices.append(
+            Notice(f"{method}: {plural(len(extra), 'prediction')} without a GT, not scored: {listed(extra)}.")
+        )
+    return match
+
+
+def _refuse_rivals(stems: list[str], match: Match, preds: Listing) -> None:
+    for stem in stems[:20]:
+        core = match.reference.strip(stem) or stem
+        if len(found := rivals(core, list(preds.files))) > 1:
+            file = preds.files[found[0]]
+            pattern = file.with_name(file.name.replace(core.rpartition("/")[2], "*", 1))
+            raise InputError(
+                f"{preds.origin}: there are {len(found)} candidates for {core!r}: {listed(found)}. If they are "
+                f"different methods, give each its own quoted glob, as in --pred 'NAME={pattern}'."
+            )
+
+
+def _photos(truths: Listing, images: PathLike | None, notices: list[Notice]) -> dict[str, Path]:
+    listing = None if images is None else list_files(images)
+    files = truths.photos if listing is None else listing.photos or listing.files
+    if len(files) == len(truths.files) == 1:
+        return dict(zip(truths.files, files.values(), strict=True))
+    partners = match_names(list(truths.files), list(files)).partners
+    if listing and len(partners) < len(truths.files):
+        notices.append(Notice(f"{listing.origin}: {plural(len(truths.files) - len(partners), 'GT')} without a photo."))
+    return {stem: files[name] for stem, name in partners.items()}

@@ -1,0 +1,127 @@
+"""Listing the image files that a path means: a file, a folder or a glob."""
+
+import glob
+import os
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from explorer._files import user_path
+from explorer.data.datasets.confinement import require_inside
+from explorer.data.datasets.names import as_text, match_names
+from explorer.data.formats.decode import EXTENSIONS, LOSSY_EXTENSIONS, PathLike, split_extension
+from explorer.errors import InputError
+
+
+@dataclass
+class Listing:
+    """Files by name: the stem, after any sub-folders and a slash."""
+
+    origin: str
+    files: dict[str, Path]
+    photos: dict[str, Path] = field(default_factory=dict)
+    """JPEGs that share the folder with lossless masks."""
+
+
+def list_files(source: PathLike, extensions: tuple[str, ...] = EXTENSIONS) -> Listing:
+    path = user_path(source)
+    found = _find(path, extensions)
+    if not found:
+        raise InputError(f"{path}: it holds no image files. These are read: {' '.join(extensions)}.")
+    lossless: dict[str, Path] = {}
+    lossy: dict[str, Path] = {}
+    for relative, file in sorted(found):
+        stem, extension = split_extension(unicodedata.normalize("NFC", as_text(relative)))
+        files = lossy if extension in LOSSY_EXTENSIONS else lossless
+        if stem in files:
+            globs = (
+                f"'{file.parent / '*'}{each.name[len(split_extension(each.name)[0]) :]}'"
+                for each in (files[stem], file)
+            )
+            raise InputError(
+                f"{files[stem]} and {file.name} are two candidates for {stem!r}. "
+                f"Remove one, or choose with a quoted glob: {' or '.join(globs)}."
+            )
+        files[stem] = file
+    paired = lossy.keys() & lossless.keys()
+    if lossy and lossless and not paired and len(lossy) == len(lossless):
+        partners = match_names(list(lossless), list(lossy)).partners
+        paired = set(partners.values()) if len(partners) == len(lossy) else paired
+    photos = {stem: lossy.pop(stem) for stem in paired}
+    return Listing(str(path), lossless | lossy, photos)
+
+
+def sub_folders(folder: Path) -> list[Path]:
+    return [Path(entry.path) for entry in _entries(folder) if entry.is_dir()]
+
+
+def has_images(folder: Path, extensions: tuple[str, ...] = EXTENSIONS) -> bool:
+    return next(_walk(folder, "", set(), extensions), None) is not None
+
+
+def has_own_images(folder: Path, extensions: tuple[str, ...] = EXTENSIONS) -> bool:
+    return any(_is_image(entry.name, extensions) and not entry.is_dir() for entry in _entries(folder))
+
+
+def _find(path: Path, extensions: tuple[str, ...]) -> list[tuple[str, Path]]:
+    try:
+        require_inside(path)
+        if path.is_file():
+            return [(path.name, path)]
+        if path.is_dir():
+            return list(_walk(path, "", set(), extensions))
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: it cannot be opened ({error}). Check the path and its access rights.") from error
+    if not glob.has_magic(str(path)):
+        raise InputError(f"{path}: there is no such file or folder. Check the path.")
+    base = next(parent for parent in path.parents if not glob.has_magic(str(parent)) or parent.is_dir())
+    try:
+        found = list(base.glob(str(path.relative_to(base))))
+    except ValueError as error:
+        raise InputError(f"{path}: ** must stand alone between slashes. Write *.png, or **/*.png.") from error
+    matches = [file for file in found if _is_image(file.name, extensions) and file.is_file()]
+    matches = [file for file in matches if not any(map(_is_hidden, file.relative_to(base).parts))]
+    if not matches:
+        raise InputError(f"{path}: this pattern matches no image files. Check it, and quote it in a shell.")
+    return [(_varying_part(file.relative_to(base), path.relative_to(base)), file) for file in matches]
+
+
+def _varying_part(file: Path, pattern: Path) -> str:
+    """A match without what the pattern spells out: */masks/*.png gives a/1.png, and */seg.nii gives a.nii."""
+    folders = list(reversed(file.parent.parts))
+    for part in pattern.parent.parts:
+        if not glob.has_magic(part) and part in folders:
+            folders.remove(part)
+    if folders and not glob.has_magic(pattern.name):
+        return "/".join(reversed(folders)) + split_extension(file.name)[1]
+    return "/".join([*reversed(folders), file.name])
+
+
+def _walk(folder: Path, prefix: str, above: set[Path], extensions: tuple[str, ...]) -> Iterator[tuple[str, Path]]:
+    real = folder.resolve()
+    if real in above:  # A link back to a parent.
+        return
+    for entry in _entries(folder):
+        if entry.is_dir():
+            yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", above | {real}, extensions)
+        elif _is_image(entry.name, extensions):
+            yield prefix + entry.name, folder / entry.name
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted((entry for entry in entries if not _is_hidden(entry.name)), key=lambda entry: entry.name)
+    except OSError as error:
+        raise InputError(f"{folder}: it cannot be listed ({error.strerror}). Check its access rights.") from error
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def _is_image(name: str, extensions: tuple[str, ...]) -> bool:
+    return split_extension(name)[1] in extensions

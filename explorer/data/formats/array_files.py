@@ -1,0 +1,84 @@
+"""Decoders for NumPy, MATLAB and NIfTI files. Nothing here unpickles."""
+
+import gzip
+import zipfile
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from explorer.data.formats.matlab import read_variable
+from explorer.data.formats.raster import Limits, Raster, check_size
+from explorer.data.notes import listed
+from explorer.errors import InputError
+
+_MATLAB_NUMBERS = ("double", "single", "logical", "int", "uint")
+_MOST_TRAILING = 1 << 20
+
+
+def read_npy(path: Path, limit: Limits) -> np.ndarray:
+    with path.open("rb") as file:
+        return npy_stream(str(path), file, limit)
+
+
+def read_npz(path: Path, limit: Limits) -> np.ndarray:
+    with zipfile.ZipFile(path) as archive:
+        member = _only(path, [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")])
+        with archive.open(f"{member}.npy") as file:
+            return npy_stream(str(path), file, limit)
+
+
+def npy_stream(name: str, file: IO[bytes], limit: Limits) -> np.ndarray:
+    npy = np.lib.format
+    read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    shape, _, dtype = read_header(file)
+    if dtype.kind not in "buif":
+        raise InputError(f"{name}: it holds {dtype} data, not numbers, and is never unpickled. Save a plain array.")
+    check_size(name, shape, limit)
+    file.seek(0)
+    return npy.read_array(file, allow_pickle=False)
+
+
+def read_mat(path: Path, limit: Limits) -> np.ndarray:
+    from scipy.io.matlab import loadmat, matfile_version, whosmat
+
+    try:
+        variables = {name: shape for name, shape, kind in whosmat(path) if kind.startswith(_MATLAB_NUMBERS)}
+    except NotImplementedError as error:
+        raise InputError(f"{path}: MATLAB 7.3 files are not read. Save it again with save(..., '-v7').") from error
+    # Scalars and vectors beside the map are settings, not rival candidates.
+    name = _only(path, [name for name, shape in variables.items() if sum(size > 1 for size in shape) > 1])
+    check_size(str(path), variables[name], limit)
+    if matfile_version(path)[0] == 0:
+        return loadmat(path, variable_names=[name])[name]
+    if (pixels := read_variable(path, name, limit)) is None:
+        raise InputError(f"{path}: {name} is not a real-valued array. Save a plain numeric one.")
+    return pixels
+
+
+def read_nifti(path: Path, limit: Limits) -> Raster:
+    import nibabel
+
+    image: Any = nibabel.load(path, mmap=False)  # The header alone.
+    check_size(str(path), image.shape, limit)
+    is_placed = image.header["sform_code"] or image.header["qform_code"]
+    is_packed = path.suffix.lower() == ".gz"
+    with (gzip.open if is_packed else open)(path, "rb") as file:
+        image.dataobj.file_like = file
+        pixels = np.asanyarray(image.dataobj)
+        # nibabel stops at the last voxel, short of the checksum that shows damage.
+        if is_packed and len(file.read(_MOST_TRAILING)) == _MOST_TRAILING:
+            raise ValueError("it runs on far beyond its last voxel")
+    return Raster(str(path), pixels, spacing=_nifti_spacing(image), affine=image.affine if is_placed else None)
+
+
+def _nifti_spacing(image: Any) -> tuple[float, ...]:
+    unit = {1: 1000.0, 3: 0.001}.get(int(image.header["xyzt_units"]) & 7, 1.0)  # Metres or microns; else mm.
+    return tuple(unit * float(step) for step in image.header.get_zooms())
+
+
+def _only(path: Path, names: list[str]) -> str:
+    if len(names) != 1:
+        held = f"{len(names)} arrays ({listed(names)})" if names else "no numeric image"
+        raise InputError(f"{path}: it holds {held}. Save the map alone in a file.")
+    return names[0]

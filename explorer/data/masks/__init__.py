@@ -1,0 +1,1 @@
+"""What decoded pixels mean: maps, masks and labels."""

@@ -1,0 +1,21 @@
+"""Reading the photo that a mask belongs to."""
+
+import numpy as np
+
+from explorer.data.formats.decode import Source, decode
+from explorer.data.masks.channels import to_eight_bits
+from explorer.data.masks.resize import resize_levels
+from explorer.data.reading import Reading
+
+
+def read_photo(source: Source, shape: tuple[int, ...], reading: Reading) -> np.ndarray:
+    """The photo as 8-bit RGB at the GT's shape."""
+    raster = decode(source, "image", reading.max_megapixels)
+    if raster.palette is not None:
+        rgb = raster.palette[:, :3][raster.pixels]
+    elif raster.channels and raster.pixels.shape[-1] >= 3:
+        rgb = to_eight_bits(raster.pixels[..., :3])
+    else:
+        grey = to_eight_bits(raster.pixels[..., 0] if raster.channels else raster.pixels)
+        rgb = np.repeat(grey[..., None], 3, axis=-1)
+    return rgb if rgb.shape[:2] == shape else resize_levels(rgb, shape, "bilinear")

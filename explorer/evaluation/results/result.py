@@ -1,0 +1,249 @@
+"""The result of an evaluation, and the tables that answer questions about it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from explorer._lazy import cached
+from explorer.data.datasets.dataset import Dataset
+from explorer.data.formats.decode import PathLike
+from explorer.data.notes import Notice, listed
+from explorer.errors import InputError
+from explorer.evaluation.results import slices, statistics
+from explorer.evaluation.results.caveats import run_notices
+from explorer.evaluation.results.comparing import across_datasets, across_methods
+from explorer.evaluation.results.run import Run
+from explorer.evaluation.running.workers import open_workers
+from explorer.metrics.measure import Measure
+from explorer.protocols.protocol import Protocol
+
+
+class Result:
+    """Methods' scores on data sets. Every table is a DataFrame with a `signature` column.
+
+    Get one from `explorer.evaluate` or `explorer.load_result`.
+    """
+
+    def __init__(self, runs: Sequence[Run], datasets: Sequence[Dataset], notices: Iterable[Notice] = ()) -> None:
+        self._runs = tuple(runs)
+        self._datasets = {dataset.name: dataset for dataset in datasets}
+        self._entries = {entry.name: entry for run in runs for entry in run.entries}
+        self._reader_notices = tuple(notices)
+        self._intervals: dict[int, pd.DataFrame] = {}
+
+    @property
+    def datasets(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(run.dataset for run in self._runs))
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(run.method for run in self._runs))
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return tuple(self._entries)
+
+    @property
+    def signatures(self) -> tuple[str, ...]:
+        """One signature, unless results under different ones were combined."""
+        return tuple(dict.fromkeys(run.protocol.signature for run in self._runs))
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """The files that could not be read."""
+        rows = [(run.dataset, run.method, *each) for run in self._runs for each in run.failures.items()]
+        return pd.DataFrame(rows, columns=["dataset", "method", "image", "message"])
+
+    @cached
+    def notices(self) -> tuple[Notice, ...]:
+        """What the reader did, and what should change how the scores are read."""
+        return (*self._reader_notices, *run_notices(self._runs))
+
+    @cached
+    def summary(self) -> pd.DataFrame:
+        """A row per data set and method. A method that is absent from a set has n = 0 and no values."""
+        rows = {
+            (run.dataset, run.method): {"n": len(run), **run.scores}
+            | {"failed": len(run.failures), "signature": run.protocol.signature}
+            for run in self._runs
+        }
+        absent = {"n": 0, "failed": 0, "signature": self.signatures[0]}
+        return pd.DataFrame(
+            [
+                {"dataset": dataset, "method": method} | rows.get((dataset, method), absent)
+                for dataset in self.datasets
+                for method in self.methods
+            ],
+            columns=["dataset", "method", "n", *self.measures, "failed", "signature"],
+        )
+
+    @cached
+    def per_image(self) -> pd.DataFrame:
+        """A row per data set, method and image. `area` is the share of the image that the GT covers."""
+        return self._table(
+            lambda run: {"image": run.images, "group": run.groups, "area": run.areas, **run.per_image},
+            ["image", "group", "area", *self.measures],
+        )
+
+    @cached
+    def per_class(self) -> pd.DataFrame:
+        """A row per data set, method and class. `n` counts the images on which the class is defined."""
+        self._require_classes()
+        return self._table(slices.by_class)
+
+    @cached
+    def per_image_and_class(self) -> pd.DataFrame:
+        """A row per data set, method, image and class, less those on which every measure is undefined."""
+        self._require_classes()
+        table = self._table(slices.by_image_and_class)
+        return table.dropna(how="all", subset=table.select_dtypes("number").columns).reset_index(drop=True)
+
+    def intervals(self, *, seed: int = 0) -> pd.DataFrame:
+        """Each score with its 95% percentile bootstrap interval, and the n on which it is defined."""
+        if seed not in self._intervals:
+            self._intervals[seed] = self._table(lambda run: statistics.run_intervals(run, seed))
+        return self._intervals[seed].copy()
+
+    def compare(self, measure: str | None = None, *, seed: int = 0, across: str = "methods") -> pd.DataFrame:
+        """Every pair of methods on each data set, over the images that all methods scored.
+
+        `difference` is a - b, with a paired bootstrap interval; `p_adjusted` is Holm-corrected within
+        the data set; `wins` counts the images on which a is better, whatever the measure's direction.
+
+        `across="datasets"` sets each method against itself on data sets that share their GT files, such as two
+        input settings, and corrects within the method.
+        """
+        if across == "datasets":
+            return across_datasets(self._runs, self._datasets, self._entry(measure), seed)
+        if across != "methods":
+            raise InputError(f"across is {across!r}. Use methods or datasets.")
+        return across_methods(self._runs, statistics.compare_runs, self._entry(measure), seed)
+
+    def ranks(self, measure: str | None = None, *, seed: int = 0) -> pd.DataFrame:
+        """Each method's rank, its 95% range under the bootstrap, and how often it holds or comes first."""
+        return across_methods(self._runs, statistics.rank_runs, self._entry(measure), seed)
+
+    def curves(self) -> pd.DataFrame:
+        """Precision, recall and the protocol's other curves at each threshold, averaged as the scores are."""
+        if not self._has_curves:
+            raise InputError("This result holds no threshold sweep. Add a swept measure, such as max_f, and run again.")
+        return self._curves.copy()
+
+    def worst(self, measure: str | None = None, *, count: int = 10) -> pd.DataFrame:
+        """Each method's worst images on each data set, worst first."""
+        entry = self._entry(measure)
+        ordered = self.per_image.dropna(subset=entry.name).sort_values(
+            entry.name, ascending=entry.higher_is_better, kind="stable"
+        )
+        return ordered.groupby(["dataset", "method"], sort=False).head(count).reset_index(drop=True)
+
+    def by_size(self) -> pd.DataFrame:
+        """Scores by the share of the image that the GT covers."""
+        return self._table(slices.by_size)
+
+    def by_group(self) -> pd.DataFrame:
+        """Scores per group, or per COD10K super-class under `sinet`."""
+        if not self._has_groups:
+            raise InputError("These images have no groups. Put them in sub-folders, or pass a table with --groups.")
+        return self._table(slices.by_group)
+
+    def by_error_kind(self, **running: Any) -> pd.DataFrame:
+        """How each score would change if one kind of error were fixed in every image.
+
+        This reads the files again, and takes `evaluate`'s `jobs`, `cache`, `progress` and `cancel`.
+        """
+        with open_workers("Fixing errors", **running) as workers:
+            return self._table(lambda run: slices.by_error_kind(run, self._datasets[run.dataset], workers))
+
+    def combine(self, *others: "Result") -> "Result":
+        """This result with others' methods and data sets added. Differing signatures get a warning notice."""
+        results = (self, *others)
+        runs = [run for result in results for run in result._runs]
+        names = [(run.dataset, run.method) for run in runs]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise InputError("Two results both hold {1} on {0}. Score one under another name.".format(*twice[0]))
+        datasets: dict[str, Dataset] = {}
+        for dataset in (each for result in results for each in result._datasets.values()):
+            datasets[dataset.name] = _merged(datasets[dataset.name], dataset) if dataset.name in datasets else dataset
+        notices = dict.fromkeys(notice for result in results for notice in result._reader_notices)
+        return Result(runs, list(datasets.values()), notices)
+
+    def save(self, path: PathLike) -> Path:
+        """Write a zip file that `explorer.load_result` and the app reopen without rescoring."""
+        from explorer._files import write_atomically
+        from explorer.evaluation.results.storage import to_bytes
+
+        return write_atomically(path, to_bytes(self))
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Result"], tuple[bytes]]:
+        """It goes to another process as it is saved."""
+        from explorer.evaluation.results.storage import from_bytes, to_bytes
+
+        return from_bytes, (to_bytes(self),)
+
+    def __repr__(self) -> str:
+        table = self.summary.drop(columns="signature").to_string(index=False, float_format="{:.4f}".format, na_rep="–")
+        return "\n".join([table, *self.signatures])
+
+    def _repr_html_(self) -> str:
+        return self.summary.to_html(index=False, float_format="{:.4f}".format, na_rep="–")
+
+    @cached
+    def _curves(self) -> pd.DataFrame:
+        return self._table(lambda run: run.protocol._family.curves(run))
+
+    @property
+    def _has_curves(self) -> bool:
+        return not self._curves.empty
+
+    @property
+    def _has_classes(self) -> bool:
+        return any(run.classes and entry.per_class for run in self._runs for entry in run.entries)
+
+    def _require_classes(self) -> None:
+        if not self._has_classes and any(entry.per_class for entry in self._entries.values()):
+            raise InputError("This result has no classes, as its files hold only background. Check the GT's path.")
+        if not self._has_classes:
+            raise InputError("This result has no classes. Score label maps with --protocol semantic or medical.")
+
+    @property
+    def _has_groups(self) -> bool:
+        return any(any(slices.group_labels(run)) for run in self._runs)
+
+    def _usable_protocol(self) -> Protocol:
+        """The first run's protocol, less any measure of a user's that this process may not have."""
+        run = self._runs[0]
+        return run.protocol.override(measures=[entry.name for entry in run.entries if entry.builtin] or ["mae"])
+
+    def _only(self, dataset: str) -> "Result":
+        if len(self.datasets) == 1:
+            return self
+        return Result([run for run in self._runs if run.dataset == dataset], [self._datasets[dataset]])
+
+    def _entry(self, measure: str | None) -> Measure:
+        if measure is not None and measure not in self._entries:
+            raise InputError(
+                f"This result has no {measure!r}. Choose from {listed(self.measures, 20)}, or score again."
+            )
+        return self._entries[measure or self.measures[0]]
+
+    def _table(self, rows: Callable[[Run], Any], columns: list[str] | None = None) -> pd.DataFrame:
+        frames = []
+        for run in filter(len, self._runs):
+            frame = pd.DataFrame(rows(run), columns=columns)
+            frame.insert(0, "method", run.method)
+            frame.insert(0, "dataset", run.dataset)
+            frames.append(frame.assign(signature=run.protocol.signature))
+        table = pd.concat(frames, ignore_index=True)
+        return table[[*table.columns.drop("signature"), "signature"]]
+
+
+def _merged(first: Dataset, second: Dataset) -> Dataset:
+    cases = {case.name: case for case in first.cases}
+    for case in second.cases:
+        known = cases.get(case.name, case)
+        cases[case.name] = replace(known, preds={**known.preds, **case.preds})
+    return replace(first, methods=first.methods + second.methods, cases=tuple(cases.values()))

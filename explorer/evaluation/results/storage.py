@@ -1,0 +1,175 @@
+"""The saved result: a zip of JSON, CSV and plain arrays. Nothing in it is pickled.
+
+`manifest.json` names the format and its version, and lists the data sets' files and each run.
+`runs/<i>/<k>.npy` is the k-th evidence of run i; ragged evidence is its images' rows joined, with their counts
+in the manifest. The two CSV files are for readers without this package.
+"""
+
+import io
+import json
+import math
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from explorer._files import user_path
+from explorer._version import __version__
+from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.formats.array_files import npy_stream
+from explorer.data.formats.decode import PathLike
+from explorer.data.formats.raster import Limits
+from explorer.data.notes import Notice
+from explorer.errors import InputError
+from explorer.evaluation.results.result import Result
+from explorer.evaluation.results.run import Run
+from explorer.metrics.catalogue import stored_measure
+from explorer.protocols.signature import get_protocol
+
+_FORMAT, _VERSION = "segmentation-explorer-result", 1
+_MOST_MANIFEST_BYTES = 500e6
+
+
+def to_bytes(result: Result) -> bytes:
+    manifest = {
+        "format": _FORMAT,
+        "version": _VERSION,
+        "written_by": __version__,
+        "notices": [[notice.text, notice.warning] for notice in result._reader_notices],
+        "datasets": [_dataset_json(dataset) for dataset in result._datasets.values()],
+        "runs": [_run_json(run) for run in result._runs],
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("manifest.json", json.dumps(manifest))
+        archive.writestr("summary.csv", result.summary.to_csv(index=False).encode(errors="replace"))
+        archive.writestr("per_image.csv", result.per_image.to_csv(index=False).encode(errors="replace"))
+        for index, run in enumerate(result._runs):
+            for position, stack in enumerate(run.evidence.values()):
+                with archive.open(f"runs/{index}/{position}.npy", "w", force_zip64=True) as file:
+                    np.save(file, _joined(stack), allow_pickle=False)
+    return buffer.getvalue()
+
+
+def load_result(path: PathLike) -> Result:
+    """Reopen a result that `Result.save` or `--save` wrote. The scored files need not exist any more."""
+    return _load(user_path(path), str(path))
+
+
+def from_bytes(saved: bytes) -> Result:
+    return _load(io.BytesIO(saved), "The result")
+
+
+def _load(source: Path | io.BytesIO, path: str) -> Result:
+    try:
+        with zipfile.ZipFile(source) as archive:
+            if archive.getinfo("manifest.json").file_size > _MOST_MANIFEST_BYTES:
+                raise ValueError("its manifest is over 500 MB")
+            manifest = json.loads(archive.read("manifest.json"))
+            if manifest["format"] != _FORMAT:
+                raise ValueError("it has another format")
+            if manifest["version"] != _VERSION:
+                raise InputError(f"it has format version {manifest['version']}. Upgrade Segmentation Explorer.")
+            runs = [_read_run(entry, archive, index) for index, entry in enumerate(manifest["runs"])]
+        notices = [Notice(str(text), bool(warning)) for text, warning in manifest["notices"]]
+        result = Result(runs, [_read_dataset(entry) for entry in manifest["datasets"]], notices)
+        _ = result.summary, result.per_image, [result._datasets[name] for name in result.datasets]
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except FileNotFoundError as error:
+        raise InputError(f"{path}: there is no such file. Check the path.") from error
+    except Exception as error:  # Damage can surface in the zip, the JSON or an array's shape.
+        raise InputError(
+            f"{path}: it is not a saved result, or it is damaged ({error}). Score again with --save."
+        ) from error
+    return result
+
+
+def _joined(stack: np.ndarray) -> np.ndarray:
+    return np.concatenate(list(stack)) if stack.dtype == object else stack
+
+
+def _parted(rows: np.ndarray, counts: list[int]) -> np.ndarray:
+    if sum(counts) != len(rows):
+        raise ValueError("an array has the wrong length")
+    return np.fromiter(np.split(rows, np.cumsum(counts)[:-1]), object, len(counts))
+
+
+def _text(path: Path | None) -> str | None:
+    return None if path is None else str(path.absolute())
+
+
+def _path(text: str | None) -> Path | None:
+    return None if text is None else Path(text)
+
+
+def _dataset_json(dataset: Dataset) -> dict[str, Any]:
+    cases = [
+        {"name": case.name, "group": case.group, "gt": _text(case.gt), "image": _text(case.image)}
+        | {"preds": {method: _text(path) for method, path in case.preds.items()}}
+        for case in dataset.cases
+    ]
+    return {"name": dataset.name, "methods": dataset.methods, "cases": cases}
+
+
+def _read_dataset(entry: dict[str, Any]) -> Dataset:
+    cases = (
+        Case(
+            str(case["name"]),
+            Path(case["gt"]),
+            {method: _path(text) for method, text in case["preds"].items()},
+            _path(case["image"]),
+            str(case["group"]),
+        )
+        for case in entry["cases"]
+    )
+    return Dataset(str(entry["name"]), tuple(map(str, entry["methods"])), tuple(cases))
+
+
+def _run_json(run: Run) -> dict[str, Any]:
+    return {
+        "dataset": run.dataset,
+        "method": run.method,
+        "signature": run.protocol.signature,
+        "measures": run.protocol.measures,
+        "own_measures": {
+            entry.name: [entry.label, entry.higher_is_better] for entry in run.entries if not entry.builtin
+        },
+        "images": run.images.tolist(),
+        "groups": run.groups.tolist(),
+        "areas": run.areas.tolist(),
+        "classes": list(run.classes.items()),
+        "evidence": [[key, _joined(stack).shape] for key, stack in run.evidence.items()],
+        "ragged": {key: list(map(len, stack)) for key, stack in run.evidence.items() if stack.dtype == object},
+        "failures": run.failures,
+        "scored_at": run.scored_at,
+    }
+
+
+def _read_run(entry: dict[str, Any], archive: zipfile.ZipFile, index: int) -> Run:
+    own, names = entry["own_measures"], tuple(entry["measures"])
+    # The user's functions are not stored, so their names must not be looked up.
+    rest = "|".join(part for part in entry["signature"].split("|") if not part.startswith("measures:"))
+    protocol = replace(get_protocol(rest), measures=names)
+    entries = tuple(
+        stored_measure(name, *own[name]) if name in own else replace(protocol, measures=(name,))._entries()[0]
+        for name in names
+    )
+    evidence = {}
+    for position, (key, shape) in enumerate(entry["evidence"]):
+        with archive.open(f"runs/{index}/{position}.npy") as file:
+            evidence[key] = npy_stream(key, file, Limits(min(math.prod(shape) / 1e6, 1024)))
+        if key in entry.get("ragged", ()):
+            evidence[key] = _parted(evidence[key], entry["ragged"][key])
+        if len(evidence[key]) != len(entry["images"]):
+            raise ValueError("an array has the wrong length")
+    images, groups = (np.array(list(map(str, entry[key])), dtype=object) for key in ("images", "groups"))
+    areas, failures = np.array(entry["areas"], float), {str(key): str(text) for key, text in entry["failures"].items()}
+    if not images.shape == groups.shape == areas.shape or (np.abs(areas - 0.5) > 0.5).any():
+        raise ValueError("its images, groups and areas do not agree")
+    classes = {str(label): str(name) for label, name in entry.get("classes", ())}
+    owner = str(entry["dataset"]), str(entry["method"])
+    scored_at = None if entry.get("scored_at") is None else float(entry["scored_at"])
+    return Run(*owner, protocol, entries, images, groups, areas, evidence, failures, classes, scored_at)

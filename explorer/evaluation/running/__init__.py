@@ -1,0 +1,1 @@
+"""From files to evidence: tasks, workers and the cache."""

@@ -1,0 +1,138 @@
+"""A cache of per-pair results on disk. It only ever saves time: any fault in it is a miss."""
+
+import contextlib
+import functools
+import hashlib
+import json
+import math
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from explorer._version import __version__
+from explorer.data.notes import Note
+from explorer.evaluation.running.records import Record
+
+_FORMAT = 1
+_SCORING_CODE = ("metrics", "data", "protocols", "evaluation")
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("EXPLORER_CACHE_DIR") or platformdirs.user_cache_dir("segmentation-explorer"))
+
+
+def file_state(path: Path | None) -> str | None:
+    """Text that changes whenever the file does, or None if it is gone.
+
+    The change time catches a copy that keeps its size and modification time.
+    """
+    if path is None:
+        return "absent"
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return f"{path.absolute()}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}"
+
+
+def cache_key(*parts: str | None) -> bytes | None:
+    if None in parts:
+        return None
+    return hashlib.blake2b(repr((__version__, parts)).encode(), digest_size=16).digest()
+
+
+@functools.cache
+def code_digest(package: Path = Path(__file__).parents[2]) -> str:
+    """A checkout changes between versions, and a corrected formula must not meet its old results."""
+    digest = hashlib.blake2b(digest_size=16)
+    for file in sorted(each for part in _SCORING_CODE for each in (package / part).rglob("*.py")):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()
+
+
+class Cache:
+    """Checksummed blobs in SQLite, which lets several runs share one file. Use it from one thread."""
+
+    def __init__(self, *, enabled: bool = True) -> None:
+        self._path = cache_folder() / f"results-{_FORMAT}.sqlite"
+        self._database: sqlite3.Connection | None = None
+        self.fault = ""
+        for _ in range(2 * enabled):  # A damaged file is removed on the first try.
+            self._database = self._database or self._open()
+
+    def get(self, key: bytes | None) -> bytes | None:
+        if self._database is None or key is None:
+            return None
+        try:
+            row = self._database.execute("SELECT value, crc FROM results WHERE key = ?", (key,)).fetchone()
+        except sqlite3.Error as error:
+            self._give_up(error)
+            return None
+        return row[0] if row and isinstance(row[0], bytes) and zlib.crc32(key + row[0]) == row[1] else None
+
+    def put(self, items: Iterable[tuple[bytes, bytes]]) -> None:
+        if self._database is None:
+            return
+        try:
+            with self._database:
+                rows = [(key, value, zlib.crc32(key + value)) for key, value in items]
+                self._database.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", rows)
+        except sqlite3.Error as error:
+            self._give_up(error)
+
+    def close(self) -> None:
+        if self._database is not None:
+            with contextlib.suppress(sqlite3.Error):
+                self._database.close()
+        self._database = None
+
+    def _open(self) -> sqlite3.Connection | None:
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._database = sqlite3.connect(self._path, timeout=10)
+            with contextlib.suppress(sqlite3.OperationalError):  # Another run may be switching it right now.
+                self._database.execute("PRAGMA journal_mode = WAL")
+            self._database.execute("PRAGMA synchronous = NORMAL")
+            self._database.execute("CREATE TABLE IF NOT EXISTS results (key BLOB PRIMARY KEY, value BLOB, crc INTEGER)")
+            self.fault = ""
+        except (OSError, sqlite3.Error) as error:
+            self._give_up(error)
+        return self._database
+
+    def _give_up(self, error: Exception) -> None:
+        self.close()
+        self.fault = f"The cache {self._path} was not used ({error}). Set EXPLORER_CACHE_DIR to move it."
+        if type(error) is sqlite3.DatabaseError:  # Damaged, as opposed to locked or full.
+            for suffix in ("", "-wal", "-shm"):
+                with contextlib.suppress(OSError):
+                    Path(f"{self._path}{suffix}").unlink()
+
+
+def encode_record(record: Record) -> bytes:
+    layout = [(key, array.dtype.str, array.shape) for key, array in record.evidence.items()]
+    head = json.dumps([layout, record.area, record.truth_notes, record.notes, record.classes]).encode()
+    return b"".join([head, b"\n", *(array.tobytes() for array in record.evidence.values())])
+
+
+def decode_record(blob: bytes | None) -> Record | None:
+    if blob is None:
+        return None
+    try:
+        offset = blob.index(b"\n") + 1
+        layout, area, *notes, classes = json.loads(blob[:offset])
+        evidence = {}
+        for key, dtype, shape in layout:
+            evidence[key] = np.frombuffer(blob, dtype, math.prod(shape), offset).reshape(shape).copy()
+            offset += evidence[key].nbytes
+        truth_notes, own = (tuple(_note(*each) for each in side) for side in notes)
+    except (ValueError, TypeError):
+        return None
+    return Record(evidence, area, truth_notes, own, tuple(classes))
+
+
+_note = functools.lru_cache(Note)  # Thousands of records then share each sentence.

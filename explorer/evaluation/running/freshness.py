@@ -1,0 +1,39 @@
+"""Whether a result still describes the files that it was computed from."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from explorer.evaluation.results.result import Result
+
+
+class Drift(NamedTuple):
+    """Files that were written after they were scored, and files that are no longer there."""
+
+    written: list[Path]
+    gone: list[Path]
+
+
+def drift(result: Result) -> Drift:
+    written_at = cache(_written_at)
+    written: dict[Path, None] = {}
+    gone: dict[Path, None] = {}
+    for run in result._runs:
+        truth_files = run.protocol._family.truth_files
+        for case in result._datasets[run.dataset].cases:
+            for file in filter(None, (*truth_files(case), case.preds.get(run.method))):
+                if (moment := written_at(file)) is None:
+                    gone[file] = None
+                elif run.scored_at is not None and moment > run.scored_at:
+                    written[file] = None
+    return Drift(list(written), list(gone))
+
+
+def _written_at(file: Path) -> float | None:
+    """The change time, as a copy can keep an old modification time. On Windows that field is the creation time."""
+    try:
+        status = file.stat()
+    except (OSError, ValueError):
+        return None
+    return max(status.st_mtime, status.st_ctime) if os.name == "nt" else status.st_ctime

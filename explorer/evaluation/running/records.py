@@ -1,0 +1,95 @@
+"""The work that a worker does: from a case's files to each method's evidence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.data.datasets.dataset import Case
+from explorer.data.notes import Note, Notes
+from explorer.errors import ExplorerError, UnreadableFileError
+from explorer.metrics.maps.breakdown import ErrorKind, classify
+from explorer.metrics.maps.pair import MapPair
+from explorer.metrics.measure import Evidence, evidence_for, gather
+from explorer.protocols.family import Prepared, Reference
+from explorer.protocols.protocol import Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One pair's evidence, the share of the image that its object covers, the reader's notes, and its classes."""
+
+    evidence: Mapping[str, np.ndarray]
+    area: float
+    truth_notes: tuple[Note, ...]
+    notes: tuple[Note, ...]
+    classes: tuple[str, ...] = ()
+
+    @property
+    def is_void(self) -> bool:
+        """With no pixel to score, the empty-case rules would give a free 0 or 1."""
+        return Notes.ALL_VOID in self.truth_notes
+
+
+Outcome = Record | str
+"""A record, or the message of a file that could not be read."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to gather. It carries the evidence itself, as a remote worker lacks users' measures.
+
+    With `fixes`, the evidence is also gathered with each kind of error fixed, under `<kind>:<key>`.
+    """
+
+    protocol: Protocol
+    evidence: tuple[Evidence, ...]
+    holds_masks: bool = True
+    fixes: bool = False
+
+    @classmethod
+    def of(cls, protocol: Protocol, *, fixes: bool = False) -> "Job":
+        return cls(protocol, tuple(evidence_for(protocol._entries())), fixes=fixes)
+
+    def record(self, reference: Reference, prepared: Prepared) -> Record:
+        pair, notes = prepared
+        evidence = gather(pair, self.evidence, self.protocol.conventions)
+        evidence |= _with_fixes(self, pair) if self.fixes else {}
+        return Record(evidence, reference.area, tuple(reference.notes), tuple(notes), getattr(pair, "classes", ()))
+
+
+def score_cases(job: Job, cases: Sequence[Case]) -> list[dict[str, Outcome]]:
+    return [_score_case(job, case) for case in cases]
+
+
+def _score_case(job: Job, case: Case) -> dict[str, Outcome]:
+    protocol, family = job.protocol, job.protocol._family
+    try:
+        reference = family.read_truth(case, protocol)
+    except UnreadableFileError as error:
+        return dict.fromkeys(case.preds, str(error))
+    outcomes: dict[str, Outcome] = {}
+    for method in case.preds:
+        try:
+            outcomes[method] = job.record(
+                reference, family.prepare(case, method, reference, protocol, lambda: job.holds_masks)
+            )
+        except UnreadableFileError as error:
+            outcomes[method] = str(error)
+        except Exception as error:
+            if not isinstance(error, ExplorerError):
+                error.add_note(f"It happened on the image {case.name} of {method}.")
+            raise
+    return outcomes
+
+
+def _with_fixes(job: Job, pair: MapPair) -> dict[str, np.ndarray]:
+    options = job.protocol.conventions
+    kinds = classify(pair, pair.cut(options.threshold), strict=options.compare == ">")
+    evidence: dict[str, np.ndarray] = {}
+    for kind in ErrorKind:
+        where = kinds == kind.value
+        fixed = gather(pair.corrected(where) if where.any() else pair, job.evidence, options)
+        fixed["share"] = np.array([where.mean()])
+        evidence |= {f"{kind.value}:{key}": vector for key, vector in fixed.items()}
+    return evidence

@@ -1,0 +1,139 @@
+"""Running a protocol over data sets."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.masks.prediction import all_within_zero_and_one
+from explorer.data.notes import Notes, Notice, group_notes
+from explorer.errors import InputError
+from explorer.evaluation.results.run import Run
+from explorer.evaluation.running.cache import Cache, cache_key, code_digest, decode_record, encode_record, file_state
+from explorer.evaluation.running.records import Job, Outcome, Record, score_cases
+from explorer.evaluation.running.stacking import stack_records, whole_runs
+from explorer.evaluation.running.workers import Workers
+from explorer.evaluation.single import ignored_everything, nothing_but_void
+from explorer.protocols.protocol import Protocol
+
+_MOST_CASES_PER_TASK = 8
+
+
+def run_datasets(
+    datasets: Sequence[Dataset], protocol: Protocol, workers: Workers, *, fixes: bool = False
+) -> tuple[list[Run], list[Notice]]:
+    jobs = [Job.of(protocol._family.settle(protocol, dataset), fixes=fixes) for dataset in datasets]
+    for dataset, job in zip(datasets, jobs, strict=True):
+        if job.protocol.average == "group" and not all(case.group for case in dataset.cases):
+            raise InputError(f"{dataset.name}: averaging by group needs groups. Use sub-folders, or pass --groups.")
+    workers.expect(sum(len(dataset.cases) * len(dataset.methods) for dataset in datasets))
+    runs: list[Run] = []
+    notices: list[Notice] = []
+    # A user's function can change between runs without the signature showing it.
+    with closing(Cache(enabled=workers.cache and all(entry.builtin for entry in protocol._entries()))) as cache:
+        for dataset, job in zip(datasets, jobs, strict=True):
+            prefix = f"{dataset.name}: " if len(datasets) > 1 else ""
+            if at_once := whole_runs(dataset, job.protocol):
+                runs += at_once
+                notices += [Notice(prefix + notice.text, notice.warning) for notice in dataset.notices]
+                workers.advance(sum(map(len, at_once)))
+                continue
+            outcomes = _score(dataset.cases, job, workers, cache)
+            _rescore_faint_maps(dataset, outcomes, job, workers, cache)
+            found = [*dataset.notices, *_notices(dataset, outcomes, job.protocol)]
+            notices += [Notice(prefix + notice.text, notice.warning) for notice in found]
+            runs += [_collect(dataset, method, outcomes, job.protocol) for method in dataset.methods]
+    return runs, notices + ([Notice(cache.fault)] if cache.fault else [])
+
+
+def _score(cases: Sequence[Case], job: Job, workers: Workers, cache: Cache) -> list[dict[str, Outcome]]:
+    outcomes: list[dict[str, Outcome]] = [{} for _ in cases]
+    recipe = f"{job.protocol.signature}|{job.holds_masks}|{job.fixes}|{workers.cache and code_digest()}"
+    size = max(1, min(_MOST_CASES_PER_TASK, len(cases) // 32))
+
+    def tasks() -> Iterator[tuple[list[tuple[int, dict[str, bytes | None]]], tuple]]:
+        for start in range(0, len(cases), size):
+            tags, todo = [], []
+            for index, case in enumerate(cases[start : start + size], start):
+                keys = _keys(case, recipe, job.protocol) if workers.cache else dict.fromkeys(case.preds)
+                hits = {method: hit for method, key in keys.items() if (hit := decode_record(cache.get(key)))}
+                outcomes[index].update(hits)
+                workers.advance(len(hits))
+                if lacking := {method: path for method, path in case.preds.items() if method not in hits}:
+                    tags.append((index, keys))
+                    wanted = replace(case, preds=lacking)
+                    todo.append(_absolute(wanted) if workers.executor else wanted)
+            if todo:
+                yield tags, (job, todo)
+
+    with closing(workers.map(score_cases, tasks())) as finished:  # type: ignore[type-var]
+        for tags, scored in finished:
+            fresh = []
+            for (index, keys), found in zip(tags, scored, strict=True):
+                outcomes[index].update(found)
+                fresh += [(keys[method], record) for method, record in found.items() if isinstance(record, Record)]
+            cache.put((key, encode_record(record)) for key, record in fresh if key)
+            workers.advance(sum(map(len, scored)))
+    return outcomes
+
+
+def _absolute(case: Case) -> Case:
+    """A worker in another process may have another working folder."""
+    preds = {method: path and path.absolute() for method, path in case.preds.items()}
+    return replace(case, gt=case.gt.absolute(), preds=preds, image=case.image and case.image.absolute())
+
+
+def _keys(case: Case, recipe: str, protocol: Protocol) -> dict[str, bytes | None]:
+    truth = [file_state(file) for file in protocol._family.truth_files(case)]
+    return {
+        method: cache_key(recipe, *truth, file_state(path), protocol._family.cache_salt(case, method, protocol))
+        for method, path in case.preds.items()
+    }
+
+
+def _rescore_faint_maps(
+    dataset: Dataset, outcomes: list[dict[str, Outcome]], job: Job, workers: Workers, cache: Cache
+) -> None:
+    """Files that peak at 1 were read as masks. Undo that for a method whose other files are grey."""
+    for method in dataset.methods:
+        rows = {row for row, found in enumerate(outcomes) if Notes.BINARY_METHOD in getattr(found[method], "notes", ())}
+        others = (path for row, case in enumerate(dataset.cases) if row not in rows and (path := case.preds[method]))
+        if rows and not all_within_zero_and_one(others, job.protocol.reading):
+            cases = [replace(dataset.cases[row], preds={method: dataset.cases[row].preds[method]}) for row in rows]
+            workers.expect(len(cases))
+            for row, found in zip(rows, _score(cases, replace(job, holds_masks=False), workers, cache), strict=True):
+                outcomes[row].update(found)
+
+
+def _notices(dataset: Dataset, outcomes: list[dict[str, Outcome]], protocol: Protocol) -> list[Notice]:
+    records = {
+        method: {
+            case.name: record
+            for case, found in zip(dataset.cases, outcomes, strict=True)
+            if isinstance(record := found[method], Record)
+        }
+        for method in dataset.methods
+    }
+    truths = {name: record for found in records.values() for name, record in found.items()}
+    if not truths:
+        raise InputError(f"Nothing could be scored. {next(iter(outcomes[0].values()))}")
+    if not any(record.area for record in truths.values()):
+        if any(Notes.IGNORED in record.truth_notes for record in truths.values()):
+            raise ignored_everything(dataset.name, protocol)
+        if protocol.reading.foreground:
+            raise InputError(f"{dataset.name}: no GT holds a --foreground value. `seg-explorer check` shows theirs.")
+    if all(record.is_void for record in truths.values()):
+        raise nothing_but_void(dataset.name)
+    notices = group_notes("GT", "file", ((name, record.truth_notes) for name, record in truths.items()))
+    for method, found in records.items():
+        notices += group_notes(
+            method, "prediction", ((name, each.notes) for name, each in found.items() if not each.is_void)
+        )
+    return notices
+
+
+def _collect(dataset: Dataset, method: str, outcomes: list[dict[str, Outcome]], protocol: Protocol) -> Run:
+    found = [(case, each.pop(method)) for case, each in zip(dataset.cases, outcomes, strict=True)]
+    scored = [(case, record) for case, record in found if isinstance(record, Record) and not record.is_void]
+    failures = {case.name: message for case, message in found if isinstance(message, str)}
+    return stack_records(scored, protocol, dataset=dataset.name, method=method, failures=failures)

@@ -1,7 +1,0 @@
-"""Catalogue entries for detections."""
-
-from explorer.metrics._detection_measures import REFUSED, counting_measures, ranked_measures
-
-__all__ = ["MEASURES", "REFUSED"]
-
-MEASURES = (*ranked_measures("boxes"), *counting_measures("boxes"))

@@ -1,0 +1,5 @@
+"""Detections."""
+
+from explorer._moved import moved_names
+
+__getattr__ = moved_names(__name__)

@@ -1,0 +1,169 @@
+"""The boxes of one image, true or detected, and boxes from a mask."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from explorer.errors import InputError
+from explorer.metrics.core import arguments, arrays
+from explorer.metrics.core.overlaps import ObjectRule, find_objects
+from explorer.metrics.objects.coco_masks import from_mask
+
+Layout = Literal["xyxy", "xywh"]
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """The boxes of one image. Build them with `Boxes.of`, which checks them.
+
+    Attributes:
+        corners: (n, 4): left, top, right, bottom. The measure decides whether the last two are inclusive.
+        classes: Each box's class name.
+        scores: Each box's confidence; 1 if none was given.
+        crowd: Whether each box is a crowd: never missed, and no detection on it is false.
+        areas: What COCO's size ranges go by; NaN where the box or mask should decide.
+        segmentations: Each box's COCO polygons or run-length encoding, if there are any.
+        shape: The image's height and width, which polygons need.
+    """
+
+    corners: np.ndarray
+    classes: np.ndarray
+    scores: np.ndarray
+    crowd: np.ndarray
+    areas: np.ndarray
+    segmentations: tuple[Any, ...] | None = None
+    shape: tuple[int, int] | None = None
+
+    def __len__(self) -> int:
+        return len(self.corners)
+
+    @classmethod
+    def of(
+        cls,
+        boxes: ArrayLike = (),
+        *,
+        layout: Layout = "xyxy",
+        classes: str | Sequence[object] | np.ndarray = "object",
+        scores: ArrayLike = 1.0,
+        crowd: ArrayLike = False,
+        areas: ArrayLike = np.nan,
+        segmentations: Sequence[Any] | None = None,
+        shape: tuple[int, int] | None = None,
+    ) -> "Boxes":
+        """Boxes from rows of four numbers. A single class, score, flag or area applies to them all."""
+        arguments.require_choice("layout", layout, Layout)
+        corners = _converted(boxes, np.float64, "boxes")
+        if corners.shape in ((0,), (4,)):
+            corners = corners.reshape(-1, 4)
+        if corners.ndim != 2 or corners.shape[1] != 4:
+            raise InputError(f"The boxes have shape {corners.shape}. Pass one row of four numbers for each box.")
+        _refuse(~np.isfinite(corners).all(axis=1), corners, "is not four finite numbers. Correct or remove it")
+        sizes = corners[:, 2:] if layout == "xywh" else corners[:, 2:] - corners[:, :2]
+        _refuse((sizes < 0).any(axis=1), corners, f"has a negative width or height. Check that the layout is {layout}")
+        count = len(corners)
+        confidences = _column(scores, np.float64, "scores", count)
+        _refuse(~np.isfinite(confidences), corners, "has a score that is not a finite number. Correct or remove it")
+        if segmentations is not None and len(segmentations) != count:
+            raise InputError(f"There are {len(segmentations)} segmentations for {count} boxes. Pass one for each.")
+        if layout == "xywh":
+            corners[:, 2:] += corners[:, :2]
+        return cls(
+            corners,
+            _column(classes, np.str_, "classes", count),
+            confidences,
+            _column(crowd, np.bool_, "crowd flags", count),
+            _column(areas, np.float64, "areas", count),
+            None if segmentations is None else tuple(segmentations),
+            shape,
+        )
+
+
+def _converted(values: object, dtype: type, role: str) -> np.ndarray:
+    try:
+        return np.array(values, dtype)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"The {role} do not form an array ({error}). Pass one entry for each box.") from error
+
+
+def _column(values: object, dtype: type, role: str, count: int) -> np.ndarray:
+    column = _converted(values, dtype, role)
+    if column.shape not in ((), (count,)):
+        raise InputError(f"The {role} have shape {column.shape} for {count} boxes. Pass one for each, or one for all.")
+    return np.broadcast_to(column, count).copy()
+
+
+def _refuse(wrong: Any, corners: np.ndarray, cause: str) -> None:
+    if wrong.any():
+        raise InputError(f"Box {wrong.argmax() + 1} of {len(wrong)}, {corners[wrong.argmax()].tolist()}, {cause}.")
+
+
+def box_iou(pred: Boxes, gt: Boxes, *, inclusive: bool = True) -> np.ndarray:
+    """(predicted, true): each pair's IoU, whatever their classes; 0 if neither has an area.
+
+    With `inclusive` corners a box is right − left + 1 wide, as in PASCAL VOC and Kvasir-SEG.
+    """
+    shared = shared_areas(pred, gt, inclusive)
+    union = box_areas(pred, inclusive)[:, None] + box_areas(gt, inclusive) - shared
+    return np.divide(shared, union, out=np.zeros(shared.shape), where=union > 0)
+
+
+def shared_areas(pred: Boxes, gt: Boxes, inclusive: bool = False) -> np.ndarray:
+    left, right = pred.corners[:, None], gt.corners[None]
+    sides = np.minimum(left[..., 2:], right[..., 2:]) - np.maximum(left[..., :2], right[..., :2]) + inclusive
+    return sides.clip(0).prod(axis=-1)
+
+
+def box_areas(boxes: Boxes, inclusive: bool = False) -> np.ndarray:
+    return (boxes.corners[:, 2:] - boxes.corners[:, :2] + inclusive).prod(axis=-1)
+
+
+def covered_share(boxes: Boxes) -> float:
+    """The share of the image that lies in any box, counted on a grid of at most 256 × 256; NaN without its size."""
+    if not len(boxes) or boxes.shape is None:
+        return np.nan if len(boxes) else 0.0
+    cells = np.minimum(boxes.shape[::-1], 256)
+    scaled = (boxes.corners.reshape(-1, 2, 2) / boxes.shape[::-1]).clip(0, 1) * cells
+    grid = np.zeros(cells[::-1], bool)
+    for (left, top), (right, bottom) in np.rint(scaled).astype(np.int64).tolist():
+        grid[top : max(bottom, top + 1), left : max(right, left + 1)] = True
+    return float(np.count_nonzero(grid) / grid.size)
+
+
+def boxes_from_mask(
+    mask: ArrayLike,
+    *,
+    probability: ArrayLike | None = None,
+    name: str = "object",
+    inclusive: bool = True,
+    objects: ObjectRule = "auto",
+    outlines: bool = False,
+) -> Boxes:
+    """One tight box for each 8-connected component or id. Kvasir-SEG states no rule; this one is ours.
+
+    Args:
+        probability: The map that the mask was cut from. A box's score is its mean over the object.
+        name: The boxes' class.
+        inclusive: Whether right and bottom are the last pixel (for `match_boxes`) or one past it (for COCO).
+        outlines: Whether to keep each object's pixels too, as a COCO segmentation.
+    """
+    found = find_objects(arguments.plane(mask, "mask"), objects=objects)
+    scores = np.ones(found.count)
+    if probability is not None:
+        levels = arrays.as_levels(arguments.plane(probability, "prediction"))
+        arrays.require_same_shape(levels.shape, found.labels.shape)
+        scale = 1 if levels.dtype.kind == "f" else np.iinfo(levels.dtype).max
+        owner = found.labels.ravel()
+        scores = np.bincount(owner, levels.ravel())[1:] / np.bincount(owner)[1:] / scale
+    corners = np.concatenate([found.boxes[:, ::-1, 0], found.boxes[:, ::-1, 1] - inclusive], axis=1)
+    height, width = found.labels.shape
+    encodings = [from_mask(found.labels == index + 1) for index in range(found.count)] if outlines else None
+    return Boxes.of(corners, classes=name, scores=scores, segmentations=encodings, shape=(height, width))
+
+
+def require_boxes(pred: object, gt: object) -> None:
+    for role, given in (("prediction", pred), ("ground truth", gt)):
+        if not isinstance(given, Boxes):
+            raise InputError(f"The {role} is a {type(given).__name__}. Pass Boxes.of(rows, scores=..., classes=...).")

@@ -1,0 +1,1 @@
+"""What the families share: checks of arguments, compiling, assignment and overlaps."""

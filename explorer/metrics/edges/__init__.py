@@ -1,0 +1,5 @@
+"""Edge maps against several annotators."""
+
+from explorer._moved import moved_names
+
+__getattr__ = moved_names(__name__)

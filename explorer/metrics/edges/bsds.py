@@ -1,0 +1,200 @@
+"""The BSDS boundary benchmark (Arbeláez et al., TPAMI 2011), without MATLAB or a compiler.
+
+At each threshold the map is cut at p ≥ t and thinned; the ground truth is not. Its pixels are then
+matched one to one with each annotator's, within a share of the image diagonal: the most matches,
+then the least total distance. The original solver is randomised and approximate; this one is exact
+and repeats, so the two agree to about 0.002.
+
+The reductions take `EdgeEvidence.vector`, or a weighted sum or mean of those, on the last axis.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from explorer.errors import InputError
+from explorer.metrics.core import arguments, arrays
+from explorer.metrics.counts import ratio
+from explorer.metrics.edges.matching import EdgeMatcher
+from explorer.metrics.edges.pixels import thresholds_reached
+
+Annotations = ArrayLike | Sequence[ArrayLike]
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeEvidence:
+    """One image's counts at each threshold.
+
+    Attributes:
+        thresholds: k/(N + 1) for k = 1…N.
+        matched_gt: True pixels that found a match, summed over annotators.
+        matched_pred: Thinned predicted pixels that any annotator matched.
+        pred: Thinned predicted pixels.
+        gt: True pixels, summed over annotators.
+    """
+
+    thresholds: np.ndarray
+    matched_gt: np.ndarray
+    matched_pred: np.ndarray
+    pred: np.ndarray
+    gt: int
+
+    @property
+    def best(self) -> int:
+        """The position of the threshold with the highest F; the lowest on ties."""
+        # One division of exact products, so that equal scores compare equal.
+        hits, found = self.matched_pred.astype(np.float64), self.matched_gt.astype(np.float64)
+        return int(ratio(hits * found, hits * self.gt + found * self.pred).argmax())
+
+    @property
+    def vector(self) -> np.ndarray:
+        """3N + 4 counts: `matched_gt`, `matched_pred` and `pred`, each followed by its value at `best`; `gt`."""
+        counts = np.stack([self.matched_gt, self.matched_pred, self.pred])
+        return np.append(np.column_stack([counts, counts[:, self.best]]), self.gt).astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeMatch:
+    """Edge pixels to draw, as images.
+
+    Attributes:
+        matched_pred, unmatched_pred: Masks of the predicted pixels with and without a match.
+        matched_gt, unmatched_gt: The same for true pixels. From `match_edges` they count annotators.
+    """
+
+    matched_pred: np.ndarray
+    unmatched_pred: np.ndarray
+    matched_gt: np.ndarray
+    unmatched_gt: np.ndarray
+
+    @property
+    def totals(self) -> np.ndarray:
+        """The sum of each of the four images."""
+        return np.array([image.sum() for image in vars(self).values()], np.int64)
+
+    @property
+    def rates(self) -> tuple[float, float, float]:
+        """Precision, recall and their harmonic mean."""
+        matched, unmatched = self.totals.reshape(2, 2).T
+        precision, recall = ratio(matched, matched + unmatched)
+        return float(precision), float(recall), float(harmonic_mean(precision, recall))
+
+
+def edge_thresholds(count: int) -> np.ndarray:
+    return np.arange(1, count + 1) / (count + 1)
+
+
+def edge_evidence(
+    pred: ArrayLike, gt: Annotations, *, thresholds: int = 99, max_distance: float = 0.0075, thin: bool = True
+) -> EdgeEvidence:
+    """Match an edge map with its annotators at every threshold.
+
+    Args:
+        pred: Edge strength, already non-maximum-suppressed.
+        gt: One boundary mask, or one per annotator in a list or along the first axis.
+        thresholds: How many thresholds.
+        max_distance: How far a match may reach, as a share of the image diagonal.
+        thin: Whether to thin each cut.
+    """
+    arguments.require_whole("thresholds", thresholds, 1, 65535)
+    cuts = edge_thresholds(thresholds)
+    matcher = _matcher(pred, gt, cuts, max_distance, thin)
+    # A cut that no pixel falls out of gives the same mask as the next one up.
+    distinct = matcher.levels()
+    counts = np.array([*(matcher.count(level) for level in distinct), (0, 0, 0)])
+    matched_gt, matched_pred, total = counts[np.searchsorted(distinct, np.arange(1, thresholds + 1))].T
+    return EdgeEvidence(cuts, matched_gt, matched_pred, total, sum(map(len, matcher.truths)))
+
+
+def match_edges(
+    pred: ArrayLike, gt: Annotations, *, threshold: float = 0.5, max_distance: float = 0.0075, thin: bool = True
+) -> EdgeMatch:
+    """The pixels behind `edge_evidence`'s counts at one threshold. The images sum to those counts."""
+    arguments.require_number("threshold", threshold, 0, 1)
+    return EdgeMatch(*_matcher(pred, gt, np.array([threshold]), max_distance, thin).draw(1))
+
+
+def _matcher(pred: ArrayLike, gt: Annotations, cuts: np.ndarray, max_distance: float, thin: bool) -> EdgeMatcher:
+    arguments.require_number("max_distance", max_distance, 0, 0.1)
+    levels = arrays.as_levels(arguments.plane(pred, "prediction"))
+    if isinstance(gt, list | tuple) and not gt:
+        raise InputError("The ground truth has no annotators. Pass at least one boundary mask.")
+    if not (isinstance(gt, list | tuple) and np.ndim(gt[0]) >= 2):
+        stack = arrays.as_array(gt, "ground truth")  # type: ignore[arg-type]
+        gt = list(stack) if stack.ndim == 3 and stack.shape != (*levels.shape, 1) else [stack]
+    truths = [arrays.as_mask(arguments.plane(each, "ground truth")) for each in gt]
+    for truth in truths:
+        arrays.require_same_shape(levels.shape, truth.shape)
+    return EdgeMatcher(thresholds_reached(levels, cuts), truths, max_distance * math.hypot(*levels.shape), thin)
+
+
+def edge_curve(vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pooled precision and recall at each threshold, (..., N) each; 0 where a denominator is."""
+    precision, recall = _rates(vector)
+    return precision[..., :-1], recall[..., :-1]
+
+
+def ods_point(vector: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The threshold, precision and recall at which `ods` is reached."""
+    precision, recall = edge_curve(vector)
+    size = precision.shape[-1]
+    cuts = np.broadcast_to(edge_thresholds(size), precision.shape)
+    lower = np.stack([cuts, precision, recall])
+    rise = np.diff(lower, axis=-1, append=lower[..., -1:])
+    # One step at a time, so that a stack of resamples never grows a hundredfold.
+    best, share = harmonic_mean(precision, recall), np.zeros(precision.shape)
+    for step in np.linspace(0, 1, 100)[1:-1]:
+        score = harmonic_mean(precision + step * rise[1], recall + step * rise[2])
+        share[score > best] = step
+        best = np.maximum(best, score)
+    point = np.take_along_axis(lower + share * rise, best.argmax(axis=-1)[None, ..., None], axis=-1)[..., 0]
+    return point[0], point[1], point[2]
+
+
+def ods(vector: np.ndarray) -> np.ndarray:
+    """F at the one best threshold for the set (BSDS), in [0, 1]; higher is better; 0 if either side is empty.
+
+    Pooled precision and recall are interpolated at 100 points between neighbouring thresholds.
+    """
+    return harmonic_mean(*ods_point(vector)[1:])
+
+
+def ois(vector: np.ndarray) -> np.ndarray:
+    """F at each image's best threshold (BSDS), in [0, 1]; higher is better; 0 if either side is empty.
+
+    It is one F of the summed counts, not a mean of per-image scores, and can fall just below `ods`.
+    """
+    return harmonic_mean(*_rates(vector))[..., -1]
+
+
+def edge_ap(vector: np.ndarray) -> np.ndarray:
+    """The area under the pooled curve (BSDS), in [0, 1.01]; higher is better.
+
+    Precision is interpolated at recalls 0, 0.01, …, 1, is 0 outside the observed recalls, and its sum
+    is divided by 100, as in the benchmark. Of thresholds with equal recall the lowest counts. Fewer
+    than two distinct recalls give 0, so a binary map scores 0 however good it is.
+    """
+    precision, recall = edge_curve(vector)
+    areas = np.zeros(precision.shape[:-1])
+    for index in np.ndindex(areas.shape):
+        recalls, first = np.unique(recall[index], return_index=True)
+        if len(recalls) > 1:
+            areas[index] = np.interp(np.arange(101) / 100, recalls, precision[index][first], 0, 0).sum() / 100
+    return areas
+
+
+def _rates(vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    matched_gt, matched_pred, pred = np.split(vector[..., :-1], 3, axis=-1)
+    return ratio(matched_pred, pred), ratio(matched_gt, vector[..., -1:])
+
+
+def curve_terms(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
+    """Precision, recall and F in one vector. Precision is left undefined where nothing is found, to end the line."""
+    return np.concatenate([np.where(recall > 0, precision, np.nan), recall, harmonic_mean(precision, recall)], axis=-1)
+
+
+def harmonic_mean(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
+    return ratio(2 * precision * recall, precision + recall)

@@ -1,0 +1,104 @@
+"""Making edge maps one pixel wide, and telling when they are not."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from explorer.metrics.core import arguments, arrays
+from explorer.metrics.core.compiling import kernel
+
+
+def _deletable() -> np.ndarray:
+    """Guo and Hall's rule for each half-step and neighbourhood. Bit 0 is east; bits run anticlockwise."""
+    table = np.zeros((2, 256), bool)
+    for code in range(256):
+        on = [bool(code >> bit % 8 & 1) for bit in range(9)]
+        sides = range(0, 8, 2)
+        crossings = sum(not on[i] and (on[i + 1] or on[i + 2]) for i in sides)
+        arms = min(sum(on[i] or on[i + 1] for i in sides), sum(on[i + 1] or on[i + 2] for i in sides))
+        if crossings == 1 and 2 <= arms <= 3:
+            table[0, code] = not (on[0] and (on[1] or on[2] or not on[7]))
+            table[1, code] = not (on[4] and (on[5] or on[6] or not on[3]))
+    return table
+
+
+DELETABLE = _deletable()
+
+
+def thin(mask: ArrayLike) -> np.ndarray:
+    """Thin a mask to convergence (Guo and Hall, 1989), as MATLAB's bwmorph and scikit-image's thin do."""
+    padded = np.ascontiguousarray(np.pad(arrays.as_mask(arguments.plane(mask, "edge mask"), "edge mask"), 1))
+    thin_in_place(padded.ravel().view(np.uint8), np.flatnonzero(padded), padded.shape[1], DELETABLE)
+    return padded[1:-1, 1:-1]
+
+
+@kernel
+def thin_in_place(image: np.ndarray, pixels: np.ndarray, width: int, deletable: np.ndarray) -> None:
+    """Thin a flat, zero-padded 0/1 image whose foreground is `pixels`, revisiting only what changed."""
+    ring = (1, 1 - width, -width, -1 - width, -1, width - 1, width, width + 1)
+    queue, doomed = np.empty(pixels.size + 1, np.int64), np.empty(pixels.size + 1, np.int64)
+    queue[:-1] = pixels
+    # A pixel leaves the queue once it has survived both half-steps with the same neighbours.
+    due = np.zeros(image.size, np.uint8)
+    due[pixels] = 2
+    waiting, half = pixels.size, 0
+    while waiting:
+        kept = lost = 0
+        for index in range(waiting):
+            pixel, code = queue[index], 0
+            for bit in range(8):
+                code |= image[np.uint64(pixel + ring[bit])] << bit
+            goes = deletable[half, code]
+            due[np.uint64(pixel)] -= 1
+            doomed[np.uint64(lost)] = queue[np.uint64(kept)] = pixel
+            lost += goes
+            kept += (not goes) & (due[np.uint64(pixel)] > 0)
+        for index in range(lost):
+            image[doomed[index]] = 0
+        for index in range(lost):
+            for bit in range(8):
+                pixel = doomed[index] + ring[bit]
+                queue[np.uint64(kept)] = pixel
+                kept += (image[np.uint64(pixel)] != 0) & (due[np.uint64(pixel)] == 0)
+                due[np.uint64(pixel)] = 2
+        waiting, half = kept, 1 - half
+
+
+def suppress_non_maxima(pred: ArrayLike) -> np.ndarray:
+    """Zero every pixel that is not the crest of its ridge. The rest keep their value and dtype.
+
+    A pixel stays if, lightly smoothed, it is above its two neighbours across the ridge or within 1%
+    of them. This is the idea of Dollár's edgesNms, but the output is not identical: the direction
+    comes from the structure tensor at σ = 2, and the border is not faded.
+    """
+    from scipy import ndimage
+
+    levels = arrays.as_levels(arguments.plane(pred, "prediction"))
+    smooth = ndimage.gaussian_filter(levels.astype(np.float32), 0.7)
+    down, across = ndimage.sobel(smooth, 0), ndimage.sobel(smooth, 1)
+    where = np.nonzero(levels)
+    # Doubling the gradient's angle lets a ridge's two flanks agree. Curvature would leave halos on them.
+    sine, cosine = (ndimage.gaussian_filter(each, 2)[where] for each in (2 * down * across, across**2 - down**2))
+    angle = np.arctan2(sine, cosine) / 2
+    step = np.array([np.sin(angle), np.cos(angle)])
+    sides = [ndimage.map_coordinates(smooth, where + way * step, order=1, mode="nearest") for way in (1, -1)]
+    result = np.zeros_like(levels)
+    result[where] = levels[where] * (1.01 * smooth[where] >= np.maximum(*sides))
+    return result
+
+
+def looks_thick(pred: ArrayLike) -> bool:
+    """Whether the edges, cut at a quarter of the map's range, are over two pixels wide on average."""
+    strong = _above(pred, 0.25)
+    return bool(strong.any() and not strong.all() and np.count_nonzero(strong) > 2 * np.count_nonzero(thin(strong)))
+
+
+def looks_inverted(pred: ArrayLike) -> bool:
+    """Whether most pixels are in the upper half of the map's range, as with dark edges on white."""
+    bright = _above(pred, 0.5)
+    return bool(2 * np.count_nonzero(bright) > bright.size)
+
+
+def _above(pred: ArrayLike, share: float) -> np.ndarray:
+    values = arguments.plane(pred, "prediction")
+    low, high = float(values.min()), float(values.max())
+    return values > low + share * (high - low)

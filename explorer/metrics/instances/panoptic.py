@@ -1,0 +1,225 @@
+"""Matching the instances of two id masks, in 2-D or 3-D, and panoptic quality (arXiv 1801.00868).
+
+One call covers one class, and 0 is background. The `panoptic` protocol also takes several classes.
+
+The reductions take `InstanceEvidence.vector`, or a weighted sum or mean of those, on the last axis.
+"""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from explorer.errors import InputError
+from explorer.metrics.core import arguments
+from explorer.metrics.core.assignment import Matching, assign
+from explorer.metrics.core.overlaps import ObjectRule, Objects, find_objects, overlaps
+from explorer.metrics.counts import ratio
+from explorer.metrics.objects import localisation as _localise
+
+Localisation = Literal["mask", "box", "boundary", "ior", "centre", "point-in-mask", "point-in-box"]
+BY_POSITION = ("centre", "point-in-mask", "point-in-box")
+_TP, _FP, _FN, _IOU = range(4)
+
+
+@dataclass(frozen=True, eq=False)
+class InstanceEvidence:
+    """The matches of one image. Instances are given by position: `pred.ids[position]` is the id.
+
+    Attributes:
+        pred, gt: The instances with void cut away: label images, ids and boxes.
+        pairs: (matches, 2): each match's predicted and true instance, in the order of the true ones.
+        localisation: Each match's value of the criterion: an IoU, or a distance.
+        iou: Each match's mask IoU, whatever the criterion.
+        false: Unmatched predictions that count against the score.
+        missed: Unmatched true instances, crowds apart.
+    """
+
+    pred: Objects
+    gt: Objects
+    pairs: np.ndarray
+    localisation: np.ndarray
+    iou: np.ndarray
+    false: np.ndarray
+    missed: np.ndarray
+
+    @property
+    def dice(self) -> np.ndarray:
+        """Each match's Dice."""
+        return 2 * self.iou / (1 + self.iou)
+
+    @property
+    def ids(self) -> np.ndarray:
+        """(matches, 2): each match's predicted and true id."""
+        sides = [self.pred.ids[self.pairs[:, 0]], self.gt.ids[self.pairs[:, 1]]]
+        return np.stack(sides, axis=1, dtype=np.uint64, casting="unsafe")
+
+    @property
+    def boxes(self) -> np.ndarray:
+        """(matches, ndim, 2): the start and stop along each axis of the box around both instances."""
+        both = np.stack([self.pred.boxes[self.pairs[:, 0]], self.gt.boxes[self.pairs[:, 1]]])
+        return np.stack([both[..., 0].min(axis=0), both[..., 1].max(axis=0)], axis=-1)
+
+    def crops(self, match: int) -> tuple[np.ndarray, np.ndarray]:
+        """One match's predicted and true mask, cut to the box around both."""
+        pred, gt = self.pairs[match]
+        spans = np.concatenate([self.pred.boxes[pred], self.gt.boxes[gt]], axis=1)
+        box = tuple(slice(span.min(), span.max()) for span in spans)
+        return self.pred.labels[box] == pred + 1, self.gt.labels[box] == gt + 1
+
+    @property
+    def vector(self) -> np.ndarray:
+        """TP, FP, FN, the sum of the matches' IoU, and of their Dice."""
+        return np.array([len(self.pairs), len(self.false), len(self.missed), self.iou.sum(), self.dice.sum()])
+
+
+def match_instances(
+    pred: ArrayLike,
+    gt: ArrayLike,
+    *,
+    matching: Matching = "overlap",
+    localisation: Localisation = "mask",
+    threshold: float | None = None,
+    scores: Mapping[int, float] | None = None,
+    spacing: Sequence[float] | None = None,
+    band: int | None = None,
+    void: ArrayLike | None = None,
+    crowd: Collection[int] = (),
+    objects: ObjectRule = "ids",
+) -> InstanceEvidence:
+    """Match instances one to one. The defaults are panopticapi's rule, mask IoU > 0.5.
+
+    Args:
+        matching: "overlap" takes the best-located pairs first; above an IoU of 0.5 masks never compete.
+            "greedy" lets predictions, by falling score, each take their best free instance.
+            "hungarian" finds the most matches, then the best total localisation.
+        localisation: "mask" or "box" IoU; "boundary", the smaller of mask IoU and Boundary IoU
+            (arXiv 2103.16562); "ior", the share of the true instance that is covered; the distance
+            between "centre"s; or the prediction's centre as a "point-in-mask" or "point-in-box".
+        threshold: An IoU must exceed it (default 0.5). A distance may reach it, and has no default.
+        scores: The confidence of each predicted id, for "greedy".
+        spacing: The size of a pixel along each axis, for "centre".
+        band: The width of the boundary band in pixels. The default is 2% of the diagonal.
+        void: Unlabelled pixels, which are cut from both sides. An unmatched prediction that lies
+            more than half on void or crowd is not a false positive.
+        crowd: True ids that neither match nor count as missed.
+        objects: One instance for each of the "ids", or for each of the "components"; see `find_objects`.
+    """
+    arguments.require_choice("matching", matching, Matching)
+    if localisation == "centre" and threshold is None:
+        raise InputError("Matching by centre needs a distance. Pass threshold, in the units of spacing.")
+    limit = 0.5 if threshold is None else threshold
+    arguments.require_number("threshold", limit, 0, math.inf if localisation == "centre" else 1)
+    whole = find_objects(pred, objects=objects, role="prediction")
+    true = find_objects(gt, objects=objects, ignore=void, role="ground truth")
+    contest = Contest(whole, true, localisation, reach=limit, spacing=spacing, band=band, void=void, crowd=crowd)
+    return contest.match(matching, limit, _confidences(whole, scores) if matching == "greedy" else np.ones(whole.count))
+
+
+class Contest:
+    """Every pair that could match, found once, so that several thresholds cost little more than one.
+
+    `classes` has the class of each predicted and of each true instance. Only equal classes match, and a crowd
+    excuses only predictions of its class.
+    """
+
+    def __init__(
+        self,
+        whole: Objects,
+        true: Objects,
+        localisation: Localisation,
+        *,
+        reach: float = 0,
+        spacing: Sequence[float] | None = None,
+        band: int | None = None,
+        void: ArrayLike | None = None,
+        crowd: Collection[int] = (),
+        classes: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> None:
+        arguments.require_choice("localisation", localisation, Localisation)
+        table = full = overlaps(whole, true)
+        unlabelled = arguments.as_ignored(void, true.labels.shape)
+        found = whole.without(unlabelled)
+        if unlabelled is not None:
+            table = overlaps(found, true)
+        if localisation == "centre":
+            candidates = _localise.by_centre(found, true, reach, arguments.as_spacing(spacing, true.labels.ndim))
+        elif localisation in BY_POSITION:
+            steps = arguments.as_spacing(spacing, true.labels.ndim)
+            candidates = _localise.by_point(found, true, steps, in_box=localisation == "point-in-box")
+        elif localisation == "box":
+            candidates = _localise.by_box(found, true)
+        elif localisation == "boundary":
+            band = default_band(true.labels.shape) if band is None else band
+            arguments.require_whole("band", band, 1)
+            candidates = _localise.by_boundary(whole, true, table, band, unlabelled)
+        else:
+            values = table.iou if localisation == "mask" else table.shared / table.gt_areas[table.gt]
+            candidates = table.pred, table.gt, values
+        self.pred, self.gt, self.table, self._localisation = found, true, table, localisation
+        self.crowd = np.isin(true.ids, list(crowd))
+        allowed, on_crowd = ~self.crowd[candidates[1]], self.crowd[table.gt]
+        if classes is not None:
+            allowed &= classes[0][candidates[0]] == classes[1][candidates[1]]
+            on_crowd &= classes[0][table.pred] == classes[1][table.gt]
+        self._candidates = [each[allowed] for each in candidates]
+        uncounted = full.pred_areas - table.pred_areas + np.bincount(table.pred, table.shared * on_crowd, found.count)
+        self._excused = 2 * uncounted > full.pred_areas
+
+    def match(
+        self, matching: Matching, limit: float, scores: np.ndarray, min_score: float = -math.inf
+    ) -> InstanceEvidence:
+        """Predictions that score under `min_score` neither match nor count as false."""
+        rows, columns, values = self._candidates
+        if self._localisation in BY_POSITION:
+            limit = limit if self._localisation == "centre" else values.max(initial=0)
+            allowed, costs = values <= limit, values / (limit or 1)
+        else:
+            allowed, costs = values > limit, 1 - values
+        sure = scores >= min_score
+        kept = np.flatnonzero(allowed & sure[rows])
+        kept = kept[assign(rows[kept], columns[kept], costs[kept], matching, scores)]
+        kept = kept[np.argsort(columns[kept])]
+        rows, columns = rows[kept], columns[kept]
+        false = np.setdiff1d(np.flatnonzero(sure & ~self._excused), rows)
+        missed = np.setdiff1d(np.flatnonzero(~self.crowd), columns)
+        iou = self.table.look_up(self.table.iou, rows, columns)
+        return InstanceEvidence(self.pred, self.gt, np.column_stack([rows, columns]), values[kept], iou, false, missed)
+
+
+def default_band(shape: tuple[int, ...]) -> int:
+    return max(1, round(0.02 * math.hypot(*shape)))
+
+
+def _confidences(found: Objects, scores: Mapping[int, float] | None) -> np.ndarray:
+    values = np.array([(scores or {}).get(each, np.nan) for each in found.ids.tolist()], np.float64)
+    if np.isnan(values).any():
+        raise InputError(
+            f"Greedy matching goes by score, and predicted instance {found.ids[np.isnan(values)][0]} has none. "
+            'Pass a score for every id, or use matching="overlap".'
+        )
+    return values
+
+
+def pq(vector: np.ndarray) -> np.ndarray:
+    """Panoptic quality, SQ·RQ (panopticapi), in [0, 1]; higher is better; undefined without any instance."""
+    return sq(vector) * rq(vector)
+
+
+def sq(vector: np.ndarray) -> np.ndarray:
+    """Segmentation quality, the matches' mean mask IoU (panopticapi), in [0, 1]; higher is better.
+
+    It is 0 without matches and undefined without any instance.
+    """
+    return np.where(np.isnan(rq(vector)), np.nan, ratio(vector[..., _IOU], vector[..., _TP]))
+
+
+def rq(vector: np.ndarray) -> np.ndarray:
+    """Recognition quality, TP/(TP + FP/2 + FN/2) (panopticapi), in [0, 1]; higher is better.
+
+    It is the F1 of instances, and undefined without any.
+    """
+    return ratio(vector[..., _TP], vector[..., _TP] + (vector[..., _FP] + vector[..., _FN]) / 2, np.nan)

@@ -1,0 +1,215 @@
+"""The confusion matrix of two label maps, and the measures that reduce it.
+
+Rows are the ground truth and columns the prediction. Maps have any dimension and hold integers or
+whole floats. A class that is absent is left out of a class mean, not scored 0, and every measure is
+NaN when no pixel is left. The `*_of` functions reduce a stack of matrices, shaped (..., K, K).
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from explorer.errors import InputError
+from explorer.metrics.counts import Counts, ratio
+from explorer.metrics.labels.scans import as_label_maps, as_labels, pair_counts, require_few_classes
+
+Labels = int | Iterable[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    """Pixel counts by true and predicted label. Adding two of them pools their pixels.
+
+    Attributes:
+        labels: The label of each row and column.
+        matrix: `matrix[i, j]` pixels are `labels[i]` in the ground truth and `labels[j]` in the prediction.
+        ignored: The void labels. Predicting one is a miss, but it is never a class in a mean.
+    """
+
+    labels: tuple[int, ...]
+    matrix: np.ndarray
+    ignored: tuple[int, ...] = ()
+
+    def __add__(self, other: "Confusion") -> "Confusion":
+        labels = self.labels if self.labels == other.labels else tuple(sorted({*self.labels, *other.labels}))
+        ignored = tuple(sorted({*self.ignored, *other.ignored}))
+        return Confusion(labels, self.over(labels).matrix + other.over(labels).matrix, ignored)
+
+    def over(self, labels: Labels) -> "Confusion":
+        """The same counts laid out over these labels, which must cover every pixel."""
+        wanted = as_labels(labels, "labels")
+        place = {label: index for index, label in enumerate(wanted)}
+        if len(place) < len(wanted):
+            raise InputError(f"labels is {wanted}. List each label once.")
+        present = np.flatnonzero(self.matrix.any(axis=0) | self.matrix.any(axis=1))
+        if missing := [self.labels[index] for index in present if self.labels[index] not in place]:
+            raise InputError(f"The maps hold {missing[:10]}, which labels does not list. Add them, or omit labels.")
+        target = np.array([place[self.labels[index]] for index in present], np.intp)
+        matrix = np.zeros((len(wanted), len(wanted)), self.matrix.dtype)
+        matrix[np.ix_(target, target)] = self.matrix[np.ix_(present, present)]
+        return Confusion(tuple(wanted), matrix, self.ignored)
+
+    def per_class(self) -> Counts:
+        """Each label against the rest, in the order of `labels`: `per_class().dice(empty="skip")`."""
+        return class_counts(self.matrix)
+
+    def region(self, labels: Labels) -> Counts:
+        """A union of labels against the rest, as 0-d counts. Confusing two of its labels is no error."""
+        inside = np.isin(self.labels, as_labels(labels, "The region"))
+        tp = self.matrix[np.ix_(inside, inside)].sum()
+        fp, fn = self.matrix[:, inside].sum() - tp, self.matrix[inside].sum() - tp
+        return Counts(*map(np.asarray, (tp, fp, fn, self.matrix.sum() - tp - fp - fn)))
+
+    def classes(self, *, background: bool = True) -> np.ndarray:
+        """Which labels enter a class mean. Without `background`, label 0 does not, but its errors still count."""
+        return ~np.isin(self.labels, self.ignored if background else (0, *self.ignored))
+
+    def miou(self, *, background: bool = True) -> float:
+        """Mean IoU of the classes in either map."""
+        return float(miou_of(self.matrix, classes=self.classes(background=background)))
+
+    def macc(self, *, background: bool = True) -> float:
+        """Mean recall of the classes in the ground truth."""
+        return float(macc_of(self.matrix, classes=self.classes(background=background)))
+
+    def ber(self, *, background: bool = True) -> float:
+        """The balanced error rate, 1 − mAcc."""
+        return 1 - self.macc(background=background)
+
+    def accuracy(self) -> float:
+        """The share of pixels that are right, from 0 to 1; higher is better."""
+        return float(accuracy_from(self.per_class()))
+
+    def kappa(self) -> float:
+        """Cohen's kappa over all labels."""
+        return float(kappa_from(self.per_class()))
+
+    def mcc(self) -> float:
+        """The Matthews correlation over all labels."""
+        return float(mcc_of(self.matrix))
+
+
+def confusion_matrix(
+    pred: ArrayLike, gt: ArrayLike, *, labels: Labels | None = None, ignore: Labels | None = None
+) -> Confusion:
+    """Count the pixels of two label maps in one pass.
+
+    Pixels whose true label is in `ignore` are dropped. `labels` fixes the rows and columns, and any
+    other value is refused; by default they are the values left in either map, rising. Against a
+    boolean mask, a map of 0 and one other value is read as a mask too, unless `labels` is given.
+    """
+    ignored = () if ignore is None else tuple(sorted(set(as_labels(ignore, "ignore"))))
+    pred, gt = as_label_maps(pred, gt)
+    predicted, true, counts = pair_counts(pred, gt)
+    kept = ~np.isin(true, ignored)
+    predicted, true, counts = predicted[kept], true[kept], counts[kept]
+    if labels is None and np.bool_ in (pred.dtype, gt.dtype):
+        for values in (predicted, true):
+            marks = np.unique(values[(values != 0) & ~np.isin(values, ignored)])
+            if len(marks) == 1 and marks[0] > 0:
+                values[values == marks[0]] = 1
+    present = np.union1d(predicted, true)
+    require_few_classes(len(present))
+    matrix = np.zeros((len(present), len(present)), np.int64)
+    np.add.at(matrix, (np.searchsorted(present, true), np.searchsorted(present, predicted)), counts)
+    confusion = Confusion(tuple(present.tolist()), matrix, ignored)
+    return confusion if labels is None else confusion.over(labels)
+
+
+def class_counts(matrices: ArrayLike) -> Counts:
+    """Each class against the rest, shaped (..., K)."""
+    stack = np.asarray(matrices)
+    if stack.ndim < 2 or stack.shape[-1] != stack.shape[-2]:
+        raise InputError(f"The confusion matrices have shape {stack.shape}. Pass an array shaped (..., K, K).")
+    tp, true, predicted = np.einsum("...ii->...i", stack).copy(), stack.sum(axis=-1), stack.sum(axis=-2)
+    return Counts(tp, predicted - tp, true - tp, true.sum(axis=-1, keepdims=True) - true - (predicted - tp))
+
+
+def miou_of(matrices: ArrayLike, *, classes: np.ndarray | None = None) -> np.ndarray:
+    """`miou` of each matrix, over the classes that a boolean vector selects."""
+    return _class_mean(class_counts(matrices).iou(empty="skip"), classes)
+
+
+def macc_of(matrices: ArrayLike, *, classes: np.ndarray | None = None) -> np.ndarray:
+    """`macc` of each matrix, over the classes that a boolean vector selects."""
+    counts = class_counts(matrices)
+    return _class_mean(ratio(counts.tp, counts.tp + counts.fn, np.nan), classes)
+
+
+def mcc_of(matrices: ArrayLike) -> np.ndarray:
+    """`mcc` of each matrix."""
+    return mcc_from(class_counts(matrices))
+
+
+def accuracy_from(counts: Counts) -> np.ndarray:
+    """Accuracy from the counts of classes that cover every pixel once, on the last axis."""
+    return ratio(counts.tp.sum(axis=-1), (counts.tp + counts.fn).sum(axis=-1), np.nan)
+
+
+def kappa_from(counts: Counts) -> np.ndarray:
+    """`kappa` from the same."""
+    tp, fp, fn, tn = _as_floats(counts)
+    value = ratio((tp * tn - fp * fn).sum(axis=-1), ((tp + fn) * (fn + tn)).sum(axis=-1))
+    return np.where((tp + fn).any(axis=-1), value, np.nan)
+
+
+def mcc_from(counts: Counts) -> np.ndarray:
+    """`mcc` from the same."""
+    tp, fp, fn, tn = _as_floats(counts)
+    spread = ((tp + fn) * (fp + tn)).sum(axis=-1) * ((tp + fp) * (fn + tn)).sum(axis=-1)
+    return np.where((tp + fn).any(axis=-1), ratio((tp * tn - fp * fn).sum(axis=-1), np.sqrt(spread.clip(0))), np.nan)
+
+
+def miou(pred: ArrayLike, gt: ArrayLike, *, ignore: Labels | None = None, background: bool = True) -> float:
+    """Mean IoU over classes, from 0 to 1; higher is better (PASCAL VOC, which includes the background).
+
+    A class in neither map is left out, and one in only one map scores 0. NaN when no class is left.
+    """
+    return confusion_matrix(pred, gt, ignore=ignore).miou(background=background)
+
+
+def macc(pred: ArrayLike, gt: ArrayLike, *, ignore: Labels | None = None, background: bool = True) -> float:
+    """Mean recall over classes, from 0 to 1; higher is better (Long et al., CVPR 2015).
+
+    A class that the ground truth lacks is left out, as in scikit-learn's balanced accuracy. NaN when
+    no class is left.
+    """
+    return confusion_matrix(pred, gt, ignore=ignore).macc(background=background)
+
+
+def ber(pred: ArrayLike, gt: ArrayLike, *, ignore: Labels | None = None, background: bool = True) -> float:
+    """The balanced error rate 1 − mAcc, from 0 to 1; lower is better.
+
+    For masks it is 1 − (sensitivity + specificity)/2. A rate that an empty or full ground truth
+    leaves undefined is left out, where PySODMetrics counts it as 0.
+    """
+    return confusion_matrix(pred, gt, ignore=ignore).ber(background=background)
+
+
+def kappa(pred: ArrayLike, gt: ArrayLike, *, ignore: Labels | None = None) -> float:
+    """Agreement beyond chance, unweighted, from −1 to 1; higher is better (Cohen, 1960).
+
+    0 when both maps hold one and the same label throughout. Otherwise it equals scikit-learn's;
+    PySODMetrics computes chance agreement differently.
+    """
+    return confusion_matrix(pred, gt, ignore=ignore).kappa()
+
+
+def mcc(pred: ArrayLike, gt: ArrayLike, *, ignore: Labels | None = None) -> float:
+    """The Matthews correlation for K classes, from −1 to 1; higher is better (Gorodkin, 2004).
+
+    0 when either map holds a single label, as in scikit-learn.
+    """
+    return confusion_matrix(pred, gt, ignore=ignore).mcc()
+
+
+def _class_mean(values: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
+    counted = ~np.isnan(values) if classes is None else ~np.isnan(values) & classes
+    return ratio(values.sum(axis=-1, where=counted), counted.sum(axis=-1), np.nan)
+
+
+def _as_floats(counts: Counts) -> list[np.ndarray]:
+    # Products of counts pooled over a data set overflow int64.
+    return [part.astype(np.float64) for part in (counts.tp, counts.fp, counts.fn, counts.tn)]

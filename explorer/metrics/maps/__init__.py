@@ -1,0 +1,1 @@
+"""Grey maps and binary masks against a binary ground truth."""

@@ -1,0 +1,178 @@
+"""Exact Euclidean distances to a mask, as far out as weighted F can tell them apart."""
+
+import numpy as np
+
+from explorer.metrics.core.compiling import kernel
+
+# Weighted F's decay, 0.5^(d/5), is under 1e-15 here, so farther pixels may share this distance.
+FAR = 255
+# The 7x7 blur reads background up to 3 rows and 3 columns from the foreground.
+BLUR_REACH_SQUARED = 18
+_STROKE = 32  # Columns that one or two vector instructions fill.
+_MARGIN = 48  # The farthest that a column is compared with another.
+
+
+@kernel
+def squared_distance(mask: np.ndarray, box: tuple[int, int, int, int]) -> np.ndarray:
+    """Squared distance to the foreground, which the box holds, capped at FAR²."""
+    top, bottom, left, right = box
+    height, width = mask.shape
+    result = np.empty((height, width), np.uint16)
+    gap = np.full(right - left, FAR, np.uint16)
+    for row in range(top, bottom):
+        _step_down(mask[row, left:right], gap, result[row, left:right])
+    sites, lifts = np.empty(gap.size, np.int64), np.empty(gap.size, np.int64)
+    lowest, columns = np.empty(width + _STROKE, np.uint16), np.empty(gap.size, np.uint32)
+    kept = np.empty(-(-gap.size // _STROKE) * _STROKE, np.bool_)
+    squares = np.full(kept.size + 2 * _MARGIN, FAR * FAR, np.uint16)
+    _fill_beyond(result, bottom, height, gap, left)
+    for row in range(bottom - 1, top - 1, -1):
+        _step_up(result[row, left:right], gap)
+        count = _lower_envelope(columns, _candidates(gap, squares, kept, columns), gap, 0, left, sites, lifts)
+        _draw_envelope(sites, lifts, count, lowest)
+        _fill_row(lowest, mask[row], result[row])
+    _fill_beyond(result, top - 1, -1, gap, left)
+    return result
+
+
+@kernel
+def _fill_beyond(result: np.ndarray, first: int, end: int, gap: np.ndarray, left: int) -> None:
+    """The rows that lead away from the box. A column that is nearest to no pixel of one never is again."""
+    sites, lifts = np.empty(gap.size, np.int64), np.empty(gap.size, np.int64)
+    lowest, columns = np.empty(result.shape[1] + _STROKE, np.uint16), np.arange(gap.size, dtype=np.uint32)
+    count = gap.size
+    for step in range(abs(end - first)):
+        count = _lower_envelope(columns, count, gap, step + 1, left, sites, lifts)
+        _draw_envelope(sites, lifts, count, lowest)
+        for index in range(count):
+            columns[index] = sites[index] - left
+        line = result[first + step if first < end else first - step]
+        for column in range(line.size):
+            line[column] = lowest[column]
+
+
+# These two loops stand alone and keep to 16 bits so that each vectorises.
+@kernel
+def _step_down(line: np.ndarray, gap: np.ndarray, out: np.ndarray) -> None:
+    for i in range(gap.size):
+        value = min(np.uint16(gap[i] + 1), np.uint16(FAR))
+        gap[i] = out[i] = np.uint16(0) if line[i] else value
+
+
+@kernel
+def _step_up(above: np.ndarray, gap: np.ndarray) -> None:
+    for i in range(gap.size):
+        gap[i] = min(np.uint16(gap[i] + 1), above[i])
+
+
+@kernel
+def _candidates(gap: np.ndarray, squares: np.ndarray, kept: np.ndarray, columns: np.ndarray) -> int:
+    """List the columns that may be nearest to some background pixel of this row.
+
+    The test vectorises, and spares the envelope most of its unpredictable branches.
+    """
+    for i in range(gap.size):
+        squares[np.uint64(i + _MARGIN)] = gap[i] * gap[i]
+    for i in range(kept.size):
+        at = np.uint64(i + _MARGIN)
+        own, beside = squares[at], squares[at - np.uint64(1)] | squares[at + np.uint64(1)]
+        kept[i] = (
+            (own != FAR * FAR)
+            & (beside != 0)
+            & _shows(squares, at, 1)
+            & _shows(squares, at, 2)
+            & _shows(squares, at, 3)
+            & _shows(squares, at, 5)
+            & _shows(squares, at, 8)
+            & _shows(squares, at, 13)
+            & _shows(squares, at, 24)
+            & _shows(squares, at, _MARGIN)
+        )
+    count = 0
+    for i in range(gap.size):
+        columns[np.uint64(count)] = i
+        count += kept[i]
+    return count
+
+
+@kernel
+def _shows(squares: np.ndarray, at: np.uint64, reach: int) -> bool:
+    """A parabola is hidden if it lies on or above the mean of two at equal distances on either side."""
+    mean = np.uint16((np.uint32(squares[at - np.uint64(reach)]) + squares[at + np.uint64(reach)] + 1) >> 1)
+    return bool(np.uint16(squares[at] - min(squares[at], mean)) < np.uint16(reach * reach))
+
+
+@kernel
+def _lower_envelope(
+    columns: np.ndarray, listed: int, gap: np.ndarray, further: int, left: int, sites: np.ndarray, lifts: np.ndarray
+) -> int:
+    """Keep those listed columns whose parabola (x - column)² + (gap + further)² is the lowest somewhere."""
+    # Indices are unsigned throughout, which spares Numba's check for negative ones.
+    count, one, two = np.uint64(0), np.uint64(1), np.uint64(2)
+    for index in range(listed):
+        site, rise = left + np.int64(columns[index]), np.int64(gap[columns[index]]) + further
+        if rise >= FAR:
+            continue
+        lift = site * site + rise * rise
+        while count > one:
+            near_site, near_lift = sites[count - one], lifts[count - one]
+            before = (near_lift - lifts[count - two]) * (site - near_site)
+            if before < (lift - near_lift) * (near_site - sites[count - two]):
+                break
+            count -= one
+        sites[count], lifts[count] = site, lift
+        count += one
+    return np.int64(count)  # type: ignore[return-value]
+
+
+@kernel
+def _draw_envelope(sites: np.ndarray, lifts: np.ndarray, count: int, lowest: np.ndarray) -> None:
+    """Each parabola from where it takes over. It is drawn in whole strokes, and the next covers what overshoots."""
+    start, width, one = 0, lowest.size - _STROKE, np.uint64(1)
+    if count == 0:
+        lowest[:] = FAR * FAR
+    for index in range(np.uint64(count)):
+        site, stop = sites[index], width
+        if index + one < np.uint64(count):
+            crossing = (lifts[index + one] - lifts[index]) / (2 * (sites[index + one] - site))
+            stop = min(max(int(crossing + 1), 0), width)
+        while True:
+            offset = min(max(start - site, -FAR - _STROKE), FAR)
+            _draw_stroke(lowest, np.uint64(start), offset, lifts[index] - site * site)
+            start += _STROKE
+            if start >= stop:
+                break
+        start = stop
+
+
+@kernel
+def _draw_stroke(lowest: np.ndarray, start: np.uint64, offset: int, squared_gap: int) -> None:
+    room = np.uint16(FAR * FAR - squared_gap)
+    for i in range(_STROKE):
+        across = np.uint16(min(abs(np.int16(np.int16(offset) + np.int16(i))), np.int16(FAR)))
+        lowest[start + np.uint64(i)] = np.uint16(min(np.uint16(across * across), room) + np.uint16(squared_gap))
+
+
+@kernel
+def _fill_row(lowest: np.ndarray, line: np.ndarray, out: np.ndarray) -> None:
+    for column in range(out.size):
+        out[column] = np.uint16(0) if line[column] else lowest[column]
+
+
+def _offsets_by_distance() -> np.ndarray:
+    """For each squared distance in the blur's reach, its (row, column) steps.
+
+    Ties for the nearest pixel go to the lowest column, then the lowest row, as in SciPy.
+    """
+    table = np.zeros((BLUR_REACH_SQUARED + 1, 8, 2), np.int64)
+    filled = [0] * len(table)
+    for column in range(-4, 5):
+        for row in range(-4, 5):
+            squared = row * row + column * column
+            if squared <= BLUR_REACH_SQUARED:
+                table[squared, filled[squared]] = row, column
+                filled[squared] += 1
+    return table
+
+
+OFFSETS = _offsets_by_distance()

@@ -1,0 +1,88 @@
+"""Size-invariant measures: each object counts the same, however large (Li et al., ICML 2024).
+
+An object is a 4-connected part of the GT with at least 50 pixels or, if there is none, each of the
+largest parts. It is scored within its bounding box, with whatever else lies in that box. Ignored
+pixels count as background that was predicted as 0.
+
+For count measures, both maps are zeroed outside the box and the whole image is counted; an empty GT
+gives the ordinary counts. The ROC curve is closed at the origin, which PySODMetrics' examples do not do.
+
+The conventions are those of PySODMetrics 1.6.2, apart from three faults: it fails on a full GT and
+on more than 63 objects, and its MAE is NaN when the boxes cover the image.
+"""
+
+from dataclasses import astuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from explorer.metrics.core.compiling import frozen
+from explorer.metrics.counts import Counts
+from explorer.metrics.maps.absolute import signed_error
+from explorer.metrics.maps.cut import released_cut
+from explorer.metrics.maps.options import Conventions
+from explorer.metrics.maps.pair import MapPair, Truth
+from explorer.metrics.maps.per_truth import per_truth
+
+_SMALLEST_OBJECT = 50
+
+
+def si_mae(pred: ArrayLike, gt: ArrayLike) -> float:
+    """Size-invariant MAE, from 0 to 1; lower is better (Li et al., ICML 2024).
+
+    (Σ box MAEs + a · MAE outside) / (objects + a), where a is the area outside all boxes over the
+    area inside any. With one object it equals the MAE, and an empty GT gives mean(pred).
+    """
+    return size_invariant_error(MapPair.of(pred, gt))
+
+
+@per_truth
+def object_boxes(truth: Truth) -> list[tuple[slice, slice]]:
+    """Each object's bounding box, in reading order; the whole image for an empty GT."""
+    from scipy import ndimage
+
+    if truth.area == 0:
+        return [np.s_[:, :]]
+    labels, _ = ndimage.label(truth.mask)
+    areas = np.bincount(labels[truth.mask])[1:]
+    smallest = min(_SMALLEST_OBJECT, areas.max())
+    return [box for box, area in zip(ndimage.find_objects(labels), areas, strict=True) if area >= smallest]
+
+
+def size_invariant_error(pair: MapPair) -> float:
+    error = np.abs(signed_error(pair))
+    boxes = object_boxes(pair.truth)
+    outside = np.ones(error.shape, bool)
+    for box in boxes:
+        outside[box] = False
+    outside_area = np.count_nonzero(outside)
+    inside_area = error.size - outside_area
+    # The outside area cancels from a · MAE outside, so boxes that cover the image need no special case.
+    total = sum(error[box].mean() for box in boxes) + error.sum(where=outside) / inside_area
+    return float(total / (len(boxes) + outside_area / inside_area))
+
+
+def object_sweep(pair: MapPair, options: Conventions) -> Counts:
+    """The counts of each object along the sweep."""
+    cuts, strict = options.sweep, options.compare == ">"
+    return _stacked([_zeroed_outside(pair, box).counts(cuts, strict=strict) for box in object_boxes(pair.truth)])
+
+
+def object_counts(pair: MapPair, options: Conventions) -> Counts:
+    """The counts of each object at one threshold."""
+    rows = []
+    for box in object_boxes(pair.truth):
+        alone = _zeroed_outside(pair, box)
+        threshold, strict = released_cut(alone, options)
+        rows.append(alone.counts(threshold, strict=strict))
+    return _stacked(rows)
+
+
+def _zeroed_outside(pair: MapPair, box: tuple[slice, slice]) -> MapPair:
+    levels, mask = np.full_like(pair.levels, pair.low), np.zeros_like(pair.truth.mask)
+    levels[box], mask[box] = pair.levels[box], pair.truth.mask[box]
+    return MapPair(frozen(levels), pair.low, pair.span, Truth(mask))
+
+
+def _stacked(rows: list[Counts]) -> Counts:
+    return Counts(*np.stack([astuple(row) for row in rows], axis=1))

@@ -1,0 +1,94 @@
+"""The evidence, terms and reductions from which the grey-map measures are assembled."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from explorer.metrics.counts import Counts, pack, ratio, unpack
+from explorer.metrics.maps import absolute, ranking
+from explorer.metrics.maps.options import Conventions
+from explorer.metrics.maps.pair import MapPair
+from explorer.metrics.maps.structure import structure_score
+from explorer.metrics.maps.weighted import weighted_score
+from explorer.metrics.measure import Evidence, Step
+
+
+def _sweep(pair: MapPair, options: Conventions) -> np.ndarray:
+    return pack(pair.counts(options.sweep, strict=options.compare == ">"))
+
+
+def _at_cut(pair: MapPair, options: Conventions) -> np.ndarray:
+    return pack(pair.counts(pair.cut(options.threshold), strict=options.compare == ">"))
+
+
+def _adaptive(pair: MapPair, options: Conventions) -> np.ndarray:
+    return pack(pair.counts(pair.cut("adaptive"), strict=options.compare == ">"))
+
+
+def _soft(pair: MapPair, _: Conventions) -> np.ndarray:
+    soft = absolute.soft_counts(pair)
+    return np.concatenate([soft.tp, soft.fp, [pair.truth.area, pair.size - pair.truth.area]])
+
+
+def _structure(pair: MapPair, options: Conventions) -> np.ndarray:
+    return np.array([structure_score(pair, options)])
+
+
+def _weighted(pair: MapPair, _: Conventions) -> np.ndarray:
+    return np.array([weighted_score(pair)])
+
+
+SWEEP = Evidence("sweep", _sweep, additive=True)
+CUT = Evidence("cut", _at_cut, additive=True)
+ADAPTIVE = Evidence("adaptive", _adaptive, additive=True)
+SOFT = Evidence("soft", _soft, additive=True)
+STRUCTURE = Evidence("structure", _structure)
+WEIGHTED = Evidence("weighted", _weighted)
+
+
+def _f2(counts: Counts, options: Conventions) -> np.ndarray:
+    empty = "one" if options.empty == "kvasir" else options.empty
+    return counts.f_beta(beta_squared=4 if options.f2 == "true" else 1, empty=empty)
+
+
+RATIOS: dict[str, Callable[[Counts, Conventions], np.ndarray]] = {
+    "f": lambda counts, options: counts.f_beta(beta_squared=options.beta_squared, empty=options.empty),
+    "e": lambda counts, options: counts.e_measure(denominator=options.denominator),
+    "dice": lambda counts, options: counts.dice(empty=options.empty),
+    "iou": lambda counts, options: counts.iou(empty=options.empty),
+    "precision": lambda counts, options: counts.precision(empty=options.empty),
+    "recall": lambda counts, options: counts.recall(empty=options.empty),
+    "specificity": lambda counts, options: counts.specificity(empty=options.empty),
+    "accuracy": lambda counts, _: counts.accuracy(),
+    "f2": _f2,
+    "fpr": lambda counts, _: counts.false_positive_rate(),
+}
+
+
+def of_counts(formula: Callable[[Counts, Conventions], np.ndarray]) -> Step:
+    def step(packed: np.ndarray, options: Conventions) -> np.ndarray:
+        counts = unpack(packed)
+        return formula(counts._as_anet() if options.empty == "anet" else counts, options)
+
+    return step
+
+
+CURVES = {name: of_counts(formula) for name, formula in RATIOS.items()}
+
+
+def highest(curve: np.ndarray, _: Conventions) -> np.ndarray:
+    return np.fmax.reduce(curve, axis=-1)
+
+
+def average(curve: np.ndarray, _: Conventions) -> np.ndarray:
+    defined = ~np.isnan(curve)
+    return ratio(np.where(defined, curve, 0).sum(axis=-1), defined.sum(axis=-1), np.nan)
+
+
+def precision_and_recall(packed: np.ndarray, options: Conventions) -> np.ndarray:
+    return np.concatenate([CURVES["precision"](packed, options), CURVES["recall"](packed, options)], axis=-1)
+
+
+def best_f_of_rates(rates: np.ndarray, options: Conventions) -> np.ndarray:
+    precision, recall = np.split(rates, 2, axis=-1)
+    return highest(ranking.f_of_rates(precision, recall, options.beta_squared), options)

@@ -1,0 +1,1 @@
+"""Scoring one map against many ground truths, as MM3 does."""

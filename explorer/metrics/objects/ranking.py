@@ -1,0 +1,240 @@
+"""Box AP and FROC over a set of images.
+
+Every function takes the images' evidence, or a `Ranking` of it, which saves sorting again. Optional
+`weights` of shape (..., images) say how often each image counts, and give a result of shape (...).
+Equal scores rank in the order of the images, then of their detections; pycocotools orders images by id.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from explorer._lazy import cached
+from explorer.errors import InputError
+from explorer.metrics.boxes.matching import FALSE, IGNORED, TRUE, DetectionEvidence, Interpolation, threshold_column
+from explorer.metrics.core.compiling import kernel
+from explorer.metrics.counts import ratio
+
+FROC_RATES = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
+# Resamples are worked out side by side, which vectorises.
+_LANES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The detections of many images, sorted by class and then by falling score.
+
+    Attributes:
+        thresholds, interpolation: As in the evidence.
+        classes: The sorted names on either side.
+        starts: Class c's detections are starts[c]:starts[c + 1].
+        scores, images: Each detection's score and the position of its image.
+        outcomes: (thresholds, detections).
+        gt_counts: (images, classes): the true boxes that count.
+    """
+
+    thresholds: tuple[float, ...]
+    interpolation: Interpolation
+    classes: tuple[str, ...]
+    starts: np.ndarray
+    scores: np.ndarray
+    images: np.ndarray
+    outcomes: np.ndarray
+    gt_counts: np.ndarray
+
+    @cached
+    def _pooled(self) -> np.ndarray:
+        """The detections by falling score, whatever their class."""
+        return np.argsort(-self.scores, kind="stable")
+
+
+Detections = Sequence[DetectionEvidence] | Ranking
+
+
+def rank(evidence: Detections) -> Ranking:
+    """Pool and sort the detections of some images."""
+    if isinstance(evidence, Ranking):
+        return evidence
+    conventions = {(each.thresholds, each.interpolation) for each in evidence}
+    if not conventions:
+        raise InputError("There are no images to score. Pass the evidence of at least one.")
+    if len(conventions) > 1:
+        raise InputError("The images were matched under different conventions. Match them all in the same way.")
+    found = np.concatenate([each.classes for each in evidence])
+    true = [each.gt_classes[each.gt_counted] for each in evidence]
+    names = np.unique(np.concatenate([found, *true]))
+    classes, scores = np.searchsorted(names, found), np.concatenate([each.scores for each in evidence])
+    order = np.lexsort((-scores, classes))
+    return Ranking(
+        *conventions.pop(),
+        classes=tuple(names.tolist()),
+        starts=np.searchsorted(classes[order], np.arange(len(names) + 1)),
+        scores=scores[order],
+        images=np.repeat(np.arange(len(evidence)), [len(each.scores) for each in evidence])[order],
+        outcomes=np.ascontiguousarray(np.concatenate([each.outcomes for each in evidence])[order].T),
+        gt_counts=np.array([np.bincount(np.searchsorted(names, each), minlength=len(names)) for each in true], float),
+    )
+
+
+def class_ap(evidence: Detections, *, iou: float | None = None, weights: ArrayLike | None = None) -> np.ndarray:
+    """(..., classes): `box_ap` for each of `rank(evidence).classes`; NaN for a class without true boxes."""
+    ranking = rank(evidence)
+    outcomes = ranking.outcomes if iou is None else ranking.outcomes[[threshold_column(ranking.thresholds, iou)]]
+    counts, sampled = _weights(weights, ranking), ranking.interpolation == "101-point"
+    rows = counts.reshape(-1, counts.shape[-1])
+    totals = rows @ ranking.gt_counts
+    # Most detections are false at every threshold, and only add their weight.
+    events = np.flatnonzero((outcomes != FALSE).any(axis=0))
+    detections = ranking.images, ranking.starts, events, np.ascontiguousarray(outcomes[:, events])
+    areas = np.zeros(totals.shape)
+    for lanes in (np.s_[start : start + _LANES] for start in range(0, len(rows), _LANES)):
+        areas[lanes] = _areas(rows[lanes].T.copy(), totals[lanes].T.copy(), *detections, sampled).T
+    return np.where(totals > 0, areas, np.nan).reshape(*counts.shape[:-1], len(ranking.classes))
+
+
+def box_ap(evidence: Detections, *, iou: float | None = None, weights: ArrayLike | None = None) -> np.ndarray:
+    """Average precision, in [0, 1]; higher is better; 0 without detections, undefined without true boxes.
+
+    The mean over the classes that have true boxes, at one `iou` or over all that were matched. The
+    precision at a recall is the best at that recall or above. From `match_boxes` it is integrated
+    exactly, over IoU 0.25 to 0.75 (Kvasir-SEG); from `match_coco` it is sampled at 101 recalls, over
+    IoU 0.5 to 0.95 (COCO).
+    """
+    scores = class_ap(evidence, iou=iou, weights=weights)
+    return ratio(np.nansum(scores, axis=-1), (~np.isnan(scores)).sum(axis=-1), np.nan)
+
+
+@kernel
+def _areas(
+    weights: np.ndarray,
+    totals: np.ndarray,
+    images: np.ndarray,
+    starts: np.ndarray,
+    events: np.ndarray,
+    outcomes: np.ndarray,
+    sampled: bool,
+) -> np.ndarray:
+    """Each class's AP under each column of weights, averaged over thresholds: at 101 recalls, or exact.
+
+    `events` are the detections that are not always false, and `outcomes` is theirs, as (thresholds, events).
+    """
+    # The loops over lanes are spelled out, as a view of one row costs more than its sum.
+    lanes, bounds = weights.shape[1], np.searchsorted(events, starts)
+    areas, seen = np.zeros(totals.shape), np.empty((np.append(np.diff(bounds), 0).max(), lanes))
+    running, hits, ignored, best = np.empty(lanes), np.empty(lanes), np.empty(lanes), np.empty(lanes)
+    for group in range(len(totals)):
+        first, count, done = bounds[group], bounds[group + 1] - bounds[group], starts[group]
+        total, area, own = totals[group], areas[group], images[events[first : first + count]]
+        running[:] = 0
+        for at in range(count):
+            for index in range(done, events[first + at] + 1):
+                image = images[index]
+                for lane in range(lanes):
+                    running[lane] += weights[image, lane]
+            for lane in range(lanes):
+                seen[at, lane] = running[lane]
+            done = events[first + at] + 1
+        for level in outcomes[:, first:]:
+            hits[:], ignored[:], best[:] = 0, 0, 0
+            for at in range(count):
+                image = own[at]
+                if level[at] == TRUE:
+                    for lane in range(lanes):
+                        hits[lane] += weights[image, lane]
+                elif level[at] == IGNORED:
+                    for lane in range(lanes):
+                        ignored[lane] += weights[image, lane]
+            for at in range(count - 1, -1, -1):  # From the weakest up, as the best precision is a running maximum.
+                image = own[at]
+                if level[at] == TRUE:
+                    for lane in range(lanes):
+                        after, weight = hits[lane], weights[image, lane]
+                        before = max(after - weight, 0.0)
+                        precision = after / max(seen[at, lane] - ignored[lane], after)
+                        top = max(best[lane], precision if weight > 0 else 0.0)
+                        best[lane], hits[lane] = top, before
+                        gain = _reach(after / total[lane], sampled) - _reach(before / total[lane], sampled)
+                        area[lane] += top * gain
+                elif level[at] == IGNORED:
+                    for lane in range(lanes):
+                        ignored[lane] -= weights[image, lane]
+            area += best * _reach(0.0, sampled)
+    return areas / (len(outcomes) * _reach(1.0, sampled))
+
+
+@kernel
+def _reach(recall: float, sampled: bool) -> float:
+    """The recall itself, or how many of the 101 sampled ones it reaches."""
+    # As in pycocotools they are k × 0.01, which differs from k/100 in the last bit, and that decides ties.
+    nearest = np.floor(100 * recall + 0.5)
+    return nearest + (nearest * 0.01 <= recall) if sampled else recall
+
+
+@dataclass(frozen=True, eq=False)
+class DetectionCurve:
+    """What keeping the detections of at least each distinct score gives, from the highest score down."""
+
+    scores: np.ndarray
+    precision: np.ndarray
+    recall: np.ndarray
+    false_per_image: np.ndarray
+
+
+def detection_curve(evidence: Detections, *, iou: float = 0.5) -> DetectionCurve:
+    """The precision-recall and FROC curves of all classes pooled."""
+    ranking = rank(evidence)
+    order = ranking._pooled
+    scores, outcomes = ranking.scores[order], ranking.outcomes[threshold_column(ranking.thresholds, iou), order]
+    last = np.flatnonzero(np.diff(scores, append=-np.inf))
+    tp, fp = (np.cumsum(outcomes == outcome)[last] for outcome in (TRUE, FALSE))
+    recall = ratio(tp, ranking.gt_counts.sum(), np.nan)
+    return DetectionCurve(scores[last], ratio(tp, tp + fp), recall, fp / len(ranking.gt_counts))
+
+
+def froc(evidence: Detections, *, iou: float = 0.5, weights: ArrayLike | None = None) -> np.ndarray:
+    """Mean sensitivity at 1/8 to 8 false detections per image, in [0, 1]; higher is better.
+
+    As in LUNA16, the curve is interpolated linearly and holds its last value. It starts at (0, 0),
+    classes are pooled, and images without boxes count. Undefined without true boxes. A second
+    detection of an object is false here, where LUNA16 leaves it out.
+    """
+    ranking = rank(evidence)
+    counts = _weights(weights, ranking)
+    order, rows = ranking._pooled, counts.reshape(-1, counts.shape[-1])
+    outcomes = ranking.outcomes[threshold_column(ranking.thresholds, iou), order]
+    found = _mean_hits(rows, ranking.images[order], ranking.scores[order], outcomes, np.array(FROC_RATES))
+    return ratio(found, rows @ ranking.gt_counts.sum(axis=1), np.nan).reshape(counts.shape[:-1])
+
+
+@kernel
+def _mean_hits(
+    weights: np.ndarray, images: np.ndarray, scores: np.ndarray, outcomes: np.ndarray, rates: np.ndarray
+) -> np.ndarray:
+    """The true detections at each rate of false ones, averaged. Where the curve rises vertically, its top counts."""
+    result = np.zeros(len(weights))
+    for draw in range(len(weights)):
+        allowed = rates * weights[draw].sum()
+        done, hits, false, last_hits, last_false = 0, 0.0, 0.0, 0.0, 0.0
+        for index in range(images.size):
+            hits += weights[draw, images[index]] * (outcomes[index] == TRUE)
+            false += weights[draw, images[index]] * (outcomes[index] == FALSE)
+            if index + 1 < images.size and scores[index + 1] == scores[index]:
+                continue
+            while done < rates.size and allowed[done] < false:
+                result[draw] += last_hits + (hits - last_hits) * (allowed[done] - last_false) / (false - last_false)
+                done += 1
+            if done == rates.size:
+                break
+            last_hits, last_false = hits, false
+        result[draw] += last_hits * (rates.size - done)
+    return result / rates.size
+
+
+def _weights(weights: ArrayLike | None, ranking: Ranking) -> np.ndarray:
+    images = len(ranking.gt_counts)
+    counts = np.ones(images) if weights is None else np.asarray(weights, np.float64)
+    if counts.shape[-1:] != (images,) or not (np.isfinite(counts) & (counts >= 0)).all():
+        raise InputError(f"The weights have shape {counts.shape}. Pass {images} on the last axis, none negative.")
+    return counts

@@ -1,0 +1,64 @@
+"""Detections as a run stores them, and the measures that rank them across images.
+
+An image's table has a row for each detection: class, score, and its outcomes at the options' `levels`
+as the digits of one number in base 4. Then a row for each class: class, NaN, and its true objects.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from explorer.metrics.boxes.matching import IGNORED
+from explorer.metrics.measure import class_terms
+from explorer.metrics.objects.options import ObjectOptions
+from explorer.metrics.objects.ranking import Ranking, class_ap, detection_curve, froc
+
+Weigh = Callable[[np.ndarray], np.ndarray]
+_MOST_POINTS = 500
+
+
+def ranked_rows(classes: np.ndarray, scores: np.ndarray, outcomes: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    codes = (outcomes - IGNORED) @ 4 ** np.arange(outcomes.shape[1], dtype=np.int64)
+    present = np.flatnonzero(totals)
+    true = np.column_stack([present, np.full(len(present), np.nan), totals[present]])
+    return np.concatenate([np.column_stack([classes, scores, codes]), true])
+
+
+def ranking_of(tables: np.ndarray, classes: int, options: ObjectOptions, levels: Sequence[float]) -> Ranking:
+    rows = np.concatenate(list(tables))
+    images, owners = np.arange(len(tables)).repeat([len(each) for each in tables]), rows[:, 0].astype(np.intp)
+    is_true = np.isnan(rows[:, 1])
+    totals = np.zeros((len(tables), classes))
+    totals[images[is_true], owners[is_true]] = rows[is_true, 2]
+    order = np.lexsort((-rows[:, 1], owners))
+    order = order[~is_true[order]]
+    codes, stored = rows[order, 2].astype(np.int64), options.levels
+    outcomes = np.empty((len(levels), len(order)), np.int8)
+    for row, level in enumerate(levels):
+        outcomes[row] = (codes >> 2 * stored.index(level) & 3) + IGNORED
+    starts = np.searchsorted(owners[order], np.arange(classes + 1))
+    names = tuple(map(str, range(classes)))
+    return Ranking(tuple(levels), options.ap, names, starts, rows[order, 1], images[order], outcomes, totals)
+
+
+def weigh_ap(tables: np.ndarray, classes: int, options: ObjectOptions, *, level: float | None = None) -> Weigh:
+    ranking = ranking_of(tables, classes, options, options.ladder if level is None else [level])
+    return lambda weights: class_terms(class_ap(ranking, weights=weights))
+
+
+def weigh_froc(tables: np.ndarray, classes: int, options: ObjectOptions) -> Weigh:
+    ranking = ranking_of(tables, classes, options, [options.overlap])
+    return lambda weights: froc(ranking, iou=options.overlap, weights=weights)[..., None]
+
+
+def curves_of(tables: np.ndarray, classes: int, options: ObjectOptions) -> dict[str, np.ndarray]:
+    """All classes pooled, at the options' `overlap`. Of a long curve, points are kept at even steps of recall."""
+    curve = detection_curve(ranking_of(tables, classes, options, [options.overlap]), iou=options.overlap)
+    if not len(curve.scores):
+        return {}
+    kept = np.arange(len(curve.scores))
+    if len(kept) > _MOST_POINTS:
+        steps = np.searchsorted(np.nan_to_num(curve.recall), np.linspace(0, 1, _MOST_POINTS))
+        kept = np.unique(np.concatenate([steps, kept[:: len(kept) // 100], kept[-1:]]).clip(max=kept[-1]))
+    columns = {"threshold": curve.scores, "precision": curve.precision, "recall": curve.recall}
+    return {name: values[kept] for name, values in (columns | {"false_per_image": curve.false_per_image}).items()}

@@ -1,0 +1,224 @@
+"""Parcels at the level of edges (GTPBD, arXiv 2507.14697). These are not the BSDS quantities.
+
+Two recipes share the names ODS and OIS. `boundary_*` compare the outlines of two parcel masks at
+tolerances of 1 to 5 pixels. `pixel_edge_*` compare an edge-probability map with a boundary mask,
+pixel for pixel, at 100 thresholds. Neither thins, and neither matches one to one.
+
+The reductions take an evidence's `vector`, or a weighted sum or mean of those, on the last axis.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from explorer.metrics.core import arguments, arrays
+from explorer.metrics.core.compiling import kernel
+from explorer.metrics.core.overlaps import ObjectRule, as_ids
+from explorer.metrics.counts import Counts, ratio
+from explorer.metrics.edges import pixels
+from explorer.metrics.edges.bsds import EdgeMatch, harmonic_mean
+from explorer.metrics.parcels.objects import Form
+
+TOLERANCES = (1, 2, 3, 4, 5)
+PIXEL_THRESHOLDS = np.arange(100) / 100
+
+
+@dataclass(frozen=True, eq=False)
+class BoundaryEvidence:
+    """The outlines of one tile's parcels, and how near they lie to each other.
+
+    Attributes:
+        pred, gt: The inner boundaries, as masks.
+        tp: At each of `TOLERANCES`, predicted boundary pixels within that Euclidean distance of a true one.
+        fp: The other predicted boundary pixels.
+        fn: True boundary pixels farther than that from every predicted one.
+    """
+
+    pred: np.ndarray
+    gt: np.ndarray
+    tp: np.ndarray
+    fp: np.ndarray
+    fn: np.ndarray
+
+    @property
+    def f1(self) -> np.ndarray:
+        """At each tolerance; 0 when neither mask has a boundary."""
+        return ratio(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+
+    @property
+    def vector(self) -> np.ndarray:
+        """F1 at the five tolerances; the best of them; 1 if neither mask has a boundary; 1."""
+        return np.array([*self.f1, self.f1.max(), self.tp[0] + self.fp[0] + self.fn[0] == 0, 1], np.float64)
+
+    def at(self, tolerance: float) -> EdgeMatch:
+        """Which boundary pixels are matched at any tolerance. Calls after the first only compare."""
+        arguments.require_number("tolerance", tolerance, 0)
+        near_pred, near_gt = np.zeros_like(self.pred), np.zeros_like(self.gt)
+        near_pred[self.pred], near_gt[self.gt] = (distances <= tolerance for distances in self._distances)
+        return EdgeMatch(near_pred, self.pred & ~near_pred, near_gt, self.gt & ~near_gt)
+
+    @cached_property
+    def _distances(self) -> tuple[np.ndarray, np.ndarray]:
+        from scipy.spatial import KDTree
+
+        pred, gt = np.argwhere(self.pred), np.argwhere(self.gt)
+        return KDTree(gt).query(pred)[0], KDTree(pred).query(gt)[0]
+
+
+def boundary_evidence(
+    pred: ArrayLike, gt: ArrayLike, *, objects: ObjectRule = "auto", ignore: ArrayLike | None = None
+) -> BoundaryEvidence:
+    """Compare the parcels' inner 4-connected boundaries. The image border and nodata make none.
+
+    Two ids that touch have a boundary between them, unless `objects` is "components".
+    """
+    found, true = _outline(pred, "prediction", objects, ignore), _outline(gt, "ground truth", objects, ignore)
+    arrays.require_same_shape(found.shape, true.shape)
+    reach = TOLERANCES[-1]
+    steps, lengths = pixels.disc(reach, found.shape[1] + 2 * reach)
+    within = np.searchsorted(lengths, TOLERANCES, side="right") - 1
+    left, right = np.pad(found, reach).ravel(), np.pad(true, reach).ravel()
+    tp, recalled = (
+        _first_hits(np.flatnonzero(source), target, steps).cumsum()[within]
+        for source, target in ((left, right), (right, left))
+    )
+    return BoundaryEvidence(found, true, tp, np.count_nonzero(found) - tp, np.count_nonzero(true) - recalled)
+
+
+@kernel
+def _first_hits(sources: np.ndarray, target: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """For each step, how many sources first meet the target there."""
+    hits = np.zeros(steps.size, np.int64)
+    for source in sources:
+        for index in range(steps.size):
+            if target[source + steps[index]]:
+                hits[index] += 1
+                break
+    return hits
+
+
+def _outline(values: ArrayLike, role: str, objects: ObjectRule, ignore: ArrayLike | None) -> np.ndarray:
+    arguments.require_choice("objects", objects, ObjectRule)
+    array = arguments.plane(values, role)
+    ignored = arguments.as_ignored(ignore, array.shape)
+    array = as_ids(array, ignored, role)
+    inside = array != 0
+    array = inside if objects == "components" else array
+    outline = np.zeros(array.shape, bool)
+    for before, after in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
+        differs = array[before] != array[after]
+        if ignored is not None:
+            differs &= ~(ignored[before] | ignored[after])
+        outline[before] |= differs
+        outline[after] |= differs
+    return outline & inside
+
+
+def boundary_f1(vector: np.ndarray, *, form: Form = "safe") -> np.ndarray:
+    """The tile-averaged F1 at each tolerance, (..., 5). A tile with no boundary scores 1, or 0 as "released"."""
+    return _tile_means(vector, form)[..., :-1]
+
+
+def boundary_ods(vector: np.ndarray, *, form: Form = "safe") -> np.ndarray:
+    """Boundary F1 (GTPBD), in [0, 1]; higher is better. Empty tiles score as in `boundary_f1`.
+
+    "released" is the mean over the five tolerances; "safe" takes the one best tolerance for the set.
+    F1 never falls as the tolerance grows, so that is always 5 px, and the safe ODS equals the OIS.
+    """
+    curve = boundary_f1(vector, form=form)
+    return curve.max(axis=-1) if form == "safe" else curve.mean(axis=-1)
+
+
+def boundary_ois(vector: np.ndarray, *, form: Form = "safe") -> np.ndarray:
+    """The mean of each tile's best boundary F1 (GTPBD), in [0, 1]; higher is better.
+
+    Empty tiles score as in `boundary_f1`.
+    """
+    return _tile_means(vector, form)[..., -1]
+
+
+def tiles_without_boundary(vector: np.ndarray) -> np.ndarray:
+    """How many tiles have a boundary in neither mask."""
+    return vector[..., -2]
+
+
+def _tile_means(vector: np.ndarray, form: Form) -> np.ndarray:
+    arguments.require_choice("form", form, Form)
+    return ratio(vector[..., :-2] + (form == "safe") * vector[..., -2:-1], vector[..., -1:], np.nan)
+
+
+def boundary_mask(
+    parcels: ArrayLike, *, width: int = 1, objects: ObjectRule = "auto", ignore: ArrayLike | None = None
+) -> np.ndarray:
+    """A boundary ground truth: the outermost `width` pixels of each parcel, from 1 to 5.
+
+    Width 1 is the inner 4-connected boundary; each further pixel is one more erosion by a 3×3 cross.
+    That rule is this project's own. The image border and nodata make no boundary.
+    """
+    from scipy import ndimage
+
+    arguments.require_whole("width", width, 1, 5)
+    array = arguments.plane(parcels, "parcel mask")
+    outline = _outline(array, "parcel mask", objects, ignore)
+    inside = as_ids(array, arguments.as_ignored(ignore, array.shape), "parcel mask") != 0
+    return outline if width == 1 else ndimage.binary_dilation(outline, iterations=width - 1, mask=inside)
+
+
+@dataclass(frozen=True, eq=False)
+class PixelEdgeEvidence:
+    """One edge map against a boundary mask: the four `counts` of p ≥ t at each of `PIXEL_THRESHOLDS`."""
+
+    counts: Counts
+
+    @property
+    def vector(self) -> np.ndarray:
+        """TP at the 100 thresholds; FP likewise; 1 without a boundary; boundary pixels; the tile's best F1; 1."""
+        counts = self.counts
+        totals = [counts.tp[0] == 0, counts.tp[0], counts.dice().max(), 1]
+        return np.concatenate([counts.tp, counts.fp, totals], dtype=np.float64)
+
+
+def pixel_edge_evidence(levels: np.ndarray, truth: np.ndarray, ignored: np.ndarray | None = None) -> PixelEdgeEvidence:
+    """Count an edge-probability map against a boolean boundary mask. The protocol has checked both."""
+    bins = len(PIXEL_THRESHOLDS) + 1
+    cells = pixels.thresholds_reached(levels, PIXEL_THRESHOLDS)
+    cells += truth * np.uint16(bins)
+    histogram = np.bincount(cells.ravel() if ignored is None else cells[~ignored], minlength=2 * bins)
+    fp, tp = histogram.reshape(2, bins)[:, :0:-1].cumsum(axis=1)[:, ::-1]
+    return PixelEdgeEvidence(Counts(tp, fp, tp[0] - tp, fp[0] - fp))
+
+
+def pixel_edge_curve(vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pooled precision and recall at each threshold; 0 where a denominator is.
+
+    This is true precision. The released count writer makes it always 1.
+    """
+    tp, fp = np.split(vector[..., :-4], 2, axis=-1)
+    return ratio(tp, tp + fp), ratio(tp, vector[..., -3:-2])
+
+
+def pixel_edge_ods(vector: np.ndarray) -> np.ndarray:
+    """The best pooled F1 over the thresholds (GTPBD), in [0, 1]; higher is better; 0 without a boundary."""
+    return harmonic_mean(*pixel_edge_curve(vector)).max(axis=-1)
+
+
+def pixel_edge_ois(vector: np.ndarray) -> np.ndarray:
+    """The mean of each tile's best F1 (GTPBD), in [0, 1]; higher is better. A tile without a boundary scores 0."""
+    return ratio(vector[..., -2], vector[..., -1], np.nan)
+
+
+def tiles_without_truth(vector: np.ndarray) -> np.ndarray:
+    """How many tiles have no true boundary."""
+    return vector[..., -4]
+
+
+def pixel_edge_ap(vector: np.ndarray) -> np.ndarray:
+    """The area under the pooled curve (GTPBD), in [0, 1]; higher is better; 0 without a boundary.
+
+    Each gain in recall counts at the precision that reached it, starting from recall 0. Trapezoids
+    between the observed points would give a perfect map, whose recall never moves, no area.
+    """
+    precision, recall = pixel_edge_curve(vector)
+    return (-np.diff(recall, axis=-1, append=0) * precision).sum(axis=-1)

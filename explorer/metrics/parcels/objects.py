@@ -1,0 +1,198 @@
+"""Parcels at the level of objects: over- and under-segmentation (GTPBD, arXiv 2507.14697).
+
+Each predicted parcel s is paired with the true parcel o that it overlaps most, the first in raster
+order on ties. OC = 1 − |s∩o|/|o|, UC = 1 − |s∩o|/|s| and TC = √((OC² + UC²)/2); all three are 1
+without overlap. A tile's errors are their means weighted by |s|, and tiles count equally.
+
+The released script has two traps: a tile with nothing predicted scores a perfect 0, and missed
+parcels cost nothing. The "safe" form scores such a tile 1, and `missed_share` counts the misses.
+
+The reductions take `ParcelEvidence.vector`, or a weighted sum or mean of those, on the last axis.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from explorer.metrics.core import arguments
+from explorer.metrics.core.overlaps import ObjectRule, Objects, Overlaps, find_objects, overlaps
+from explorer.metrics.counts import ratio
+
+Form = Literal["safe", "released"]
+Total = Literal["rms", "sum"]
+FaultKind = Literal["merged", "split", "missed", "invented"]
+_GOC, _GUC, _GTC, _BLANK, _MISSED, _PARCELS, _TILES = range(7)
+
+
+@dataclass(frozen=True)
+class ParcelFault:
+    """One structural error.
+
+    Attributes:
+        kind: "merged", "split", "missed" or "invented".
+        pred, gt: The parcels involved, as values of the evidence's label images.
+        box: Top, left, bottom and right around them all; the last two are exclusive.
+        area: Pixels of the parcel at fault: the predicted one if merged or invented, else the true one.
+    """
+
+    kind: FaultKind
+    pred: tuple[int, ...]
+    gt: tuple[int, ...]
+    box: tuple[int, int, int, int]
+    area: int
+
+
+@dataclass(frozen=True, eq=False)
+class ParcelEvidence:
+    """One tile's parcels. Draw an error with `evidence.pred.paint(evidence.uc)`.
+
+    Attributes:
+        pred, gt: The parcels, with their label images and boxes.
+        overlaps: Their sparse contingency table.
+        partner: For each predicted parcel, the position of its true parcel, or -1.
+        oc, uc: Each predicted parcel's over- and under-segmentation error.
+    """
+
+    pred: Objects
+    gt: Objects
+    overlaps: Overlaps
+    partner: np.ndarray
+    oc: np.ndarray
+    uc: np.ndarray
+
+    @property
+    def tc(self) -> np.ndarray:
+        """Each predicted parcel's total error."""
+        return np.sqrt((self.oc**2 + self.uc**2) / 2)
+
+    @property
+    def missed(self) -> np.ndarray:
+        """Whether each true parcel is untouched by the prediction."""
+        return np.bincount(self.overlaps.gt, minlength=self.gt.count) == 0
+
+    @property
+    def vector(self) -> np.ndarray:
+        """GOC, GUC, GTC as released; 1 if there are parcels but none predicted; missed; true parcels; 1."""
+        areas = self.overlaps.pred_areas
+        errors = [(each * areas).sum() / max(areas.sum(), 1) for each in (self.oc, self.uc, self.tc)]
+        blank = self.pred.count == 0 and self.gt.count > 0
+        return np.array([*errors, blank, self.missed.sum(), self.gt.count, 1], np.float64)
+
+    def faults(self, *, share: float = 0.5) -> list[ParcelFault]:
+        """The structural errors, largest first. The rule is this project's own.
+
+        A predicted parcel has merged the true parcels of which it covers more than `share`, if there
+        are several. A true parcel is split if it holds more than `share` of several predicted ones.
+        Missed and invented parcels touch nothing on the other side.
+        """
+        arguments.require_number("share", share, 0, 1)
+        table, nothing = self.overlaps, np.zeros(0, np.int64)
+        covered = table.shared > share * table.gt_areas[table.gt]
+        held = table.shared > share * table.pred_areas[table.pred]
+        found = [self._fault("merged", one, many) for one, many in _several(table.pred[covered], table.gt[covered])]
+        found += [self._fault("split", many, one) for one, many in _several(table.gt[held], table.pred[held])]
+        found += [self._fault("missed", nothing, one) for one in np.argwhere(self.missed)]
+        found += [self._fault("invented", one, nothing) for one in np.argwhere(self.partner < 0)]
+        return sorted(found, key=lambda fault: -fault.area)
+
+    def errors_of(self, fault: ParcelFault) -> tuple[float, float]:
+        """The OC and UC of a fault's predicted parcels, weighted by area. A missed parcel has none."""
+        own = np.array(fault.pred, np.int64) - 1
+        areas = self.overlaps.pred_areas[own]
+        over, under = ratio(np.array([self.oc[own], self.uc[own]]) @ areas, areas.sum(), np.nan)
+        return float(over), float(under)
+
+    def _fault(self, kind: FaultKind, pred: np.ndarray, gt: np.ndarray) -> ParcelFault:
+        boxes = np.concatenate([self.pred.boxes[pred], self.gt.boxes[gt]])
+        (top, left), (bottom, right) = boxes[..., 0].min(axis=0).tolist(), boxes[..., 1].max(axis=0).tolist()
+        area = self.overlaps.pred_areas[pred[0]] if kind in ("merged", "invented") else self.overlaps.gt_areas[gt[0]]
+        labels = tuple((pred + 1).tolist()), tuple((gt + 1).tolist())
+        return ParcelFault(kind, *labels, (top, left, bottom, right), int(area))
+
+
+def _several(owners: np.ndarray, members: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each owner that has more than one member, with its members."""
+    order = np.argsort(owners, kind="stable")
+    _, starts, sizes = np.unique(owners[order], return_index=True, return_counts=True)
+    groups = [order[start : start + size] for start, size in zip(starts[sizes > 1], sizes[sizes > 1], strict=True)]
+    return [(owners[group[:1]], members[group]) for group in groups]
+
+
+def parcel_evidence(
+    pred: ArrayLike, gt: ArrayLike, *, objects: ObjectRule = "auto", ignore: ArrayLike | None = None
+) -> ParcelEvidence:
+    """Pair the parcels of one tile.
+
+    Args:
+        objects: "components" takes 8-connected components, as the released script does; "ids" one
+            parcel per value; "auto" ids for an array that holds several non-zero values.
+        ignore: Nodata pixels, which are cleared on both sides before parcels are found.
+    """
+    found, true = (
+        find_objects(arguments.plane(values, role), objects=objects, ignore=ignore, role=role)
+        for values, role in ((pred, "prediction"), (gt, "ground truth"))
+    )
+    return pair_parcels(found, true)
+
+
+def pair_parcels(found: Objects, true: Objects) -> ParcelEvidence:
+    """The same from parcels that are already numbered."""
+    table = overlaps(found, true)
+    order = np.lexsort((-table.shared, table.pred))  # Stable, so ties keep their raster order.
+    best = order[np.diff(table.pred[order], prepend=-1) > 0]
+    rows, columns, shared = table.pred[best], table.gt[best], table.shared[best]
+    partner, oc, uc = np.full(found.count, -1), np.ones(found.count), np.ones(found.count)
+    partner[rows] = columns
+    oc[rows] -= shared / table.gt_areas[columns]
+    uc[rows] -= shared / table.pred_areas[rows]
+    return ParcelEvidence(found, true, table, partner, oc, uc)
+
+
+def goc(vector: np.ndarray, *, form: Form = "safe") -> np.ndarray:
+    """Global over-segmentation error (GTPBD), in [0, 1]; lower is better. Split parcels raise it.
+
+    A tile with parcels and no prediction scores 1, or 0 as "released". Two empty masks score 0.
+    """
+    return _mean_error(vector, _GOC, form)
+
+
+def guc(vector: np.ndarray, *, form: Form = "safe") -> np.ndarray:
+    """Global under-segmentation error (GTPBD), in [0, 1]; lower is better. Merged parcels raise it.
+
+    A tile with parcels and no prediction scores 1, or 0 as "released". Two empty masks score 0.
+    """
+    return _mean_error(vector, _GUC, form)
+
+
+def gtc(vector: np.ndarray, *, form: Form = "safe", total: Total = "rms") -> np.ndarray:
+    """Global total error (GTPBD), in [0, 1]; lower is better. Empty tiles score as in `goc`.
+
+    "rms" follows the released script. "sum" is GOC + GUC, in [0, 2], as one summary of the paper has it.
+    """
+    arguments.require_choice("total", total, Total)
+    return _mean_error(vector, _GTC, form) if total == "rms" else goc(vector, form=form) + guc(vector, form=form)
+
+
+def missed_share(vector: np.ndarray) -> np.ndarray:
+    """The share of true parcels that no prediction touches, in [0, 1]; lower is better.
+
+    Pooled over tiles, and undefined without parcels. It is this project's addition to GTPBD's errors.
+    """
+    return ratio(vector[..., _MISSED], vector[..., _PARCELS], np.nan)
+
+
+def blank_tiles(vector: np.ndarray) -> np.ndarray:
+    """How many tiles have parcels and no prediction."""
+    return vector[..., _BLANK]
+
+
+def missed_parcels(vector: np.ndarray) -> np.ndarray:
+    """How many true parcels no prediction touches."""
+    return vector[..., _MISSED]
+
+
+def _mean_error(vector: np.ndarray, column: int, form: Form) -> np.ndarray:
+    arguments.require_choice("form", form, Form)
+    return ratio(vector[..., column] + (form == "safe") * vector[..., _BLANK], vector[..., _TILES], np.nan)

@@ -1,0 +1,1 @@
+"""Edge maps of parcels."""

@@ -1,0 +1,1 @@
+"""Evidence as arrays of colours or codes, to lay over a photo."""

@@ -1,0 +1,1 @@
+"""Each family's small pictures of a case."""

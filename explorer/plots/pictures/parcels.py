@@ -1,0 +1,16 @@
+"""Thumbnails of parcels."""
+
+from explorer.data.datasets.dataset import Case
+from explorer.metrics.parcels.pair import ParcelPair
+from explorer.plots.layers import outlines as layers
+from explorer.plots.pictures.thumbnails import Pictures, grey, photo_of
+from explorer.protocols.family import Reference
+from explorer.protocols.protocol import Protocol
+
+LEGEND = layers.FAULTS.legend
+
+
+def pictures(case: Case, reference: Reference, pair: ParcelPair, protocol: Protocol) -> Pictures:
+    photo = photo_of(case, reference.shape, protocol)
+    outcome = layers.painted(layers.fault_codes(pair.parcels, pair.parcels.faults(), pair.void), layers.FAULTS, photo)
+    return Pictures(photo, grey(layers.apart(pair.gt)), grey(layers.apart(pair.pred)), outcome)

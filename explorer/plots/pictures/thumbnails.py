@@ -1,0 +1,83 @@
+"""Small pictures of a case, for galleries and grids. `<family>_pictures` paints each family's."""
+
+import base64
+import io
+from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.masks.photo import read_photo
+from explorer.data.masks.prediction import all_within_zero_and_one
+from explorer.metrics.catalogue import folder_of
+from explorer.plots import colours
+from explorer.protocols.protocol import Protocol
+
+OUTCOME_LEGEND = ((colours.TP, "Found"), (colours.FP, "False alarm"), (colours.FN, "Missed"))
+
+
+class Pictures(NamedTuple):
+    """8-bit images of one pair. `outcome` marks what is right and wrong."""
+
+    photo: np.ndarray | None
+    truth: np.ndarray
+    pred: np.ndarray
+    outcome: np.ndarray
+
+
+def pictures_of(dataset: Dataset, image: str, method: str, protocol: Protocol) -> Pictures:
+    case = dataset.case(image)
+    holds_masks = partial(all_within_zero_and_one, dataset.files_of(method), protocol.reading)
+    reference = protocol._family.read_truth(case, protocol)
+    pair, _ = protocol._family.prepare(case, method, reference, protocol, holds_masks)
+    return _painter(protocol).pictures(case, reference, pair, protocol)
+
+
+def legend_of(protocol: Protocol) -> Sequence[tuple[str, str]]:
+    """The colours of `outcome`, with their meanings."""
+    return _painter(protocol).LEGEND
+
+
+def _painter(protocol: Protocol) -> ModuleType:
+    return import_module(f"explorer.plots.pictures.{folder_of(protocol.family)}")
+
+
+def photo_of(case: Case, shape: tuple[int, ...], protocol: Protocol) -> np.ndarray | None:
+    return None if case.image is None else read_photo(case.image, shape, protocol.reading)
+
+
+def grey(values: np.ndarray) -> np.ndarray:
+    return np.rint(255.0 * values).astype(np.uint8)
+
+
+def outcome_picture(predicted: np.ndarray, truth: np.ndarray, photo: np.ndarray | None = None) -> np.ndarray:
+    table = colours.rgb_table((colours.TN, colours.FP, colours.FN, colours.TP))
+    painted = table[predicted + 2 * truth.astype(np.uint8)]
+    return over_photo(painted, predicted | truth, photo)
+
+
+def over_photo(painted: np.ndarray, where: np.ndarray, photo: np.ndarray | None) -> np.ndarray:
+    """The paint shows in some pixels, on the dimmed photo if there is one."""
+    if photo is None:
+        return painted
+    return np.where(where[..., None], painted // 4 * 3 + photo // 4, photo // 2)
+
+
+def shrunk(pixels: np.ndarray, side: int) -> Image.Image:
+    image = Image.fromarray(pixels)
+    if max(image.size) < side / 2:  # Enlarged in whole pixels, so that a browser does not blur them.
+        factor = side // max(image.size)
+        return image.resize((image.width * factor, image.height * factor), Image.Resampling.NEAREST)
+    image.thumbnail((side, side))
+    return image
+
+
+def data_url(pixels: np.ndarray, side: int = 320) -> str:
+    buffer = io.BytesIO()
+    shrunk(pixels, side).save(buffer, "WEBP", quality=85, method=0)
+    return "data:image/webp;base64," + base64.b64encode(buffer.getvalue()).decode()

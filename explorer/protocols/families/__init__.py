@@ -1,0 +1,1 @@
+"""Each family's protocols, and how it reads a pair."""

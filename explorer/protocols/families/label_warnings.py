@@ -1,0 +1,83 @@
+"""What to tell the user about one pair of label maps, and about a whole run."""
+
+import numpy as np
+
+from explorer.data.masks.label_text import COLOUR, label_text
+from explorer.data.notes import Note, Notice, listed, plural
+from explorer.errors import InputError
+from explorer.metrics.labels.pair import LabelPair
+from explorer.metrics.labels.steps import presence
+from explorer.protocols.family import Scored
+
+UNLISTED = Note("it or its GT holds labels that are in none of the classes")
+STRAY = Note(f"{UNLISTED.value}; check the numbers in --classes, and --ignore any void", True)
+MAYBE_VOID = Note("the GT's 255 was scored as a class; if it marks unlabelled pixels, pass --ignore 255", True)
+OFF_BY_ONE = Note("its labels look like the GT's shifted by one; check that both start counting alike", True)
+RENUMBERED = Note("its regions match the GT's under other numbers; for instance ids, use --protocol panoptic", True)
+_MOST_INVENTED = 64
+_SYNAPSE = [str(label) for label in range(1, 9)]
+
+
+def pair_notes(name: str, pair: LabelPair, void: tuple[int, ...]) -> list[Note]:
+    labels, matrix = np.array(pair.confusion.labels), pair.confusion.matrix
+    true, predicted = (set(labels[matrix.any(axis=axis)].tolist()) - {0, *void} for axis in (1, 0))
+    if len(predicted - true) > _MOST_INVENTED and 200 <= max(predicted) <= (255 if pair.gt.ndim == 2 else np.inf):
+        raise InputError(f"{name}: it looks like a grey map. Save each pixel's class, or use --protocol saliency.")
+    unlisted = (true | predicted).difference(*pair.regions.values())
+    # Scoring a few classes of many is usual. Regions, as in BraTS, are meant to cover every label.
+    is_stray = 255 in unlisted or any(len(region) > 1 for region in pair.regions.values())
+    partners = labels[matrix.argmax(axis=1)]
+    shifts = (partners - labels)[matrix.any(axis=1)]
+    is_shifted = max(np.sum(shifts == 1), np.sum(shifts == -1)) >= max(2, 0.75 * len(shifts))
+    others = set(partners[np.isin(labels, list(true)) & (partners != labels)].tolist()) - {0}
+    found = {
+        STRAY if is_stray else UNLISTED: bool(unlisted),
+        MAYBE_VOID: "255" in pair.regions and 255 in true - predicted and len(true) > 1,
+        OFF_BY_ONE: is_shifted,
+        RENUMBERED: not is_shifted and len(others) >= max(4, 0.6 * len(true)),
+    }
+    return [note for note, applies in found.items() if applies]
+
+
+def run_notices(scored: Scored, *, lengths: bool) -> list[Notice]:
+    """`lengths` says whether any measure depends on the spacing."""
+    in_gt, in_pred = presence(scored.evidence)
+    missed, invented, neither = in_gt & ~in_pred, in_pred & ~in_gt, ~in_gt & ~in_pred
+    options = scored.protocol.conventions
+    texts = [] if options.classes.regions else _other_numbering(list(scored.classes), in_gt, in_pred)
+    if options.empty == "transunet":
+        if flattered := int((~(in_gt & in_pred)).any(axis=1).sum()):
+            texts.append(
+                f"TransUNet's empty rules flatter {plural(flattered, 'case')}: a class that is invented "
+                f"({invented.sum()}), missed ({missed.sum()}) or absent ({neither.sum()}) scores a distance of 0, "
+                "and an invented one Dice 1."
+            )
+        if not options.classes.regions and list(scored.classes) != _SYNAPSE:
+            texts.append("the labels found were scored. The released code scores 1 to 8: that is --classes synapse.")
+    elif options.empty == "surgical" and (unseen := (invented.any(axis=1) & in_gt.any(axis=1)).sum()):
+        texts.append(f"on {plural(int(unseen), 'frame')} a class is invented, which this protocol gives no term.")
+    if lengths and options.unit == "voxel":
+        texts.append("distances are in voxels, not mm." + " --spacing gives mm." * (options.empty != "transunet"))
+    notices = [Notice(text, True) for text in texts]
+    if options.empty == "skip" and scored.protocol.average != "pooled" and not (in_gt & in_pred).all():
+        kinds = {"missed": missed.sum(), "invented": invented.sum()}
+        wrong = " and ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
+        parts = [f"{wrong} (each scores 0{', and the diagonal as its distance' * lengths})"] * bool(wrong)
+        parts += [f"{neither.sum():,} empty on both sides (left out)"] * bool(neither.any())
+        text = f"of {plural(in_gt.size, 'pair')} of image and class, {'; '.join(parts)}."
+        notices.append(Notice(text, lengths and bool(wrong)))
+    return notices
+
+
+def _other_numbering(classes: list[str], in_gt: np.ndarray, in_pred: np.ndarray) -> list[str]:
+    """One wrong class is a model's error. No shared class, or 255 or colours on one side only, is the files'."""
+    labels = np.array([int(each) for each in classes], np.int64)
+    true, predicted = (set(labels[side.any(axis=0)].tolist()) - {0} for side in (in_gt, in_pred))
+    if not true or not predicted:
+        return []
+    if true & predicted and 255 not in predicted - true and (max(true) >= COLOUR) == (max(predicted) >= COLOUR):
+        return []
+    own, theirs = (listed(map(label_text, sorted(side))) for side in (predicted, true))
+    remedy = "If both are masks, pass --set task=binary" if len(true) == 1 else "Check that both number them alike"
+    fault = "has other labels than" if true & predicted else "shares no label with"
+    return [f"it {fault} the GT: it holds {own}, and the GT {theirs}. {remedy}."]

@@ -1,0 +1,224 @@
+"""Label maps and volumes. `semantic` and `medical` do the safe thing; the others follow released code."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from explorer._options import FLAG, Choice, option
+from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.datasets.groups import with_groups
+from explorer.data.formats.decode import PathLike, is_path
+from explorer.data.formats.text_files import read_text
+from explorer.data.masks.class_lists import Classes, ClassList, read_dataset_json, region_text
+from explorer.data.notes import Note, Notes, Notice
+from explorer.errors import InputError
+from explorer.metrics.catalogue import get_measure
+from explorer.metrics.labels import steps
+from explorer.metrics.labels.pair import LabelConventions, LabelPair
+from explorer.metrics.measure import Measure
+from explorer.protocols.families import label_tasks, label_warnings
+from explorer.protocols.family import Family, Prepared, Reference, Scored
+from explorer.protocols.protocol import Protocol, names
+
+_FOR_VOLUMES = ("medical", "transunet", "nnunet")
+_WHOLE_MATRIX = {"accuracy", "ber", "kappa", "mcc"}
+_ZERO_SCORED = Note("it tags 0 as nodata, but 0 was scored as a class; --ignore 0 leaves those pixels out", True)
+_NODATA_SCORED = Note("it has nodata where the GT has data, and those pixels were scored as class 0", True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelOptions(LabelConventions):
+    classes: ClassList = option(ClassList(), Classes(), "Each class's labels; by default, every label found")
+    task: str = option("auto", Choice(*label_tasks.TASKS), "What the files' values stand for")
+    void: bool = option(True, FLAG, "Whether index 255 of a palette file is void")
+
+
+def _protocol(
+    name: str, summary: str, source: str, measures: str, average: str = "image", **options: object
+) -> Protocol:
+    about = {"name": name, "summary": summary, "source": source, "average": average}
+    return Protocol(family="labels", measures=names(measures), conventions=LabelOptions(**options), **about)  # type: ignore[arg-type]
+
+
+_PROTOCOLS = (
+    _protocol(
+        "semantic",
+        "One confusion matrix for the whole set, background included. Absent classes are left out.",
+        "PASCAL VOC's convention",
+        "miou macc accuracy dice",
+        "pooled",
+        background=True,
+    ),
+    _protocol(
+        "medical",
+        "Overlap and surface distances per case and class. A miss never improves a mean.",
+        "Metrics Reloaded, arXiv 2206.01653",
+        "dice iou hd95 masd nsd",
+    ),
+    _protocol(
+        "surgical",
+        "Each frame's mean over the classes in its GT, with the spread over frames.",
+        "robot-surgery-segmentation, arXiv 1803.01207",
+        "iou dice iou_sd dice_sd",
+        empty="surgical",
+        first="classes",
+    ),
+    _protocol(
+        "transunet",
+        "Dice and medpy's HD95 in voxels, with empty rules that flatter.",
+        "TransUNet, arXiv 2102.04306",
+        "dice hd95",
+        empty="transunet",
+        hd95="pooled",
+        unit="voxel",
+    ),
+    _protocol(
+        "nnunet",
+        "Dice and area-weighted NSD at 2 mm, averaged over classes and then over folds.",
+        "nnU-Net Revisited, arXiv 2404.09556",
+        "dice nsd",
+        "group",
+        surface="element",
+        hd95="area-weighted",
+    ),
+)
+
+
+class Labels(Family):
+    protocols = _PROTOCOLS
+    reads = (*Family.reads, "logits", "scale", "spacing", "headers", "max_megavoxels")
+
+    def pair_files(
+        self, gt: PathLike, preds: Mapping[str, PathLike], images: PathLike | None, name: str, protocol: Protocol
+    ) -> Dataset:
+        dataset = super().pair_files(gt, preds, images, name, protocol)
+        path = _dataset_json(dataset, protocol)
+        notes = [f"The classes are those of {path.parent.name}/{path.name}."] if path else []
+        if protocol.name == "nnunet" and (splits := _beside(dataset, "splits_final.json")):
+            try:
+                dataset = with_groups(dataset, splits)
+                notes.append(f"The folds are those of {splits.parent.name}/{splits.name}.")
+            except InputError as error:  # A test set lies beside the folds of the training set.
+                notes.append(f"nnU-Net's folds were not used. {error}")
+        return replace(dataset, notices=(*dataset.notices, *map(Notice, notes)))
+
+    def settle(self, protocol: Protocol, dataset: Dataset) -> Protocol:
+        options = protocol.conventions
+        given = read_dataset_json(path) if (path := _dataset_json(dataset, protocol)) else options.classes
+        ignore = (*protocol.reading.ignore, *given.ignore)
+        classes = given.without({*ignore, *[0] * (not options.background)})
+        if given.regions and not classes.regions:
+            raise InputError("Every class is ignored or is the background. Name others, or --set background=yes.")
+        found: dict[str, object] = {"classes": classes, "ignore": ignore}
+        if classes.regions:
+            found["background"] = options.background and any(0 in region for region in classes.regions)
+        needs_unit = options.unit == "auto" and _has_lengths(protocol)
+        if options.task == "auto" or needs_unit:
+            reading = replace(protocol.reading, ignore=ignore)
+            task, has_spacing = label_tasks.look_at(dataset, reading, surgical=options.empty == "surgical")
+            found |= {"task": task} if options.task == "auto" and label_tasks.yields(task, classes.regions) else {}
+            found |= {"unit": "mm" if has_spacing else "voxel"} if needs_unit else {}
+        _check(classes, protocol)
+        if protocol.name == "nnunet" and protocol.average == "group" and not any(case.group for case in dataset.cases):
+            found["average"] = "image"
+        return protocol._with(found)
+
+    def read_truth(self, case: Case, protocol: Protocol) -> Reference:
+        options = protocol.conventions
+        surgical = options.empty == "surgical"
+        truth = label_tasks.true_labels(
+            case.gt, protocol.reading, options.task, surgical=surgical, palette_void=options.void
+        )
+        if options.unit == "mm" and not truth.spacing:
+            raise truth.refusal("it has no spacing, which mm need. Pass --spacing, or --set unit=voxel.")
+        area = np.count_nonzero(truth.values) / truth.values.size
+        if truth.zero_is_nodata and area < 1 and _scores_zero(protocol):
+            truth.notes.append(_ZERO_SCORED)
+        return Reference(truth, truth.values.shape, area, truth.notes)
+
+    def read_pair(
+        self, case: Case, method: str, reference: Reference, protocol: Protocol, holds_masks: Callable[[], bool]
+    ) -> Prepared:
+        options, truth = protocol.conventions, reference.truth
+        surgical = options.empty == "surgical"
+        pred, notes = label_tasks.predicted_labels(
+            case.preds[method], truth, protocol.reading, options.task, holds_masks, surgical=surgical
+        )
+        regions = options.classes.regions or ((0,), (1,))[not options.background :] * (options.task == "binary")
+        void = (*protocol.reading.ignore, *[255] * (options.void and truth.palette is not None))
+        pair = LabelPair(
+            pred if truth.void is None else np.where(truth.void, pred.dtype.type(0), pred),
+            truth.values,
+            truth.spacing if options.unit != "voxel" and truth.spacing else None,
+            0 if truth.void is None else int(np.count_nonzero(truth.void)),
+            {region_text(region): region for region in regions},
+            (*void, *[0] * (not options.background)),
+        )
+        notes += [_NODATA_SCORED] * (Notes.NODATA_IS_EMPTY in notes and _scores_zero(protocol))
+        name = label_tasks.source_name(case.preds[method])
+        return Prepared(pair, notes + label_warnings.pair_notes(name, pair, void))
+
+    def stated(self, protocol: Protocol) -> set[str]:
+        chosen = set(protocol.measures)
+        stated = {"hd95"} & chosen | ({"beta"} if "f_beta" in chosen else set())
+        stated |= {"surface"} if chosen & {"hd", "assd", "masd", "nsd"} else set()
+        stated |= {"tolerance"} if "nsd" in chosen else set()
+        stated |= {"weight"} if protocol.average == "pooled" and protocol.name != "semantic" else set()
+        return stated | ({"unit"} if _has_lengths(protocol) else set())
+
+    def labelled(self, measure: Measure, protocol: Protocol) -> Measure:
+        options = protocol.conventions
+        unit = {"auto": "", "mm": "mm", "voxel": "voxels"}[options.unit]
+        if measure.name == "nsd" and unit and len(options.tolerance) == 1:
+            return replace(measure, label=f"NSD at {options.tolerance[0]:g} {unit}")
+        if measure.name in steps.DISTANCES and unit:
+            return replace(measure, label=f"{measure.label} ({unit})")
+        return measure
+
+    def class_name(self, label: str, protocol: Protocol) -> str:
+        return protocol.conventions.classes.name_of(label)
+
+    def dimensions(self, protocol: Protocol) -> int:
+        return 3 if protocol.name in _FOR_VOLUMES or _has_lengths(protocol) else 2
+
+    def notices(self, scored: Scored) -> list[Notice]:
+        return label_warnings.run_notices(scored, lengths=_has_lengths(scored.protocol))
+
+
+def _scores_zero(protocol: Protocol) -> bool:
+    """Whether 0 is a class like any other, as it can be in land cover, rather than a mask's background."""
+    options = protocol.conventions
+    return options.background and options.task != "binary" and 0 not in protocol.reading.ignore
+
+
+def _has_lengths(protocol: Protocol) -> bool:
+    keys = {get_measure(name, "labels")._evidence.key for name in protocol.measures}
+    return "surfaces" in keys or protocol.conventions.weight == "volume"
+
+
+def _dataset_json(dataset: Dataset, protocol: Protocol) -> Path | None:
+    """nnU-Net's list of classes, unless the user gave one. Other tools use that file name too."""
+    path = None if protocol.conventions.classes.regions else _beside(dataset, "dataset.json")
+    return path if path and re.search(r'"labels"\s*:\s*\{', read_text(path)) else None
+
+
+def _beside(dataset: Dataset, name: str) -> Path | None:
+    """nnU-Net keeps its JSON files in the folder above the GT's."""
+    file = dataset.cases[0].gt
+    folders = Path(file).absolute().parents[:2] if is_path(file) else ()
+    return next((folder / name for folder in folders if (folder / name).is_file()), None)
+
+
+def _check(classes: ClassList, protocol: Protocol) -> None:
+    if classes.overlap and (whole := _WHOLE_MATRIX.intersection(protocol.measures)):
+        raise InputError(
+            f"{min(whole)} needs each pixel in one class, and these overlap. Choose others with --measures."
+        )
+    if len(protocol.conventions.tolerance) not in {1, len(classes.regions) or 1}:
+        raise InputError("Give one tolerance, or one for each of the --classes, in their order.")
+
+
+FAMILY = Labels()

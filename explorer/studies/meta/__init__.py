@@ -1,0 +1,5 @@
+"""Meta-measures: tests of the measures themselves."""
+
+from explorer._moved import moved_names
+
+__getattr__ = moved_names(__name__)

@@ -1,0 +1,95 @@
+"""MM2 and the noise test: does a map that ignores the image beat the models?"""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.data.datasets.dataset import Case
+from explorer.data.formats.decode import decode
+from explorer.data.masks.prediction import read_prediction
+from explorer.data.masks.resize import resize_levels, resize_nearest
+from explorer.data.reading import Reading
+from explorer.errors import InputError
+from explorer.evaluation.running.workers import Workers
+from explorer.metrics.maps.pair import MapPair, Truth
+from explorer.studies.meta.material import Material, Scorer
+from explorer.studies.meta.settings import StudySettings
+from explorer.studies.meta.trials import Trials
+from explorer.synthetic.generic import disc, gaussian, noise
+
+_NAMES = {"gaussian": "Gaussian", "disc": "disc", "mean-gt": "mean GT", "own": "your map", "noise": "noise"}
+
+
+@dataclass(frozen=True, eq=False)
+class Generic:
+    """A recipe for each image's generic map. `pixels` is the user's map, or the sum of `count` GTs."""
+
+    kind: str
+    size: float = 0.25
+    seed: int = 0
+    pixels: np.ndarray | None = None
+    count: int = 0
+
+    @property
+    def name(self) -> str:
+        return _NAMES[self.kind]
+
+    def pair(self, case: Case, truth: Truth, scorer: Scorer) -> MapPair:
+        return MapPair.from_levels(self._levels(case, truth.mask), truth, stretch=scorer.protocol.stretch)
+
+    def _levels(self, case: Case, mask: np.ndarray) -> np.ndarray:
+        if self.kind == "noise":
+            seed = (int(self.seed) << 32) + zlib.crc32(case.name.encode(errors="replace"))
+            return (noise(mask.shape, seed=seed) >= 0.5) * np.uint8(255)
+        if self.pixels is None:
+            return disc(mask.shape, radius=self.size) if self.kind == "disc" else gaussian(mask.shape, width=self.size)
+        levels = self.pixels
+        if self.kind == "mean-gt":
+            levels = (levels - resize_nearest(mask, levels.shape)) / (self.count - 1)
+        return levels if levels.shape == mask.shape else resize_levels(levels, mask.shape, "bilinear")
+
+
+def own_map(settings: StudySettings) -> np.ndarray | None:
+    """The user's generic map. Options such as `logits` describe the models' files, so they do not apply."""
+    if settings.generic_kind != "own" or "mm2" not in settings.tests:
+        return None
+    shape = decode(settings.generic, "generic map", Reading().max_megapixels).pixels.shape[:2]
+    try:
+        return read_prediction(settings.generic, shape, Reading())[0].copy()
+    except InputError as error:
+        cause = str(error).removeprefix("The prediction: ").partition(". ")[0]
+        raise InputError(f"The generic map: {cause}. Give one grey plane: 8-bit, or floats in [0, 1].") from error
+
+
+def generic_of(material: Material, settings: StudySettings, workers: Workers) -> Generic:
+    if settings.generic_kind != "mean-gt":
+        return Generic(settings.generic_kind, settings.size, pixels=own_map(settings))
+    masks = material.masks(workers)
+    shape = Counter(mask.shape for mask in masks).most_common(1)[0][0]
+    total = np.zeros(shape, np.int32)
+    for mask in masks:
+        total += mask.resized(shape).mask()
+    return Generic("mean-gt", pixels=total, count=len(masks))
+
+
+def generic_trials(material: Material, generics: Sequence[Generic], workers: Workers) -> list[list[Trials]]:
+    """For each generic map, each measure's trials."""
+    rivals = np.array(material.each(_score, workers, material.scorer, generics))
+    with np.errstate(invalid="ignore"):
+        means = material.scores.mean(axis=1)
+    images = np.arange(len(means))
+    return [
+        [
+            Trials.contest(measure, [generic.name], images, 0 * images, means[:, index], rivals[:, which, index])
+            for index, measure in enumerate(material.scorer.entries)
+        ]
+        for which, generic in enumerate(generics)
+    ]
+
+
+def _score(case: Case, scorer: Scorer, generics: Sequence[Generic]) -> list[list[float]]:
+    truth = scorer.truth(case)
+    return [scorer.scores(generic.pair(case, truth, scorer)) for generic in generics]

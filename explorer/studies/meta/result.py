@@ -1,0 +1,182 @@
+"""The outcome of a meta-measure study."""
+
+import html
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer._lazy import cached
+from explorer.data.notes import Notice, listed
+from explorer.errors import InputError
+from explorer.evaluation.running.workers import Progress, Workers, open_workers
+from explorer.studies.meta.findings import Findings, TrialEvidence
+from explorer.studies.meta.generic import Generic, generic_trials
+from explorer.studies.meta.paper import paper_table
+from explorer.studies.meta.settings import StudySettings
+from explorer.studies.meta.switch import good_maps, switch_trials
+
+_SIZES = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
+_FRACTIONS = (0.1, 0.2, 0.3, 0.418, 0.6, 0.8, 1.0)
+_SCORES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+
+
+class MetaStudy:
+    """How each measure fared in each test. Lower is better: MM1 and MM4 are 1 - ρ, the others percent.
+
+    Attributes:
+        summary: A row per data set, measure and test. `low` and `high` bound a 95% bootstrap interval over
+            the `n` images used; `skipped` counts the other images. Of the `trials` used, `failures` went against
+            the measure. `undefined` trials are left out. `ties` are passes in MM2, MM3 and the noise test; in
+            MM1 and MM4 they are trials with an order that is all tied, which are left out.
+        measures: The catalogue's entries, by name.
+        tests: The tests that ran.
+        signature: The protocol's signature, a space, and the study's settings.
+        failed: Whether some files could not be read.
+    """
+
+    def __init__(
+        self,
+        findings: Sequence[Findings],
+        settings: StudySettings,
+        signature: str,
+        notices: Iterable[Notice],
+        *,
+        cache: bool = True,
+    ) -> None:
+        self._findings, self._cache = tuple(findings), cache
+        self.settings, self.signature, self.notices = settings, signature, tuple(notices)
+        self.protocol = findings[0].material.scorer.protocol
+        self.measures = {entry.name: entry for entry in findings[0].material.scorer.entries}
+        self.tests = tuple(test for test in settings.tests if any(each.test == test for each in findings))
+        self.datasets = {each.material.dataset.name: each.material.dataset for each in findings}
+        self.failed = any(each.material.has_unreadable for each in findings)
+        self.summary = pd.DataFrame(
+            {"dataset": name, "measure": measure, "test": each.test}
+            | each.of(measure).summary(len(dataset.cases), settings.seed)
+            | {"signature": signature}
+            for name, dataset in self.datasets.items()
+            for measure in self.measures
+            for each in findings
+            if each.material.dataset.name == name
+        )
+
+    def __repr__(self) -> str:
+        return f"{self.table().drop(columns='signature').to_string(index=False)}\n{self.signature}"
+
+    def _repr_html_(self) -> str:
+        table = self.table().drop(columns="signature").to_html(index=False, float_format="{:.4f}".format, na_rep="–")
+        return f"{table}<p><small>Lower is better. Protocol: {html.escape(self.signature)}</small></p>"
+
+    @cached
+    def trials(self) -> pd.DataFrame:
+        """Every trial: dataset, measure, test, image, method, against, score, rival, margin, value, outcome.
+
+        `score` is the models' mean (MM2, noise) or the map's own score (MM3), and `rival` is the score of, or
+        against, what `against` names. `margin` is the rival's lead. `value` is 100 for a failure and else 0,
+        or 1 - ρ (MM1, MM4). `outcome` is pass, fail, tie or undefined.
+        """
+        frames = [trials.frame(each.material, each.test) for each in self._findings for trials in each.trials]
+        return pd.concat(frames, ignore_index=True)
+
+    def table(self, *, wide: bool = False) -> pd.DataFrame:
+        """A row per data set and measure, and a column per test.
+
+        With `wide`, the data sets stand side by side as in the paper, in columns such as "ECSSD mm1".
+        """
+        values = self.summary.set_index(["dataset", "measure", "test"])["value"].unstack("test")
+        rows = pd.MultiIndex.from_product([list(self.datasets), list(self.measures)], names=["dataset", "measure"])
+        values = values.reindex(index=rows, columns=list(self.tests)).rename_axis(columns=None)
+        if wide:
+            values = pd.concat([values.loc[name].add_prefix(f"{name} ") for name in self.datasets], axis=1)
+        return values.reset_index().assign(signature=self.signature)
+
+    paper_table = staticmethod(paper_table)
+
+    def counterexamples(
+        self, test: str, measure: str | None = None, count: int | None = 12, *, dataset: str | None = None
+    ) -> pd.DataFrame:
+        """The failed trials, worst first and one per image; by default those of the first measure.
+
+        The columns are those of `trials` but `outcome`, with the image's number of `failures` and a sentence, `text`.
+        """
+        if count is not None and count < 1:
+            raise InputError(f"count is {count}. Use 1 or more, or None for all.")
+        frames = [each.worst(self._measure(measure), count) for each in self._of(test, dataset)]
+        frame = pd.concat([each for each in frames if len(each)] or frames[:1])
+        return frame.sort_values("margin", ascending=False, kind="stable").iloc[:count].reset_index(drop=True)
+
+    def evidence(self, row: Any) -> TrialEvidence:
+        """The arrays behind a row of `counterexamples` or `trials`, given as a Series, a dict or a named tuple."""
+        row = row._asdict() if isinstance(row, tuple) else row  # type: ignore[attr-defined]
+        findings, measure = self._of(row["test"], row["dataset"])[0], self._measure(row["measure"])
+        index = findings.locate(measure, row["image"], row["method"], row["against"])
+        return findings.evidence(measure, index, self.settings, self._cache)
+
+    def sensitivity(
+        self,
+        test: str,
+        values: Iterable[float] | None = None,
+        *,
+        dataset: str | None = None,
+        jobs: int | None = None,
+        progress: bool | Progress = True,
+        cancel: threading.Event | None = None,
+    ) -> pd.DataFrame:
+        """Run MM2 at other sizes of its generic map, or MM3 at other cuts.
+
+        The columns are dataset, test, parameter, setting, measure, value, low, high and n. MM2 varies the
+        disc's radius if the study used the disc, and else the Gaussian's width.
+        """
+        if test not in ("mm2", "mm3"):
+            raise InputError(f"There is no sensitivity analysis of {test!r}. Choose mm2 or mm3.")
+        by_score = self.settings.good_score is not None
+        option = "size" if test == "mm2" else "good_score" if by_score else "good_fraction"
+        if values is None:
+            usual = _SIZES if test == "mm2" else _SCORES if by_score else _FRACTIONS
+            values = {*usual, getattr(self.settings, option)}
+        variants = [replace(self.settings, **{option: value}) for value in sorted(set(values))]  # type: ignore[arg-type]
+        if not variants:
+            raise InputError("No values were given. Pass some, such as [0.1, 0.25, 0.5].")
+        found, vary = self._of(test, dataset), self._over_sizes if test == "mm2" else self._over_cuts
+        parameter = option if test == "mm3" else "radius" if self.settings.generic_kind == "disc" else "width"
+        with open_workers("Testing", jobs=jobs, progress=progress, cancel=cancel) as workers:
+            workers.expect(sum(each.material.scores[..., 0].size for each in found))
+            return pd.DataFrame(
+                {"dataset": each.material.dataset.name, "test": test, "parameter": parameter}
+                | {"setting": getattr(variant, option), "measure": measure}
+                | {name: summary[name] for name in ("value", "low", "high", "n")}
+                for each in found
+                for variant, measure, summary in vary(each, variants, workers)
+            )
+
+    def _over_sizes(self, findings: Findings, variants: list[StudySettings], workers: Workers) -> Iterator[tuple]:
+        kind, material = "disc" if self.settings.generic_kind == "disc" else "gaussian", findings.material
+        found = generic_trials(material, [Generic(kind, each.size) for each in variants], workers)
+        for variant, per_measure in zip(variants, found, strict=True):
+            for trials in per_measure:
+                yield variant, trials.measure.name, trials.summary(len(material.cases), variant.seed)
+
+    def _over_cuts(self, findings: Findings, variants: list[StudySettings], workers: Workers) -> Iterator[tuple]:
+        material = findings.material
+        goods = [good_maps(material, each.good_fraction, each.good_score) for each in variants]
+        per_measure = switch_trials(material, self.settings, np.logical_or.reduce(goods), workers)
+        for variant, good in zip(variants, goods, strict=True):
+            for index, trials in enumerate(per_measure):
+                among = good[trials.image, trials.method, index]
+                yield variant, trials.measure.name, trials.summary(len(material.cases), variant.seed, among)
+
+    def _measure(self, name: str | None) -> str:
+        if name is not None and name not in self.measures:
+            raise InputError(f"The study did not test {name!r}. Choose from: {listed(self.measures, 12)}.")
+        return name or next(iter(self.measures))
+
+    def _of(self, test: str, dataset: str | None = None) -> list[Findings]:
+        found = [each for each in self._findings if each.test == test and dataset in (None, each.material.dataset.name)]
+        if not found:
+            where = "" if dataset is None else f" on {dataset!r}"
+            raise InputError(f"The study did not run {test!r}{where}. It ran {listed(self.tests)}.")
+        return found

@@ -1,0 +1,120 @@
+"""The tests that a study can run, and every choice that the papers leave open."""
+
+import hashlib
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from explorer._files import user_path
+from explorer.data.formats.decode import Source, is_path
+from explorer.data.formats.tables import TableSource
+from explorer.errors import InputError
+
+Application = Callable[[np.ndarray | None, np.ndarray], ArrayLike]
+"""From a photo (8-bit RGB, or None if there is none) and a map in [0, 1] to a mask, or a map in [0, 1]."""
+
+
+class MetaTest(NamedTuple):
+    """One test. Lower is better in all of them."""
+
+    label: str
+    title: str
+    unit: str
+    meaning: str
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label} (%)" if self.unit == "%" else self.label
+
+
+TESTS = {
+    "mm1": MetaTest(
+        "MM1", "Application ranking", "1 − ρ", "A measure should order maps as an application that uses them does."
+    ),
+    "mm2": MetaTest("MM2", "Generic map", "%", "A map that ignores the image should not beat the models' mean score."),
+    "mm3": MetaTest("MM3", "Wrong GT", "%", "A good map should not score better against another image's GT."),
+    "mm4": MetaTest(
+        "MM4",
+        "Annotation error",
+        "1 − ρ",
+        "A slight edit of the GT should not reorder the maps. The S-measure's authors distrust this test, "
+        "as an edit can destroy thin parts, and then the order ought to change.",
+    ),
+    "noise": MetaTest("Noise", "Random noise", "%", "Random noise should not beat the models' mean score."),
+}
+GENERICS = ("gaussian", "disc", "mean-gt")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class StudySettings:
+    """What a study runs. `meta_study` describes the fields."""
+
+    tests: tuple[str, ...] = tuple(TESTS)
+    seed: int = 0
+    generic: Source = "gaussian"
+    size: float = 0.25
+    wrong_gts: int = 100
+    good_fraction: float = 0.418
+    good_score: float | None = None
+    radius: int = 2
+    application: Application | None = None
+    ranking: TableSource | None = None
+    salcut_side: int = 200
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tests", _test_names(self.tests))
+        for name, least in (("seed", 0), ("wrong_gts", 1), ("radius", 1), ("salcut_side", 16)):
+            if not isinstance(value := getattr(self, name), Integral) or value < least:
+                raise InputError(f"{name} is {value!r}. Use a whole number from {least}.")
+        if not (isinstance(self.size, Real) and 0 < self.size < math.inf):
+            raise InputError(f"size is {self.size!r}. Use a positive share of the image's side, such as 0.25.")
+        if not (isinstance(self.good_fraction, Real) and 0 < self.good_fraction <= 1):
+            raise InputError(f"good_fraction is {self.good_fraction!r}. Use a share above 0 and up to 1.")
+        if self.good_score is not None and not (isinstance(self.good_score, Real) and math.isfinite(self.good_score)):
+            raise InputError(f"good_score is {self.good_score!r}. Use a number, such as 0.5.")
+        if self.generic_kind == "own" and is_path(self.generic) and not user_path(str(self.generic)).is_file():
+            raise InputError(f"generic is {str(self.generic)!r}. Use {', '.join(GENERICS)}, an array or a map's file.")
+        if self.application is not None and not callable(self.application):
+            raise InputError("application must be a function of (photo, map) that returns a mask.")
+        if self.application is not None and self.ranking is not None:
+            raise InputError("application and ranking are both set, but MM1 follows one order. Drop one.")
+
+    @property
+    def generic_kind(self) -> str:
+        """One of `GENERICS`, or "own"."""
+        return self.generic if isinstance(self.generic, str) and self.generic in GENERICS else "own"
+
+    def signature(self, own_map: np.ndarray | None = None) -> str:
+        """The settings that decide the chosen tests' values."""
+        generic = self.generic_kind
+        if own_map is not None:
+            generic += "," + hashlib.blake2b(own_map.tobytes(), digest_size=4).hexdigest()
+        elif generic != "mean-gt":
+            generic += f",{self.size:g}"
+        application = f"salcut,{self.salcut_side}" if self.ranking is None else "table"
+        if self.application is not None:
+            application = "own," + re.sub(r"\W", "", getattr(self.application, "__name__", "function"))
+        good = f"top,{self.good_fraction:g}" if self.good_score is None else f"score,{self.good_score:g}"
+        parts = {
+            "mm1": f"application:{application}",
+            "mm2": f"generic:{generic}",
+            "mm3": f"wrong:{self.wrong_gts}|good:{good}",
+            "mm4": f"radius:{self.radius}",
+        }
+        return "|".join(["meta", *(parts[test] for test in self.tests if test in parts), f"seed:{self.seed}"])
+
+
+def _test_names(chosen: Any) -> tuple[str, ...]:
+    names = {str(name).strip().lower() for name in (chosen.split(",") if isinstance(chosen, str) else chosen)} - {""}
+    if "mm5" in names:
+        raise InputError("MM5 needs people. Collect votes in the app, then run `seg-explorer meta --votes FILE`.")
+    if not names or names - TESTS.keys():
+        problem = f"There is no test named {min(names - TESTS.keys())!r}" if names else "No test was chosen"
+        raise InputError(f"{problem}. Choose from: {', '.join(TESTS)}.")
+    return tuple(name for name in TESTS if name in names)

@@ -1,0 +1,220 @@
+"""Meta-measures: tests of the measures themselves (Margolin et al., CVPR 2014; Fan et al., ICCV 2017)."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from explorer.data.datasets.dataset import Dataset
+from explorer.data.formats.decode import PathLike, Source
+from explorer.data.formats.tables import TableSource
+from explorer.data.notes import Notice, plural
+from explorer.errors import InputError
+from explorer.evaluation.inputs import Predictions, Truths, open_inputs
+from explorer.evaluation.results.caveats import direction_notices
+from explorer.evaluation.running.workers import Progress, Workers, open_workers
+from explorer.evaluation.single import warn_of
+from explorer.metrics.catalogue import MeasureLike, UserFunction, measure_names, measures, register_measure
+from explorer.metrics.measure import Measure
+from explorer.protocols.protocol import Protocol
+from explorer.protocols.signature import get_protocol
+from explorer.studies.meta.annotation import annotation_trials
+from explorer.studies.meta.application import application_trials
+from explorer.studies.meta.findings import Findings
+from explorer.studies.meta.generic import Generic, generic_of, generic_trials, own_map
+from explorer.studies.meta.material import Material, gather_material, require_maps
+from explorer.studies.meta.paper import PAPER_MEASURES
+from explorer.studies.meta.result import MetaStudy
+from explorer.studies.meta.settings import TESTS, Application, StudySettings
+from explorer.studies.meta.switch import good_maps, switch_trials
+
+Measures = MeasureLike | Iterable[MeasureLike | Mapping[str, UserFunction]] | Mapping[str, UserFunction]
+
+
+def meta_study(
+    root: Truths,
+    measures: Measures | None = None,
+    tests: str | Iterable[str] = tuple(TESTS),
+    seed: int = 0,
+    *,
+    preds: Predictions = None,
+    images: PathLike | Mapping[str, PathLike] | None = None,
+    protocol: str | Protocol = "saliency",
+    generic: Source = "gaussian",
+    size: float = 0.25,
+    wrong_gts: int = 100,
+    good_fraction: float = 0.418,
+    good_score: float | None = None,
+    radius: int = 2,
+    application: Application | None = None,
+    ranking: TableSource | None = None,
+    salcut_side: int = StudySettings.salcut_side,
+    jobs: int | None = None,
+    cache: bool = True,
+    progress: bool | Progress = True,
+    cancel: threading.Event | None = None,
+    **options: Any,
+) -> MetaStudy:
+    """Test measures on the maps of some methods. `root`, `preds` and `images` are as for `evaluate`.
+
+        meta_study("ecssd", ["s_measure", {"mine": lambda pred, gt: 1 - abs(pred - gt).mean()}]).table()
+
+    Args:
+        measures: Names, functions of (pred, gt), or mappings from a name to a function. A function counts as
+            higher-is-better unless `register_measure` says otherwise. By default, the paper's four, or those
+            of a protocol other than "saliency".
+        tests: Any of mm1, mm2, mm3, mm4 and noise. One that the data cannot support is left out with a warning.
+        seed: Seeds SalCut, the wrong GTs, the noise and the intervals.
+        generic: MM2's map: "gaussian", "disc", "mean-gt" (of the other images), an array or a file.
+        size: The Gaussian's σ as a share of each side, or the disc's radius as a share of the shorter.
+        wrong_gts: How many other images' GTs each good map meets in MM3.
+        good_fraction: The share of maps, best first by each measure, that MM3 calls good.
+        good_score: A score that makes a map good, in place of the fraction.
+        radius: Of the disc that erodes and dilates the GT in MM4, in pixels.
+        application: MM1's `function(photo, map) -> mask`, in place of SalCut.
+        ranking: MM1's order as a table, in place of an application: image, method, and rank or score.
+        salcut_side: SalCut shrinks a photo's longer side to this many pixels.
+        options: Overrides of the protocol, as in `stretch=False` or `missing="skip"`.
+    """
+    settings = StudySettings(
+        tests=tests,  # type: ignore[arg-type]
+        seed=seed,
+        generic=generic,
+        size=size,
+        wrong_gts=wrong_gts,
+        good_fraction=good_fraction,
+        good_score=good_score,
+        radius=radius,
+        application=application,
+        ranking=ranking,
+        salcut_side=salcut_side,
+    )
+    if measures is None and protocol == "saliency":
+        measures = PAPER_MEASURES
+    require_maps(get_protocol(protocol))
+    protocol = get_protocol(protocol, measures=None if measures is None else _names(measures), **options)
+    datasets = open_inputs(root, preds, images=images, protocol=protocol)
+    with open_workers("Testing", jobs=jobs, cache=cache, progress=progress, cancel=cancel) as workers:
+        study = run_study(datasets, protocol, settings, workers)
+    warn_of(study.notices)
+    return study
+
+
+def _names(chosen: Any) -> tuple[str, ...]:
+    """`measure_names`, also for mappings and for functions without a name of their own.
+
+    Lambdas become lambda_1 and so on. So are functions numbered that share a name, as those from one factory do.
+    """
+    if isinstance(chosen, str):
+        return measure_names(chosen, "map")
+    items = [chosen] if isinstance(chosen, Mapping) or callable(chosen) else list(chosen)
+    stems = {id(item): _stem(item) for item in items if callable(item) and not isinstance(item, Measure)}
+    lower = {entry.name for entry in measures("map") if not entry.higher_is_better}
+    names, numbers = [], Counter[str]()
+    for item in items:
+        stem = stems.get(id(item))
+        if stem and (stem == "lambda" or list(stems.values()).count(stem) > 1):
+            numbers[stem] += 1
+            names.append(register_measure(f"{stem}_{numbers[stem]}", item))
+        elif isinstance(item, Mapping):
+            names += [register_measure(name, item[name], higher_is_better=name not in lower) for name in item]
+        else:
+            names.append(item)
+    return measure_names(names, "map")
+
+
+def _stem(function: UserFunction) -> str:
+    name = getattr(function, "__name__", "")
+    return name if name.isidentifier() else "lambda"
+
+
+def obstacle(test: str, dataset: Dataset, settings: StudySettings) -> str | None:
+    """Why a test cannot run on a data set, or None if it can."""
+    return _obstacle(test, dataset, settings, len(dataset.cases))
+
+
+def _obstacle(test: str, dataset: Dataset, settings: StudySettings, images: int) -> str | None:
+    label = TESTS[test].label
+    if test in ("mm1", "mm4") and len(dataset.methods) < 2:
+        return f"{label} compares orders of methods, so it needs at least 2 methods. Add another's maps."
+    if images < 2 and (test == "mm3" or (test == "mm2" and settings.generic_kind == "mean-gt")):
+        return f"{label} uses other images' GTs, so it needs at least 2 images. Add more."
+    by_salcut = settings.application is None and settings.ranking is None
+    if test == "mm1" and by_salcut and not any(case.image for case in dataset.cases):
+        return "MM1 runs SalCut on the photos, and there are none. Add images/, or pass an application or a ranking."
+    return None
+
+
+def run_study(datasets: Sequence[Dataset], protocol: Protocol, settings: StudySettings, workers: Workers) -> MetaStudy:
+    """Test the protocol's measures. It is refused only if no test can run on any data set."""
+    require_maps(protocol)
+    signature = _signature(protocol, settings)
+    obstacles = [obstacle(test, dataset, settings) for dataset in datasets for test in settings.tests]
+    _require_a_test(obstacles)
+    workers.expect(sum(len(each.cases) * len(each.methods) for each in datasets) * len(settings.tests))
+    findings: list[Findings] = []
+    notices = direction_notices(protocol._entries())
+    obstacles = []
+    for dataset in datasets:
+        material, found = gather_material(dataset, protocol, workers)
+        for test in settings.tests:
+            obstacles.append(reason := _obstacle(test, dataset, settings, len(material.cases)))
+            if reason:
+                found.append(Notice(reason, warning=True))
+            else:
+                findings.append(_run_test(test, material, settings, workers))
+                found += _remarks(findings[-1], settings)
+            workers.advance((len(dataset.cases) - (0 if reason else len(material.cases))) * len(dataset.methods))
+        prefix = f"{dataset.name}: " if len(datasets) > 1 else ""
+        notices += [Notice(prefix + notice.text, notice.warning) for notice in found]
+    _require_a_test(obstacles)
+    return MetaStudy(findings, settings, signature, notices, cache=workers.cache)
+
+
+def joined(studies: Sequence[MetaStudy]) -> MetaStudy:
+    """Studies that differ only in their tests, as one."""
+    first = studies[0]
+    settings = replace(first.settings, tests=tuple(test for study in studies for test in study.settings.tests))
+    findings = sorted((each for study in studies for each in study._findings), key=lambda each: each.test)
+    notices = dict.fromkeys(notice for study in studies for notice in study.notices)
+    return MetaStudy(findings, settings, _signature(first.protocol, settings), notices, cache=first._cache)
+
+
+def _signature(protocol: Protocol, settings: StudySettings) -> str:
+    return f"{protocol.signature} {settings.signature(own_map(settings))}"
+
+
+def _require_a_test(obstacles: list[str | None]) -> None:
+    if all(obstacles):
+        raise InputError(" ".join(dict.fromkeys(filter(None, obstacles))) or "No data set was given.")
+
+
+def _run_test(test: str, material: Material, settings: StudySettings, workers: Workers) -> Findings:
+    if test == "mm1":
+        return Findings(test, material, application_trials(material, settings, workers))
+    if test == "mm3":
+        good = good_maps(material, settings.good_fraction, settings.good_score)
+        return Findings(test, material, switch_trials(material, settings, good, workers))
+    if test == "mm4":
+        return Findings(test, material, annotation_trials(material, settings.radius, workers))
+    generic = generic_of(material, settings, workers) if test == "mm2" else Generic("noise", seed=settings.seed)
+    return Findings(test, material, generic_trials(material, [generic], workers)[0], generic)
+
+
+def _remarks(findings: Findings, settings: StudySettings) -> list[Notice]:
+    test, label, material = findings.test, TESTS[findings.test].label, findings.material
+    notices = []
+    if test in ("mm1", "mm4") and len(material.dataset.methods) == 2:
+        notices.append(Notice(f"{label}: with 2 methods, each order either agrees (0) or is reversed (2)."))
+    if test == "mm1" and (lacking := findings.without_reference()):
+        cause = "the ranking does not cover them" if settings.ranking is not None else "no output for the GT"
+        cause += ", or no readable photo" if settings.ranking is None and settings.application is None else ""
+        notices.append(Notice(f"MM1: {plural(lacking, 'image')} skipped: {cause}.", 2 * lacking > len(material.cases)))
+    if test == "mm3" and (others := len(material.cases) - 1) < settings.wrong_gts:
+        notices.append(Notice(f"MM3: each map met {plural(others, 'wrong GT')}, as there are no more images."))
+    for trials in findings.trials:
+        if not trials.usable:
+            cause = "every trial is undefined or its order all tied" if len(trials.image) else "no map counts as good"
+            notices.append(Notice(f"{label} has no value for {trials.measure.name}: {cause}.", warning=True))
+    return notices

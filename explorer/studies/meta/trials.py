@@ -1,0 +1,130 @@
+"""One measure's trials in one test, and their reduction to a value with an interval."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from explorer.evaluation.results.statistics import bootstrap_weights, interval
+from explorer.metrics.core.agreement import rank_distance, same_score
+from explorer.metrics.counts import ratio
+from explorer.metrics.measure import Measure
+from explorer.studies.meta.material import Material
+
+OUTCOMES = ("pass", "fail", "tie", "undefined")
+PASS, FAIL, TIE, UNDEFINED = range(4)
+
+
+def merit(scores: np.ndarray, measure: Measure) -> np.ndarray:
+    """Scores turned so that higher is better."""
+    return scores if measure.higher_is_better else -scores
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Arrays with an item per trial. `image`, `method` and `against` are indices, the last into `names`.
+
+    In a contest, `score` should beat `rival`. In a ranking, both have a column per method, and
+    `distance` is 1 - ρ between their orders.
+    """
+
+    measure: Measure
+    names: Sequence[str]
+    image: np.ndarray
+    against: np.ndarray
+    score: np.ndarray
+    rival: np.ndarray
+    outcome: np.ndarray
+    method: np.ndarray | None = None
+    distance: np.ndarray | None = None
+
+    @classmethod
+    def contest(
+        cls,
+        measure: Measure,
+        names: Sequence[str],
+        image: np.ndarray,
+        against: np.ndarray,
+        score: np.ndarray,
+        rival: np.ndarray,
+        method: np.ndarray | None = None,
+    ) -> "Trials":
+        cases = [
+            np.isnan(score) | np.isnan(rival),
+            same_score(score, rival),
+            merit(rival, measure) > merit(score, measure),
+        ]
+        outcome = np.select(cases, [UNDEFINED, TIE, FAIL], PASS).astype(np.int8)
+        return cls(measure, names, image, against, score, rival, outcome, method)
+
+    @classmethod
+    def ranking(
+        cls, measure: Measure, names: Sequence[str], scores: np.ndarray, rivals: np.ndarray, *, directed: bool
+    ) -> "Trials":
+        """From scores as (image, method) and rivals as (image, name, method), `directed` like the measure or upward."""
+        image, against = np.divmod(np.arange(len(scores) * len(names)), len(names))
+        score, rival = scores[image], rivals[image, against]
+        distance = rank_distance(merit(score, measure), merit(rival, measure) if directed else rival)
+        cases = [(np.isnan(score) | np.isnan(rival)).any(axis=1), np.isnan(distance), distance > 0]
+        outcome = np.select(cases, [UNDEFINED, TIE, FAIL], PASS).astype(np.int8)
+        return cls(measure, names, image, against, score, rival, outcome, distance=distance)
+
+    @property
+    def value(self) -> np.ndarray:
+        """What each trial adds to the test's mean; NaN if it is left out."""
+        if self.distance is not None:
+            return self.distance
+        return np.where(self.outcome == UNDEFINED, np.nan, 100.0 * (self.outcome == FAIL))
+
+    @property
+    def usable(self) -> bool:
+        return not np.isnan(self.value).all()
+
+    @property
+    def margin(self) -> np.ndarray:
+        """How badly each trial went: the rival's lead, or 1 - ρ."""
+        if self.distance is not None:
+            return self.distance
+        with np.errstate(invalid="ignore"):  # A user's measure may be infinite on both sides.
+            return merit(self.rival - self.score, self.measure)
+
+    def summary(self, images: int, seed: int, among: np.ndarray | bool = True) -> dict[str, float]:
+        """The mean over trials, or over those `among`, with images resampled whole. Rankings weigh images alike."""
+        value = self.value
+        used = ~np.isnan(value) & among
+        totals, counts = np.bincount(self.image[used], value[used]).astype(float), np.bincount(self.image[used])
+        totals, counts = totals[counts > 0], counts[counts > 0]
+        if self.distance is not None:
+            totals, counts = totals / counts, np.ones(len(counts), int)
+        n, mean, low, high = len(counts), np.nan, np.nan, np.nan
+        if n:
+            draws = [ratio(weights @ totals, weights @ counts) for weights in bootstrap_weights(n, seed)]
+            mean, (low, high) = totals.sum() / counts.sum(), interval(np.concatenate(draws), n)
+        tally = np.bincount(self.outcome[np.broadcast_to(among, value.shape)], minlength=len(OUTCOMES)).tolist()
+        return {"value": mean, "low": low, "high": high, "n": n, "ties": tally[TIE], "undefined": tally[UNDEFINED]} | {
+            "skipped": images - n,
+            "trials": int(used.sum()),
+            "failures": tally[FAIL],
+        }
+
+    def frame(self, material: Material, test: str, rows: np.ndarray | slice = np.s_[:]) -> pd.DataFrame:
+        def named(names: Sequence[str], indices: np.ndarray) -> np.ndarray:
+            return np.array(names, object)[indices[rows]]
+
+        contest = self.distance is None
+        return pd.DataFrame(
+            {
+                "dataset": material.dataset.name,
+                "measure": self.measure.name,
+                "test": test,
+                "image": named([case.name for case in material.cases], self.image),
+                "method": "" if self.method is None else named(material.dataset.methods, self.method),
+                "against": named(self.names, self.against),
+                "score": self.score[rows] if contest else np.nan,
+                "rival": self.rival[rows] if contest else np.nan,
+                "margin": self.margin[rows],
+                "value": self.value[rows],
+                "outcome": named(OUTCOMES, self.outcome),
+            }
+        )
