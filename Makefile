@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lab lint samples bench
+.PHONY: run test test-oldest lab lint docs samples bench
 
 run: $(VENV)/.app
 	$(BIN)/seg-explorer serve $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+test-oldest: .venv-oldest/.ready
+	.venv-oldest/bin/pytest -n 2 --dist loadfile $(ARGS)
 
 lab: $(VENV)/.app
 	$(BIN)/jupyter lab notebooks
@@ -18,6 +21,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.dev
+	$(BIN)/python -m docs.site.build build/docs
 
 samples: $(VENV)/.app
 	$(BIN)/python -m explorer.synthetic.samples data_samples
@@ -30,12 +36,19 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.app: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -e .
+	$(BIN)/python -m pip install -e ".[all]"
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -e ".[dev]"
 	@touch $@ $(VENV)/.app
+
+# Every dependency at its lower bound.
+.venv-oldest/.ready: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-oldest
+	sed -n 's/.*"\([a-z-]*\)[][a-z]*>=\([0-9.]*\).*/\1==\2/p' $< | grep -v hatchling > .venv-oldest/bounds.txt
+	.venv-oldest/bin/python -m pip install -c .venv-oldest/bounds.txt -e ".[dev]"
+	@touch $@
 
 # The peers pin old NumPy and scikit-image, so they get an environment of their own.
 .venv-peers/.ready: benchmarks/peers.txt
