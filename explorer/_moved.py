@@ -12,6 +12,7 @@ MOVED = {
     "data.bundled": "data.datasets.bundled",
     "data.class_lists": "data.masks.class_lists",
     "data.dataset": "data.datasets.dataset",
+    "data.notes:Note": "data.notes:FileNote",
     "evaluation.records": "evaluation.running.records",
     "evaluation.result": "evaluation.results.result",
     "evaluation.rivals": "evaluation.conventions",
@@ -61,7 +62,8 @@ MOVED = {
     "studies.application": "studies.meta.application",
     "studies.findings": "studies.meta.findings",
     "studies.generic": "studies.meta.generic",
-    "studies.material": "studies.meta.material",
+    "studies.material": "studies.meta.scored",
+    "studies.material:Material": "studies.meta.scored:ScoredDataset",
     "studies.meta": "studies.meta.study",
     "studies.result": "studies.meta.result",
     "studies.settings": "studies.meta.settings",
@@ -80,7 +82,9 @@ def moved_names(module: str) -> Callable[[str], Any]:
         is_package = "__path__" in vars(sys.modules[module])
         if name.startswith("__") or (is_package and find_spec(f"{module}.{name}")):
             raise AttributeError(name)
-        home, _, renamed = MOVED.get(f"{released}:{name}", MOVED[released]).partition(":")
+        home, _, renamed = MOVED.get(f"{released}:{name}", MOVED.get(released, "")).partition(":")
+        if not home:
+            raise AttributeError(f"module {module!r} has no attribute {name!r}")
         return getattr(import_module(f"explorer.{home}"), renamed or name)
 
     return find

@@ -1,78 +1,86 @@
-"""What the reader did or noticed, per file, and its grouping into notices for people."""
+"""What the readers did or noticed.
+
+A `FileNote` is a clause about one file. `group_notes` joins those of many files into a `Notice`, the sentence
+that the user is shown.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from explorer._moved import moved_names
 
-class Note(NamedTuple):
+__getattr__ = moved_names(__name__)
+
+
+class FileNote(NamedTuple):
     """Something about one file or pair, as a clause. It `warns` if it should change how the score is read."""
 
     value: str
     warns: bool = False
 
 
-class Notes:
-    """The notes on pictures and grey maps. Other kinds of data keep theirs beside their readers."""
+class CommonNotes:
+    """The notes that several readers give. A note that only one reader gives stands beside that reader."""
 
-    GREY_FROM_RGB = Note("equal colour channels were read as grey")
-    ALPHA_DROPPED = Note("a constant alpha channel was dropped")
-    ALPHA_USED = Note("the alpha channel varies, so it was read and the colours were not")
-    ALPHA_OVER_GREYS = Note(
+    GREY_FROM_RGB = FileNote("equal colour channels were read as grey")
+    ALPHA_DROPPED = FileNote("a constant alpha channel was dropped")
+    ALPHA_USED = FileNote("the alpha channel varies, so it was read and the colours were not")
+    ALPHA_OVER_GREYS = FileNote(
         "both the greys and the alpha channel vary, and the alpha was read; if the greys are meant, save them alone",
         True,
     )
-    TRANSPARENT = Note("it is transparent all over, so it was read as empty")
-    PALETTE_GREYS = Note("a grey palette was read as the greys it shows")
-    PALETTE_INDICES = Note("a coloured palette was read as its indices")
-    ONE_COLOUR = Note("one colour on black was read as foreground")
-    ALL_ONE_COLOUR = Note("it is one colour all over, as a blank heat map is, and was read as all foreground", True)
-    WHITE_IS_ZERO = Note("the TIFF stores white as 0, and was read as it is shown")
-    REORIENTED = Note("the orientation tag was applied")
-    SQUEEZED = Note("axes of length one were dropped")
-    NODATA = Note("nodata pixels were left out")
-    NODATA_IS_EMPTY = Note("its nodata pixels count as not predicted wherever the GT has data")
-    NODATA_ONLY = Note("only 0 is left beside its nodata value; if that value is the object, remove the tag", True)
-    ALL_VOID = Note("every pixel is nodata or ignored, so the image is left out of all scores", True)
-    LOW_FOREGROUND = Note("the only non-zero value was read as foreground")
-    GREYS_CUT = Note("it holds greys, so foreground is grey above 128 of 255")
-    MUCH_GREY_CUT = Note(
+    TRANSPARENT = FileNote("it is transparent all over, so it was read as empty")
+    PALETTE_GREYS = FileNote("a grey palette was read as the greys it shows")
+    PALETTE_INDICES = FileNote("a coloured palette was read as its indices")
+    ONE_COLOUR = FileNote("one colour on black was read as foreground")
+    ALL_ONE_COLOUR = FileNote("it is one colour all over, as a blank heat map is, and was read as all foreground", True)
+    WHITE_IS_ZERO = FileNote("the TIFF stores white as 0, and was read as it is shown")
+    REORIENTED = FileNote("the orientation tag was applied")
+    SQUEEZED = FileNote("axes of length one were dropped")
+    NODATA = FileNote("nodata pixels were left out")
+    NODATA_IS_EMPTY = FileNote("its nodata pixels count as not predicted wherever the GT has data")
+    NODATA_ONLY = FileNote("only 0 is left beside its nodata value; if that value is the object, remove the tag", True)
+    ALL_VOID = FileNote("every pixel is nodata or ignored, so the image is left out of all scores", True)
+    LOW_FOREGROUND = FileNote("the only non-zero value was read as foreground")
+    GREYS_CUT = FileNote("it holds greys, so foreground is grey above 128 of 255")
+    MUCH_GREY_CUT = FileNote(
         "much of it is grey, as in a label map or a prediction, but it was cut at 128; --foreground picks classes", True
     )
-    IGNORED = Note("ignored pixels were left out")
-    BINARY_METHOD = Note("all of the method's files stay within {0, 1}, so they were read as masks")
-    SIXTEEN_BIT = Note("16-bit values were scaled by 65535")
-    SIGMOID = Note("a sigmoid was applied to the logits")
-    SIGMOID_TWICE = Note("its values lie in [0, 1], so they may be no logits, but a sigmoid was applied", True)
-    NOTHING_PICKED = Note("it has labels but none of --foreground's, so it was scored as empty", True)
-    FAINT = Note(
+    IGNORED = FileNote("ignored pixels were left out")
+    BINARY_METHOD = FileNote("all of the method's files stay within {0, 1}, so they were read as masks")
+    SIXTEEN_BIT = FileNote("16-bit values were scaled by 65535")
+    SIGMOID = FileNote("a sigmoid was applied to the logits")
+    SIGMOID_TWICE = FileNote("its values lie in [0, 1], so they may be no logits, but a sigmoid was applied", True)
+    NOTHING_PICKED = FileNote("it has labels but none of --foreground's, so it was scored as empty", True)
+    FAINT = FileNote(
         "the map stays near 0; if it holds labels, use --protocol semantic, and if it has another scale, --scale", True
     )
-    PARCEL_IDS = Note("each value was read as one parcel")
-    PARCEL_PROBABILITIES = Note("it was read as a probability map")
-    CLIPPED = Note("values just outside [0, 1] were clipped")
-    RESIZED = Note("resized to the GT's size", True)
-    ABSENT = Note("the file is missing, and was scored as an empty map", True)
-    EMPTY_TRUTH = Note(
+    PARCEL_IDS = FileNote("each value was read as one parcel")
+    PARCEL_PROBABILITIES = FileNote("it was read as a probability map")
+    CLIPPED = FileNote("values just outside [0, 1] were clipped")
+    RESIZED = FileNote("resized to the GT's size", True)
+    ABSENT = FileNote("the file is missing, and was scored as an empty map", True)
+    EMPTY_TRUTH = FileNote(
         "the GT is empty, so overlap scores follow the empty-case rule, and AUC and AP are undefined", True
     )
-    NOISE_STRETCHED = Note("the map spans only a few grey levels, so the stretch blows up what may be noise", True)
-    INVERTED = Note(
+    NOISE_STRETCHED = FileNote("the map spans only a few grey levels, so the stretch blows up what may be noise", True)
+    INVERTED = FileNote(
         "the inverse of the map fits far better; it was scored as it is, so check which colour is the object", True
     )
-    ZERO_MAP_SELECTS_ALL = Note("the map is all zero, so the adaptive cut is 0 and selects every pixel", True)
-    FREE_PRECISION = Note("nothing is predicted, which this protocol's code counts as precision 1", True)
-    STRETCHED_UNLIKE_SALMETRIC = Note(
+    ZERO_MAP_SELECTS_ALL = FileNote("the map is all zero, so the adaptive cut is 0 and selects every pixel", True)
+    FREE_PRECISION = FileNote("nothing is predicted, which this protocol's code counts as precision 1", True)
+    STRETCHED_UNLIKE_SALMETRIC = FileNote(
         "the map was stretched, which SalMetric does not do; --no-stretch gives that tool's max F and MAE", True
     )
-    SPECIFICITY_ZEROED = Note(
+    SPECIFICITY_ZEROED = FileNote(
         "a threshold finds no foreground, where this protocol's code also zeroes specificity", True
     )
 
 
 # A weak method gets some images backwards or finds nothing in them; only a majority points at the files.
-_ONLY_IF_MOST = (Notes.INVERTED, Notes.FAINT, Notes.NOTHING_PICKED)
-_IDS_AMONG_PROBABILITIES = Note(
+_ONLY_IF_MOST = (CommonNotes.INVERTED, CommonNotes.FAINT, CommonNotes.NOTHING_PICKED)
+_IDS_AMONG_PROBABILITIES = FileNote(
     "read as parcel ids, though the method's other files were read as probabilities; "
     "pass --scale 255 if all are 8-bit probabilities, or --set objects=ids if all are ids",
     True,
@@ -90,13 +98,13 @@ class Notice:
         return self.text
 
 
-def group_notes(owner: str, noun: str, notes: Iterable[tuple[str, Sequence[Note]]]) -> list[Notice]:
+def group_notes(owner: str, noun: str, notes: Iterable[tuple[str, Sequence[FileNote]]]) -> list[Notice]:
     """One notice per kind of note, from (image, its notes) pairs."""
-    images: dict[Note, list[str]] = {}
+    images: dict[FileNote, list[str]] = {}
     total = 0
     for image, found in notes:
         total += 1
-        for note in [Notes.ALL_VOID] if Notes.ALL_VOID in found else found:
+        for note in [CommonNotes.ALL_VOID] if CommonNotes.ALL_VOID in found else found:
             images.setdefault(note, []).append(image)
     told = worth_telling({note: len(names) for note, names in images.items()}, total)
     return [
@@ -106,14 +114,18 @@ def group_notes(owner: str, noun: str, notes: Iterable[tuple[str, Sequence[Note]
     ]
 
 
-def worth_telling(counts: Mapping[Note, int], total: int) -> dict[Note, Note]:
+def worth_telling(counts: Mapping[FileNote, int], total: int) -> dict[FileNote, FileNote]:
     """What to say for each note, given how many of one side's files have it."""
     told = {note: note for note, count in counts.items() if note not in _ONLY_IF_MOST or 2 * count > total}
-    if Notes.PARCEL_IDS in told and any(note.value.startswith(Notes.PARCEL_PROBABILITIES.value) for note in counts):
-        told[Notes.PARCEL_IDS] = _IDS_AMONG_PROBABILITIES  # One method saves one kind of file.
+    if CommonNotes.PARCEL_IDS in told and any(
+        note.value.startswith(CommonNotes.PARCEL_PROBABILITIES.value) for note in counts
+    ):
+        told[CommonNotes.PARCEL_IDS] = _IDS_AMONG_PROBABILITIES  # One method saves one kind of file.
     # An empty tile at a scene's edge is ordinary. It points at the tag only if no tile with nodata holds more.
-    if counts.get(Notes.NODATA_ONLY, 0) < max(counts.get(Notes.NODATA, 0), counts.get(Notes.NODATA_IS_EMPTY, 0)):
-        told.pop(Notes.NODATA_ONLY, None)
+    if counts.get(CommonNotes.NODATA_ONLY, 0) < max(
+        counts.get(CommonNotes.NODATA, 0), counts.get(CommonNotes.NODATA_IS_EMPTY, 0)
+    ):
+        told.pop(CommonNotes.NODATA_ONLY, None)
     return told
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import is_path
 from explorer.data.masks.prediction import all_within_zero_and_one
-from explorer.data.notes import Note, Notes, Notice, plural, worth_telling
+from explorer.data.notes import CommonNotes, FileNote, Notice, plural, worth_telling
 from explorer.errors import InputError
 from explorer.evaluation.batches import items_of
 from explorer.evaluation.results.averaging import addends, from_unit_sums
@@ -21,7 +21,7 @@ from explorer.metrics.core.arrays import as_array
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 
-_FAINT_OR_MASK = Note(
+_FAINT_OR_MASK = FileNote(
     "it peaks at 1 and was read as a mask, though other predictions are not; if all are 8-bit maps, pass scale=255",
     True,
 )
@@ -45,8 +45,8 @@ class Accumulator:
     def reset(self) -> None:
         self._count = 0
         self._sums: dict[tuple[str, str], np.ndarray] = {}
-        self._truth_notes: Counter[Note] = Counter()
-        self._notes: Counter[Note] = Counter()
+        self._truth_notes: Counter[FileNote] = Counter()
+        self._notes: Counter[FileNote] = Counter()
         self._has_foreground = self._has_greys = False
         self._records: list[tuple[str, Record]] = []
         self._settled: set[Protocol] = set()
@@ -78,15 +78,15 @@ class Accumulator:
         family = self._protocol._family
         protocol = family.settle(self._protocol, Dataset("", (LONE_METHOD,), (case,)))
         reference = family.read_truth(case, protocol)
-        if Notes.ALL_VOID in reference.notes:
-            self._truth_notes[Notes.ALL_VOID] += 1
+        if CommonNotes.ALL_VOID in reference.notes:
+            self._truth_notes[CommonNotes.ALL_VOID] += 1
             return
         prepared = family.prepare(case, LONE_METHOD, reference, protocol, lambda: True)
         record = Job.of(protocol).record(reference, prepared)
         self._truth_notes.update(set(record.truth_notes))
         self._notes.update(set(record.notes))
         self._has_foreground |= record.area > 0
-        if protocol.family == "map" and not self._has_greys and Notes.BINARY_METHOD not in record.notes:
+        if protocol.family == "map" and not self._has_greys and CommonNotes.BINARY_METHOD not in record.notes:
             self._has_greys = not all_within_zero_and_one([case.preds[LONE_METHOD]], protocol.reading)
         fits_any_task = protocol.family == "labels" and _fits_any_task(case, prepared.pair, protocol)
         (self._open if fits_any_task else self._settled).add(protocol)
@@ -133,7 +133,7 @@ class Accumulator:
         if not self._count:
             raise InputError("Nothing has been added yet. Call update(pred, gt) first.")
         protocol = min(self._settled or self._open, key=lambda each: each.signature)
-        if not self._has_foreground and self._truth_notes[Notes.IGNORED]:
+        if not self._has_foreground and self._truth_notes[CommonNotes.IGNORED]:
             raise ignored_everything("The ground truth", protocol)
         notices, scores = self._notices(), {}
         if self._records:
@@ -152,7 +152,7 @@ class Accumulator:
         notices = []
         for noun, counts in (("GT", self._truth_notes), ("prediction", self._notes)):
             for note, told in worth_telling(counts, self._count).items():
-                told = _FAINT_OR_MASK if note == Notes.BINARY_METHOD and self._has_greys else told
+                told = _FAINT_OR_MASK if note == CommonNotes.BINARY_METHOD and self._has_greys else told
                 notices.append(Notice(f"{plural(counts[note], noun)}: {told.value}.", told.warns))
         return notices
 

@@ -9,7 +9,7 @@ from typing import Any
 from explorer._files import user_path
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import Source, is_path
-from explorer.data.notes import Note, Notes, Notice
+from explorer.data.notes import CommonNotes, FileNote, Notice
 from explorer.errors import ExplorerWarning, InputError
 from explorer.evaluation.running.records import Job
 from explorer.evaluation.running.stacking import stack_records, whole_runs
@@ -57,9 +57,9 @@ def score(pred: Source, gt: Source, protocol: str | Protocol = "saliency", **opt
         warn_of(found := family.notices(run))
         return Scores(run.scores, protocol, found)
     reference = family.read_truth(case, protocol)
-    if reference.area == 0 and Notes.IGNORED in reference.notes:
+    if reference.area == 0 and CommonNotes.IGNORED in reference.notes:
         raise ignored_everything("The ground truth", protocol)
-    if Notes.ALL_VOID in reference.notes:
+    if CommonNotes.ALL_VOID in reference.notes:
         raise nothing_but_void("The ground truth")
     prepared = family.prepare(case, LONE_METHOD, reference, protocol, lambda: True)
     notices = pair_notices(reference.notes, prepared.notes)
@@ -81,7 +81,7 @@ def as_source(given: Any) -> Any:
     return user_path(given) if is_path(given) else given
 
 
-def pair_notices(truth_notes: Iterable[Note], notes: Iterable[Note], method: str = LONE_METHOD) -> list[Notice]:
+def pair_notices(truth_notes: Iterable[FileNote], notes: Iterable[FileNote], method: str = LONE_METHOD) -> list[Notice]:
     sides = (("GT", truth_notes), (method, notes))
     return [Notice(f"{side}: {note.value}.", note.warns) for side, found in sides for note in found]
 

@@ -15,7 +15,7 @@ import numpy as np
 from explorer.data.datasets.dataset import Case, Dataset, pair_paths
 from explorer.data.formats.decode import EXTENSIONS, PathLike
 from explorer.data.formats.geotiff import placement_notes
-from explorer.data.notes import Note, Notice
+from explorer.data.notes import FileNote, Notice
 from explorer.metrics.catalogue import FAMILIES, folder_of
 from explorer.metrics.measure import Measure
 
@@ -36,7 +36,7 @@ class Reference:
     truth: Any
     shape: tuple[int, ...]
     area: float
-    notes: list[Note] = field(default_factory=list)
+    notes: list[FileNote] = field(default_factory=list)
 
 
 class Scored(Interface):
@@ -57,7 +57,7 @@ class Prepared(NamedTuple):
     """What the family's evidence is gathered from. If the pair has `classes`, they are a tuple of labels as text."""
 
     pair: Any
-    notes: list[Note]
+    notes: list[FileNote]
 
 
 class Whole(NamedTuple):

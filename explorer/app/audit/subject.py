@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.app.workspace import Workspace
 from explorer.data.formats.decode import is_path
-from explorer.data.notes import Notes, Notice
+from explorer.data.notes import CommonNotes, Notice
 from explorer.errors import InputError
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.records import Job
@@ -31,7 +31,7 @@ class Subject:
         widened = replace(protocol, measures=tuple(dict.fromkeys(protocol.measures + self.also_shown)), average="image")
         self.measures, self.all_measures = protocol._entries(), widened._entries()
         self.reference = reference = family.read_truth(case, protocol)
-        if Notes.ALL_VOID in reference.notes:
+        if CommonNotes.ALL_VOID in reference.notes:
             raise nothing_but_void(str(case.gt) if is_path(case.gt) else "The ground truth")
         self.truth, self.shape = reference.truth, reference.shape
         self.notices = pair_notices(reference.notes, [])

@@ -15,7 +15,7 @@ from explorer.data.formats.decode import decode
 from explorer.data.formats.parsed_files import parsed
 from explorer.data.masks.prediction import read_prediction
 from explorer.data.masks.truth import read_truth
-from explorer.data.notes import Note, Notes, listed
+from explorer.data.notes import CommonNotes, FileNote, listed
 from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.metrics.boxes.geometry import Boxes, boxes_from_mask
@@ -23,12 +23,14 @@ from explorer.metrics.objects.coco_masks import encoded
 from explorer.metrics.objects.options import BoxOptions
 
 TABLES = (".json", ".csv", ".tsv", ".xlsx")
-_FROM_MASK = Note("each connected part of the mask became a box")
-_FROM_MAP = Note("each connected part above the cut became a box, scored by its mean value")
-_TOO_FAINT = Note("no value is above the cut, so there is no box; if they are instance ids, use --protocol panoptic")
-_CLASSES_DROPPED = Note("the GT has no classes, so those of the detections were ignored")
-_FRACTIONS = Note("all coordinates are at most 1, like shares of the image, but were read as pixels", True)
-_OUTSIDE = Note(
+_FROM_MASK = FileNote("each connected part of the mask became a box")
+_FROM_MAP = FileNote("each connected part above the cut became a box, scored by its mean value")
+_TOO_FAINT = FileNote(
+    "no value is above the cut, so there is no box; if they are instance ids, use --protocol panoptic"
+)
+_CLASSES_DROPPED = FileNote("the GT has no classes, so those of the detections were ignored")
+_FRACTIONS = FileNote("all coordinates are at most 1, like shares of the image, but were read as pixels", True)
+_OUTSIDE = FileNote(
     "most boxes reach far beyond the image; check its size, and that corners are not given as width and height", True
 )
 
@@ -52,14 +54,14 @@ def box_file(path: Path, options: BoxOptions) -> BoxFile:
     return parsed(read_box_table, path, inclusive)
 
 
-def _unread(file: BoxFile, *, is_complete: bool) -> list[Note]:
+def _unread(file: BoxFile, *, is_complete: bool) -> list[FileNote]:
     """Classes or scores under an unknown heading would be dropped without a trace."""
     text = f"nothing was read under {listed(file.unread)}; head a column of classes class, and one of scores score"
-    return [Note(text, True)] * bool(file.unread and file.classes and not is_complete)
+    return [FileNote(text, True)] * bool(file.unread and file.classes and not is_complete)
 
 
-def read_true_boxes(case: Case, reading: Reading, options: BoxOptions) -> tuple[TrueBoxes, list[Note]]:
-    file, notes = None, list[Note]()
+def read_true_boxes(case: Case, reading: Reading, options: BoxOptions) -> tuple[TrueBoxes, list[FileNote]]:
+    file, notes = None, list[FileNote]()
     if is_table(case.gt):
         file = box_file(case.gt, options)
         if (image := file.find(case.name)) is None and file.images:
@@ -81,11 +83,11 @@ def read_true_boxes(case: Case, reading: Reading, options: BoxOptions) -> tuple[
 
 def read_detections(
     case: Case, method: str, truth: TrueBoxes, reading: Reading, options: BoxOptions, holds_masks: Callable[[], bool]
-) -> tuple[Boxes, list[Note]]:
+) -> tuple[Boxes, list[FileNote]]:
     source: Any = case.preds[method]
-    notes: list[Note] = []
+    notes: list[FileNote] = []
     if source is None:
-        return Boxes.of(), [Notes.ABSENT]
+        return Boxes.of(), [CommonNotes.ABSENT]
     if is_table(source):
         file = box_file(source, options)
         if truth.file:
@@ -122,7 +124,7 @@ def lacks_classes(where: object, true: list[str]) -> InputError:
 
 def _from_map(
     source: Any, truth: TrueBoxes, reading: Reading, options: BoxOptions, holds_masks: Callable[[], bool]
-) -> tuple[Boxes, list[Note]]:
+) -> tuple[Boxes, list[FileNote]]:
     shape = truth.boxes.shape or decode(source, "prediction", reading.max_megapixels).pixels.shape[:2]
     levels, notes = read_prediction(source, shape, reading, holds_masks)
     mask = levels > options.threshold * (1 if levels.dtype.kind == "f" else np.iinfo(levels.dtype).max)
@@ -195,7 +197,7 @@ def _photo_shape(photo: Any, reading: Reading) -> tuple[int, int] | None:
             return None
 
 
-def _doubts(boxes: Boxes, options: BoxOptions) -> list[Note]:
+def _doubts(boxes: Boxes, options: BoxOptions) -> list[FileNote]:
     if not len(boxes):
         return []
     if boxes.corners.max() <= 1 + (options.corners == "inclusive") and (boxes.corners % 1).any():

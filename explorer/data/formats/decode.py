@@ -13,7 +13,7 @@ from explorer._files import user_path
 from explorer.data.formats import array_files
 from explorer.data.formats.pictures import decode_picture
 from explorer.data.formats.raster import Limits, Raster
-from explorer.data.notes import Notes
+from explorer.data.notes import CommonNotes
 from explorer.errors import InputError, UnreadableFileError
 from explorer.metrics.core.arrays import as_array
 
@@ -100,7 +100,7 @@ def ends_in_colours(pixels: np.ndarray) -> bool:
 def _flatten(raster: Raster) -> None:
     pixels, wanted = raster.pixels, 2 + raster.channels
     if pixels.ndim > wanted and 1 in pixels.shape:
-        raster.notes.append(Notes.SQUEEZED)
+        raster.notes.append(CommonNotes.SQUEEZED)
     while pixels.ndim > wanted and 1 in pixels.shape:
         pixels = pixels.squeeze(pixels.shape.index(1))
     if pixels.ndim == 3 and not raster.channels:

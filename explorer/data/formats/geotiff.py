@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from explorer.data.formats.raster import Raster
-from explorer.data.notes import Note
+from explorer.data.notes import FileNote
 
-MASK_BESIDE = Note(
+MASK_BESIDE = FileNote(
     "the .msk file beside it was not read; to leave those pixels out, store the mask inside the TIFF", True
 )
-OTHER_GROUND = Note(
+OTHER_GROUND = FileNote(
     "it covers other ground than the GT, or uses other coordinates, but was laid on it corner to corner; "
     "warp it onto the GT's grid",
     True,
@@ -55,7 +55,7 @@ def mark_missing(raster: Raster, page: Any, mask: np.ndarray | None, *, has_alph
         raster.notes.append(MASK_BESIDE)
 
 
-def placement_notes(pred: object, gt: object) -> list[Note]:
+def placement_notes(pred: object, gt: object) -> list[FileNote]:
     """A warning if both are georeferenced files, and their systems differ or a corner is over half a pixel off."""
     if (own := _footprint(pred)) is None or (true := _footprint(gt)) is None:
         return []

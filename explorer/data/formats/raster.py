@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.data.notes import Note, Notes
+from explorer.data.notes import CommonNotes, FileNote
 from explorer.errors import InputError
 
 ORIENTATION_TAG = 274
@@ -32,7 +32,7 @@ class Raster:
     """Of each axis in mm, if the header has it."""
     affine: np.ndarray | None = None
     """From the first three axes to the scanner's right, front and top, if the header has it."""
-    notes: list[Note] = field(default_factory=list)
+    notes: list[FileNote] = field(default_factory=list)
 
     def refusal(self, cause: str) -> InputError:
         return InputError(f"{self.name}: {cause}")
@@ -43,7 +43,7 @@ class Raster:
             return
         self.pixels = _turned(self.pixels, tag)
         self.masked = None if self.masked is None else _turned(self.masked, tag)
-        self.notes.append(Notes.REORIENTED)
+        self.notes.append(CommonNotes.REORIENTED)
 
     def nodata_mask(self) -> np.ndarray | None:
         """Where a GeoTIFF has no data. Masks often declare their background, 0, as nodata: that is kept."""
@@ -60,7 +60,7 @@ class Raster:
         """Fill the pixels without data, and say where they were."""
         if (mask := self.nodata_mask()) is not None:
             if (self.nodata or 0) > 0 and not self.pixels[~mask].any():  # A copied profile can tag a mask's 255.
-                self.notes.append(Notes.NODATA_ONLY)
+                self.notes.append(CommonNotes.NODATA_ONLY)
             self.pixels = np.where(mask, fill or self.pixels.dtype.type(0), self.pixels)
         return mask
 

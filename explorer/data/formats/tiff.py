@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.data.formats.geotiff import mark_missing, nodata_value
 from explorer.data.formats.raster import ORIENTATION_TAG, Limits, Raster, check_size, full_palette
-from explorer.data.notes import Notes
+from explorer.data.notes import CommonNotes
 from explorer.errors import InputError
 
 _IMAGEJ_UNITS = {"cm": 10, "mm": 1, "nm": 1e-6} | dict.fromkeys(("um", "micron", "µm", r"\u00B5m"), 1e-3)
@@ -68,7 +68,7 @@ def _show_white_as_high(raster: Raster, bits: int, *, by_tifffile: bool) -> None
     if kind == "b" and by_tifffile:  # It tags every boolean array so, without meaning to invert it.
         return
     raster.pixels = ~raster.pixels if kind == "b" else 2**bits - 1 - raster.pixels
-    raster.notes.append(Notes.WHITE_IS_ZERO)
+    raster.notes.append(CommonNotes.WHITE_IS_ZERO)
 
 
 def _imagej_spacing(metadata: dict, resolution: tuple[float, float], axes: str) -> tuple[float, ...]:

@@ -16,7 +16,7 @@ from explorer.data.formats.decode import EXTENSIONS, PathLike, decode_any, decod
 from explorer.data.formats.matlab import read_variable
 from explorer.data.formats.raster import Limits
 from explorer.data.masks.truth import read_truth
-from explorer.data.notes import Note
+from explorer.data.notes import FileNote
 from explorer.data.reading import Reading
 from explorer.errors import InputError, UnreadableFileError
 from explorer.metrics.maps.pair import Truth
@@ -94,11 +94,11 @@ def annotator_files(source: Path) -> list[Path]:
     return sorted(files, key=lambda file: natural_key(str(file))) or [source]
 
 
-def read_annotators(source: Any, reading: Reading) -> tuple[list[Truth], list[Note]]:
+def read_annotators(source: Any, reading: Reading) -> tuple[list[Truth], list[FileNote]]:
     """Each annotator's boundary mask, from a path, a glob, an array or a list of those."""
     is_list = isinstance(source, list | tuple) and all(is_path(each) or np.ndim(each) >= 2 for each in source)
     truths: list[Truth] = []
-    notes: list[Note] = []
+    notes: list[FileNote] = []
     for given in source if is_list else [source]:
         for each in annotator_files(user_path(given)) if is_path(given) else [given]:
             for plane in _planes(each, reading):
@@ -117,7 +117,7 @@ def read_annotators(source: Any, reading: Reading) -> tuple[list[Truth], list[No
     return truths, list(dict.fromkeys(notes))
 
 
-def _named(source: Any, plane: Any, reading: Reading) -> tuple[Truth, list[Note]]:
+def _named(source: Any, plane: Any, reading: Reading) -> tuple[Truth, list[FileNote]]:
     try:
         return read_truth(plane, reading)
     except InputError as error:

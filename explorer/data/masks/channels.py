@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.data.formats.raster import Raster
 from explorer.data.masks.label_text import colour_labels
-from explorer.data.notes import Note, Notes
+from explorer.data.notes import CommonNotes, FileNote
 
 # How far apart, of 255, JPEG may push the channels of a grey pixel.
 _CHROMA_NOISE = 16
@@ -29,25 +29,29 @@ def to_plane(raster: Raster) -> Plane:
     if pixels.shape[-1] in (2, 4):
         pixels, alpha = pixels[..., :-1], pixels[..., -1]
         if alpha.min() != alpha.max():
-            return _settle(raster, alpha, Notes.ALPHA_OVER_GREYS if _shows_greys(pixels, alpha) else Notes.ALPHA_USED)
+            return _settle(
+                raster, alpha, CommonNotes.ALPHA_OVER_GREYS if _shows_greys(pixels, alpha) else CommonNotes.ALPHA_USED
+            )
         if not alpha.any() and (pixels == pixels.flat[: pixels.shape[-1]]).all():
-            return _settle(raster, alpha, Notes.TRANSPARENT)
-        raster.notes.append(Notes.ALPHA_DROPPED)
+            return _settle(raster, alpha, CommonNotes.TRANSPARENT)
+        raster.notes.append(CommonNotes.ALPHA_DROPPED)
     if pixels.shape[-1] == 1:
         raster.pixels = pixels[..., 0]
         return Plane.GREY
     red, green, blue = (np.ascontiguousarray(pixels[..., channel]) for channel in range(3))
     if all(np.array_equal(red, other, equal_nan=red.dtype.kind == "f") for other in (green, blue)):
-        return _settle(raster, red, Notes.GREY_FROM_RGB)
+        return _settle(raster, red, CommonNotes.GREY_FROM_RGB)
     if pixels.dtype != np.uint8:
         pixels = to_eight_bits(pixels)
         red, green, blue = np.moveaxis(pixels, -1, 0)
     brightest = np.maximum(np.maximum(red, green), blue)
     chroma = brightest - np.minimum(np.minimum(red, green), blue)
     if chroma.max() <= _CHROMA_NOISE and chroma.mean() < 2 and (raster.lossy or brightest.max() > 64):
-        return _settle(raster, np.rint(pixels.mean(axis=-1, dtype=np.float32)).astype(np.uint8), Notes.GREY_FROM_RGB)
+        return _settle(
+            raster, np.rint(pixels.mean(axis=-1, dtype=np.float32)).astype(np.uint8), CommonNotes.GREY_FROM_RGB
+        )
     if raster.lossy and (mask := _noisy_single_colour(pixels, brightest)) is not None:
-        return _settle(raster, mask, Notes.ONE_COLOUR)
+        return _settle(raster, mask, CommonNotes.ONE_COLOUR)
     raster.pixels = colour_labels(red, green, blue)
     return Plane.COLOURS
 
@@ -62,7 +66,7 @@ def to_eight_bits(pixels: np.ndarray) -> np.ndarray:
     return np.rint((values - low) * (255 / (full - low))).astype(np.uint8)
 
 
-def _settle(raster: Raster, plane: np.ndarray, note: Note, kind: Plane = Plane.GREY) -> Plane:
+def _settle(raster: Raster, plane: np.ndarray, note: FileNote, kind: Plane = Plane.GREY) -> Plane:
     raster.pixels = plane
     raster.notes.append(note)
     return kind
@@ -80,17 +84,17 @@ def _from_palette(raster: Raster, palette: np.ndarray) -> Plane:
     is_black = colours.max(axis=1) == 0
     # A label palette can hold one grey class, as PASCAL VOC's does for cars.
     if len(used) == 2 and used[0] == 0 and (is_black[0] or not alpha[0]) and np.ptp(palette[:, :3], axis=1).any():
-        return _settle(raster, raster.pixels, Notes.PALETTE_INDICES, Plane.INDICES)
+        return _settle(raster, raster.pixels, CommonNotes.PALETTE_INDICES, Plane.INDICES)
     if len(used) == 1 and not alpha[0]:
-        return _settle(raster, palette[:, 3][raster.pixels], Notes.TRANSPARENT)
+        return _settle(raster, palette[:, 3][raster.pixels], CommonNotes.TRANSPARENT)
     if np.ptp(alpha) and not np.ptp(colours[alpha > 0], axis=0).any():
-        return _settle(raster, palette[:, 3][raster.pixels], Notes.ALPHA_USED)
+        return _settle(raster, palette[:, 3][raster.pixels], CommonNotes.ALPHA_USED)
     if not np.ptp(colours, axis=1).any():
-        return _settle(raster, palette[:, 0][raster.pixels], Notes.PALETTE_GREYS)
+        return _settle(raster, palette[:, 0][raster.pixels], CommonNotes.PALETTE_GREYS)
     if len(used) == 2 and is_black[1]:  # GIF writers and PNG optimisers order a palette as they like.
         raster.pixels = colour_labels(*palette[:, :3].T)[raster.pixels]
         return Plane.COLOURS
-    return _settle(raster, raster.pixels, Notes.PALETTE_INDICES, Plane.INDICES)
+    return _settle(raster, raster.pixels, CommonNotes.PALETTE_INDICES, Plane.INDICES)
 
 
 def _noisy_single_colour(pixels: np.ndarray, brightest: np.ndarray) -> np.ndarray | None:

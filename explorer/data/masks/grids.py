@@ -10,14 +10,14 @@ from explorer.data.masks.label_text import colour_labels
 from explorer.data.masks.labels import LabelMap, read_grid, read_labels
 from explorer.data.masks.prediction import check_resize
 from explorer.data.masks.resize import resize_nearest
-from explorer.data.notes import Note, Notes
+from explorer.data.notes import CommonNotes, FileNote
 from explorer.data.reading import Reading
 
-REORDERED = Note("its axes were reordered or flipped to the GT's orientation")
-NO_HEADER = Note("it has no header to check, so its axes were taken to be the GT's")
-FROM_COLOURS = Note("its colours were read as the indices of the GT's palette")
-TO_COLOURS = Note("its palette's colours were read, as the GT holds colours")
-OTHER_PALETTE = Note("its palette gives the GT's colours to other indices, and the indices were scored", True)
+REORDERED = FileNote("its axes were reordered or flipped to the GT's orientation")
+NO_HEADER = FileNote("it has no header to check, so its axes were taken to be the GT's")
+FROM_COLOURS = FileNote("its colours were read as the indices of the GT's palette")
+TO_COLOURS = FileNote("its palette's colours were read, as the GT holds colours")
+OTHER_PALETTE = FileNote("its palette gives the GT's colours to other indices, and the indices were scored", True)
 # Headers hold 32-bit floats, and writers round them differently. This is in voxels.
 _SLACK = 0.05
 _REMEDY = "Resample it onto the GT's grid by nearest neighbour. If only its header is wrong, pass --set headers=ignore."
@@ -25,13 +25,13 @@ _REMEDY = "Resample it onto the GT's grid by nearest neighbour. If only its head
 
 def fit_labels(
     source: Source | None, truth: LabelMap, reading: Reading, *, classes: bool = False
-) -> tuple[np.ndarray, list[Note]]:
+) -> tuple[np.ndarray, list[FileNote]]:
     """A prediction's labels at the GT's shape, and what was done. A source of None stands for a missing file.
 
     Labels that are `classes`, unlike ids, must mean the same on both sides.
     """
     if source is None:
-        return np.zeros_like(truth.values), [Notes.ABSENT]
+        return np.zeros_like(truth.values), [CommonNotes.ABSENT]
     labels = read_labels(source, "prediction", reading)
     if labels.values.dtype.kind == "i" and (low := labels.values.min()) < 0 and low not in reading.ignore:
         raise labels.refusal(f"it holds the label {low}. Save labels from 0 up, or pass --ignore={low}.")
@@ -43,8 +43,8 @@ def fit_labels(
     if labels.void is None or _covers(truth.void, labels.void):
         return labels.values, labels.notes
     # Only the GT's nodata is left out. A method cannot excuse itself from pixels.
-    kept = [note for note in labels.notes if note not in (Notes.NODATA, Notes.ALL_VOID)]
-    return labels.values, [*kept, Notes.NODATA_IS_EMPTY]
+    kept = [note for note in labels.notes if note not in (CommonNotes.NODATA, CommonNotes.ALL_VOID)]
+    return labels.values, [*kept, CommonNotes.NODATA_IS_EMPTY]
 
 
 def _covers(void: np.ndarray | None, other: np.ndarray) -> bool:
@@ -83,7 +83,7 @@ def _fit(labels: LabelMap, truth: LabelMap, reading: Reading) -> None:
         raise labels.refusal(f"its grid is {_sides(labels.values.shape)} and the GT's {_sides(shape)}. {remedy}")
     check_resize(labels.name, labels.values.shape, shape, reading)
     labels.values = resize_nearest(labels.values, shape)
-    labels.notes.append(Notes.RESIZED)
+    labels.notes.append(CommonNotes.RESIZED)
 
 
 def _align(labels: LabelMap, affine: np.ndarray, target: np.ndarray, shape: tuple[int, ...]) -> None:
@@ -121,12 +121,12 @@ def _match_colours(labels: LabelMap, truth: LabelMap) -> None:
         _to_indices(labels, truth.palette)
     elif labels.palette is not None and (truth.is_coloured or _shows_greys_of(truth, labels.palette)):
         labels.values = _colours(labels.palette)[labels.values]
-        labels.notes = [TO_COLOURS if note == Notes.PALETTE_INDICES else note for note in labels.notes]
+        labels.notes = [TO_COLOURS if note == CommonNotes.PALETTE_INDICES else note for note in labels.notes]
 
 
 def _shows_greys_of(labels: LabelMap, palette: np.ndarray) -> bool:
     """Whether an RGB file is grey only because its classes are, as PASCAL VOC's cars are."""
-    if Notes.GREY_FROM_RGB not in labels.notes or not labels.values.any():
+    if CommonNotes.GREY_FROM_RGB not in labels.notes or not labels.values.any():
         return False
     return bool(np.isin(np.unique(labels.values), _colours(palette)).all())
 

@@ -7,14 +7,14 @@ import numpy as np
 from explorer.data.formats.decode import Source, decode_any
 from explorer.data.formats.raster import Limits, Raster
 from explorer.data.masks.channels import Plane, to_plane
-from explorer.data.notes import Note, Notes
+from explorer.data.notes import CommonNotes, FileNote
 from explorer.data.reading import Reading
 from explorer.errors import InputError
 
-WHOLE_FLOATS = Note("floats that are whole numbers were read as labels")
-COLOURS_AS_LABELS = Note("each colour was read as a label")
-JPEG_MASK = Note("it is a JPEG, so it was read as one mask, cut at 128")
-TWO_SPACINGS = Note("its header's pixdim and affine give different spacings; pixdim was used, so check it", True)
+WHOLE_FLOATS = FileNote("floats that are whole numbers were read as labels")
+COLOURS_AS_LABELS = FileNote("each colour was read as a label")
+JPEG_MASK = FileNote("it is a JPEG, so it was read as one mask, cut at 128")
+TWO_SPACINGS = FileNote("its header's pixdim and affine give different spacings; pixdim was used, so check it", True)
 # Labels that a writer scaled into integers come back this far from whole.
 _ROUNDING = 2e-3
 
@@ -39,23 +39,23 @@ class LabelMap:
     palette: np.ndarray | None = None
     is_coloured: bool = False
     zero_is_nodata: bool = False
-    notes: list[Note] = field(default_factory=list)
+    notes: list[FileNote] = field(default_factory=list)
 
     def refusal(self, cause: str) -> InputError:
         return InputError(f"{self.name}: {cause}")
 
-    def make_void(self, where: np.ndarray | None, note: Note) -> None:
+    def make_void(self, where: np.ndarray | None, note: FileNote) -> None:
         if where is not None and where.any():
             self.void = where if self.void is None else self.void | where
             self.values = np.where(where, self.values.dtype.type(0), self.values)
-            self.notes += [note, Notes.ALL_VOID] if self.void.all() else [note]
+            self.notes += [note, CommonNotes.ALL_VOID] if self.void.all() else [note]
 
 
 def read_true_labels(source: Source, reading: Reading) -> LabelMap:
     """The ground truth, with ignored values made void and any given spacing applied."""
     labels = read_labels(source, "ground truth", reading)
     if reading.ignore:
-        labels.make_void(_any_of(labels.values, reading.ignore), Notes.IGNORED)
+        labels.make_void(_any_of(labels.values, reading.ignore), CommonNotes.IGNORED)
     if labels.values.dtype.kind == "i" and (low := labels.values.min()) < 0:
         raise labels.refusal(f"it holds the label {low}. If that marks unlabelled pixels, pass --ignore={low}.")
     if reading.spacing:
@@ -75,7 +75,7 @@ def read_labels(source: Source, role: str, reading: Reading) -> LabelMap:
     """Any label file as it stands. `fit_labels` puts a prediction on its ground truth's grid."""
     raster = read_grid(source, role, reading)
     if raster.palette is not None and np.ptp(raster.palette[:, :3], axis=1).any():
-        plane, raster.notes = Plane.INDICES, [*raster.notes, Notes.PALETTE_INDICES]
+        plane, raster.notes = Plane.INDICES, [*raster.notes, CommonNotes.PALETTE_INDICES]
     elif _has_colours_and_alpha(raster):
         raise raster.refusal("both its colours and its alpha vary, and either may hold the labels. Save one alone.")
     else:
@@ -86,7 +86,7 @@ def read_labels(source: Source, role: str, reading: Reading) -> LabelMap:
     labels = LabelMap(raster.name, _whole(raster), raster.spacing, raster.affine, notes=raster.notes)
     labels.palette, labels.is_coloured = raster.palette if plane is Plane.INDICES else None, plane is Plane.COLOURS
     labels.notes += [COLOURS_AS_LABELS] * labels.is_coloured
-    labels.make_void(nodata, Notes.NODATA)
+    labels.make_void(nodata, CommonNotes.NODATA)
     labels.zero_is_nodata = raster.nodata == 0
     return labels
 
@@ -99,7 +99,7 @@ def read_grid(source: Source, role: str, reading: Reading) -> Raster:
     if idle:
         raster.pixels = pixels = pixels.squeeze(tuple(idle))
         raster.spacing = tuple(step for axis, step in enumerate(raster.spacing) if axis not in idle)
-        raster.notes.append(Notes.SQUEEZED)
+        raster.notes.append(CommonNotes.SQUEEZED)
     if raster.affine is not None:
         raster.affine = raster.affine[:, [*sorted(range(3), key=lambda axis: axis in idle), 3]]
     if pixels.ndim - raster.channels not in (2, 3):

@@ -9,16 +9,18 @@ from explorer.data.masks.grids import fit_labels
 from explorer.data.masks.label_text import label_text
 from explorer.data.masks.labels import COLOURS_AS_LABELS, LabelMap, read_true_labels
 from explorer.data.masks.prediction import read_prediction
-from explorer.data.notes import Note, Notes, listed
+from explorer.data.notes import CommonNotes, FileNote, listed
 from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.metrics.core.arrays import two_valued
 from explorer.metrics.edges.pixels import thresholds_reached
 
-IDS_JOINED = Note("it holds parcel ids, but components are scored, so parcels that touch became one", True)
-NO_BLACK = Note("its colours were read as parcels and none is black, so it has no background; save one band", True)
+IDS_JOINED = FileNote("it holds parcel ids, but components are scored, so parcels that touch became one", True)
+NO_BLACK = FileNote("its colours were read as parcels and none is black, so it has no background; save one band", True)
 _FAINT = " If it is an 8-bit probability map, pass --scale 255."
-_MAY_BE_FAINT = Note("its one low value was read as parcel; if the method saves 8-bit probabilities, pass --scale 255")
+_MAY_BE_FAINT = FileNote(
+    "its one low value was read as parcel; if the method saves 8-bit probabilities, pass --scale 255"
+)
 _MOST_CLASSES = 8
 # An id is one piece, or a few. A class or a grey level is scattered over many.
 _MOST_PIECES_EACH = 3
@@ -36,7 +38,7 @@ def read_true_parcels(source: Source, reading: Reading, objects: str) -> LabelMa
         labels.values = parcels
     elif _is_blurred_mask(labels.values):
         labels.values = labels.values > 128
-        labels.notes.append(Notes.GREYS_CUT)
+        labels.notes.append(CommonNotes.GREYS_CUT)
     else:
         raise labels.refusal(_class_advice(_distinct(labels.values)))
     return labels
@@ -49,7 +51,7 @@ def read_parcels(
     objects: str,
     threshold: float,
     holds_masks: Callable[[], bool],
-) -> tuple[np.ndarray, list[Note]]:
+) -> tuple[np.ndarray, list[FileNote]]:
     """A prediction on its GT's grid, as a boolean mask or as ids, and what was done."""
     parcels = None
     if source is None or reading.scale is None:
@@ -57,7 +59,7 @@ def read_parcels(
     if parcels is None:
         levels, notes = read_prediction(source, truth.values.shape, reading, holds_masks)
         parcels = thresholds_reached(levels, np.array([threshold])) > 0
-        notes.append(Note(f"{Notes.PARCEL_PROBABILITIES.value}, and cut at {threshold:g}"))
+        notes.append(FileNote(f"{CommonNotes.PARCEL_PROBABILITIES.value}, and cut at {threshold:g}"))
     return cleared(parcels, truth.void), notes
 
 
@@ -67,7 +69,7 @@ def cleared(values: np.ndarray, void: np.ndarray | None) -> np.ndarray:
 
 def _from_labels(
     source: Source | None, truth: LabelMap, reading: Reading, objects: str, holds_masks: Callable[[], bool]
-) -> tuple[np.ndarray | None, list[Note]]:
+) -> tuple[np.ndarray | None, list[FileNote]]:
     """None for a file that holds probabilities."""
     try:
         values, notes = fit_labels(source, truth, reading)
@@ -97,7 +99,7 @@ def _chosen_classes(labels: LabelMap, foreground: tuple[int, ...], holds_masks: 
     """The GT's classes, unless the method saves plain masks."""
     mask, top = two_valued(labels.values), labels.values.max()
     if mask is not None and top == 1 and 1 not in foreground and holds_masks():
-        labels.notes.append(Notes.BINARY_METHOD)
+        labels.notes.append(CommonNotes.BINARY_METHOD)
         return mask
     return mask if mask is not None and top == 255 else np.isin(labels.values, foreground)
 
@@ -117,7 +119,7 @@ def _as_parcels(labels: LabelMap, objects: str, more_advice: str = "") -> np.nda
         return None
     if COLOURS_AS_LABELS in labels.notes and values.all():
         labels.notes.append(NO_BLACK)
-    labels.notes.append(Notes.PARCEL_IDS if objects == "auto" else IDS_JOINED)
+    labels.notes.append(CommonNotes.PARCEL_IDS if objects == "auto" else IDS_JOINED)
     return values if objects == "auto" else values != 0
 
 

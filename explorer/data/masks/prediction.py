@@ -11,7 +11,7 @@ from explorer.data.formats.decode import Source, decode, decode_any
 from explorer.data.formats.raster import Limits, Raster
 from explorer.data.masks.channels import Plane, to_plane
 from explorer.data.masks.resize import resize_levels
-from explorer.data.notes import Note, Notes, listed
+from explorer.data.notes import CommonNotes, FileNote, listed
 from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.metrics.core.arrays import two_valued
@@ -21,25 +21,25 @@ _OVERSHOOT = 1e-3
 
 def read_prediction(
     source: Source | None, shape: tuple[int, ...], reading: Reading, holds_masks: Callable[[], bool] = lambda: True
-) -> tuple[np.ndarray, list[Note]]:
+) -> tuple[np.ndarray, list[FileNote]]:
     """A map's levels (uint8, uint16 or floats in [0, 1]) at the GT's shape, and what was done.
 
     A file that peaks at 1 is a mask or a very faint map. `holds_masks` is asked only then, and tells
     which from the method's other files. A source of None stands for a missing file.
     """
     if source is None:
-        return np.zeros(shape, np.uint8), [Notes.ABSENT]
+        return np.zeros(shape, np.uint8), [CommonNotes.ABSENT]
     raster = decode(source, "prediction", reading.max_megapixels)
     plane = to_plane(raster)
     if raster.clear_nodata(-np.inf if _holds_logits(raster, reading) else 0) is not None:
-        raster.notes.append(Notes.NODATA_IS_EMPTY)  # A method cannot excuse itself from pixels.
+        raster.notes.append(CommonNotes.NODATA_IS_EMPTY)  # A method cannot excuse itself from pixels.
     if plane is not Plane.GREY:
         raster.pixels = _from_colours(raster, plane, reading, holds_masks)
     levels = _levels(raster, reading, holds_masks)
     if levels.shape != shape:
         if not reading.size:
             check_resize(raster.name, levels.shape, shape, reading)
-            raster.notes.append(Notes.RESIZED)
+            raster.notes.append(CommonNotes.RESIZED)
         levels = resize_levels(levels, shape, reading.interpolation)
     return levels, raster.notes
 
@@ -68,15 +68,15 @@ def _from_colours(raster: Raster, plane: Plane, reading: Reading, holds_masks: C
     mask = two_valued(raster.pixels)
     if mask is not None and not reading.foreground:
         if plane is Plane.COLOURS:
-            raster.notes.append(Notes.ALL_ONE_COLOUR if mask.all() else Notes.ONE_COLOUR)
+            raster.notes.append(CommonNotes.ALL_ONE_COLOUR if mask.all() else CommonNotes.ONE_COLOUR)
         return mask
     if mask is not None and raster.pixels.max() == 1 and holds_masks():  # Else 1 is one class among others.
-        raster.notes.append(Notes.BINARY_METHOD)
+        raster.notes.append(CommonNotes.BINARY_METHOD)
         return mask
     values = np.unique(raster.pixels)
     if reading.foreground and len(values) <= 64:
         mask = np.isin(raster.pixels, reading.foreground)
-        raster.notes += [Notes.NOTHING_PICKED] if values.any() and not mask.any() else []
+        raster.notes += [CommonNotes.NOTHING_PICKED] if values.any() and not mask.any() else []
         return mask
     if plane is Plane.INDICES and len(values) <= 64:
         raise raster.refusal(
@@ -106,7 +106,7 @@ def _levels(raster: Raster, reading: Reading, holds_masks: Callable[[], bool]) -
         from scipy.special import expit
 
         low, high = pixels.min(), pixels.max()
-        raster.notes.append(Notes.SIGMOID_TWICE if 0 <= low < high <= 1 else Notes.SIGMOID)
+        raster.notes.append(CommonNotes.SIGMOID_TWICE if 0 <= low < high <= 1 else CommonNotes.SIGMOID)
         return expit(pixels.astype(np.result_type(pixels.dtype, np.float32)))
     if reading.scale is not None:
         return _unit_floats(raster, pixels / np.float64(reading.scale))
@@ -119,10 +119,10 @@ def _levels(raster: Raster, reading: Reading, holds_masks: Callable[[], bool]) -
             "Pass --scale with the value that means 1, or --logits."
         )
     if high == 1 and holds_masks():
-        raster.notes.append(Notes.BINARY_METHOD)
+        raster.notes.append(CommonNotes.BINARY_METHOD)
         return pixels.astype(np.uint8) * np.uint8(255)
     if pixels.dtype == np.uint16:
-        raster.notes.append(Notes.SIXTEEN_BIT)
+        raster.notes.append(CommonNotes.SIXTEEN_BIT)
         return pixels
     return pixels.astype(np.uint8, copy=False)
 
@@ -141,7 +141,7 @@ def _unit_floats(raster: Raster, values: np.ndarray) -> np.ndarray:
             "if they have another full scale, pass --scale, as in --scale 255."
         )
     if low < 0 or high > 1:
-        raster.notes.append(Notes.CLIPPED)
+        raster.notes.append(CommonNotes.CLIPPED)
         return values.clip(0, 1)
     return values
 

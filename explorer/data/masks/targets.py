@@ -14,15 +14,15 @@ from explorer.data.formats.decode import PathLike
 from explorer.data.masks.labels import read_grid
 from explorer.data.masks.prediction import read_prediction
 from explorer.data.masks.truth import read_truth
-from explorer.data.notes import Note, Notes
+from explorer.data.notes import CommonNotes, FileNote
 from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.metrics.maps.pair import Truth
 from explorer.metrics.referring.targets import require_planes_first
 
 Read = TypeVar("Read")
-_VOID = Note("it holds 0, 1 and 255, so 255 was left out as unlabelled; --ignore 255 does so in every GT")
-_STACK = Note("each plane of the stack was read as a mask")
+_VOID = FileNote("it holds 0, 1 and 255, so 255 was left out as unlabelled; --ignore 255 does so in every GT")
+_STACK = FileNote("each plane of the stack was read as a mask")
 
 
 def list_questions(source: PathLike) -> Listing:
@@ -43,12 +43,12 @@ def files_in(folder: Path) -> dict[str, Path]:
     return {stem: files[stem] for stem in sorted(files, key=natural_key)}
 
 
-def read_targets(source: Any, reading: Reading) -> tuple[dict[str, Truth], list[Note]]:
-    def read(plane: Any, pixels: np.ndarray) -> tuple[Truth, list[Note]]:
+def read_targets(source: Any, reading: Reading) -> tuple[dict[str, Truth], list[FileNote]]:
+    def read(plane: Any, pixels: np.ndarray) -> tuple[Truth, list[FileNote]]:
         if reading.ignore or reading.foreground or not _marks_void(pixels):
             return read_truth(plane, reading)
         truth, notes = read_truth(plane, replace(reading, ignore=(255,)))
-        return truth, [_VOID if note == Notes.IGNORED else note for note in notes]
+        return truth, [_VOID if note == CommonNotes.IGNORED else note for note in notes]
 
     targets, notes = _read_all(source, "ground truth", reading, read)
     if len(shapes := {each.mask.shape for each in targets.values()}) > 1:
@@ -59,15 +59,15 @@ def read_targets(source: Any, reading: Reading) -> tuple[dict[str, Truth], list[
 
 def read_maps(
     source: Any, shape: tuple[int, ...], reading: Reading, holds_masks: Callable[[], bool]
-) -> tuple[dict[str, np.ndarray], list[Note]]:
+) -> tuple[dict[str, np.ndarray], list[FileNote]]:
     """A `shape` of () stands for a question without targets, whose first map then decides it."""
 
-    def read(plane: Any, pixels: np.ndarray) -> tuple[np.ndarray, list[Note]]:
+    def read(plane: Any, pixels: np.ndarray) -> tuple[np.ndarray, list[FileNote]]:
         nonlocal shape
         shape = shape or pixels.shape[:2]
         return read_prediction(plane, shape, reading, holds_masks)
 
-    return ({}, [Notes.ABSENT]) if source is None else _read_all(source, "prediction", reading, read)
+    return ({}, [CommonNotes.ABSENT]) if source is None else _read_all(source, "prediction", reading, read)
 
 
 def _marks_void(pixels: np.ndarray) -> bool:
@@ -78,8 +78,8 @@ def _marks_void(pixels: np.ndarray) -> bool:
 
 
 def _read_all(
-    source: Any, role: str, reading: Reading, read: Callable[[Any, np.ndarray], tuple[Read, list[Note]]]
-) -> tuple[dict[str, Read], list[Note]]:
+    source: Any, role: str, reading: Reading, read: Callable[[Any, np.ndarray], tuple[Read, list[FileNote]]]
+) -> tuple[dict[str, Read], list[FileNote]]:
     masks, notes = {}, []
     for name, item in _items(source):
         raster = read_grid(item, role, reading)

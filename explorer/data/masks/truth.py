@@ -7,30 +7,32 @@ from explorer.data.formats.raster import Raster
 from explorer.data.masks.channels import Plane, to_plane
 from explorer.data.masks.label_text import label_text
 from explorer.data.masks.resize import resize_mask
-from explorer.data.notes import Note, Notes, listed
+from explorer.data.notes import CommonNotes, FileNote, listed
 from explorer.data.reading import Reading
 from explorer.metrics.core.arrays import two_valued
 from explorer.metrics.maps.pair import Truth
 
 
-def read_truth(source: Source, reading: Reading) -> tuple[Truth, list[Note]]:
+def read_truth(source: Source, reading: Reading) -> tuple[Truth, list[FileNote]]:
     """The mask, and what was done to get it. An ambiguous file is refused."""
     raster = decode(source, "ground truth", reading.max_megapixels)
     plane = to_plane(raster)
     ignored = raster.clear_nodata()
     if ignored is not None:
-        raster.notes.append(Notes.NODATA)
+        raster.notes.append(CommonNotes.NODATA)
     if reading.ignore and (chosen := np.isin(raster.pixels, reading.ignore)).any():
         ignored = chosen if ignored is None else ignored | chosen
         raster.pixels = np.where(chosen, raster.pixels.dtype.type(0), raster.pixels)
-        raster.notes.append(Notes.IGNORED)
+        raster.notes.append(CommonNotes.IGNORED)
     if ignored is not None and ignored.all():
-        raster.notes.append(Notes.ALL_VOID)
+        raster.notes.append(CommonNotes.ALL_VOID)
     if raster.pixels.dtype.kind == "f" and not np.isfinite(raster.pixels).all():
         raise raster.refusal("the GT holds NaN or infinity. Store unlabelled pixels as 255 and pass --ignore 255.")
     mask = np.isin(raster.pixels, reading.foreground) if reading.foreground else _foreground(raster, plane)
     if reading.size:
-        has_greys = {Notes.GREYS_CUT, Notes.MUCH_GREY_CUT} & set(raster.notes) and raster.pixels.dtype == np.uint8
+        has_greys = {CommonNotes.GREYS_CUT, CommonNotes.MUCH_GREY_CUT} & set(
+            raster.notes
+        ) and raster.pixels.dtype == np.uint8
         mask = resize_mask(raster.pixels if has_greys else mask, reading.size)
         ignored = None if ignored is None else resize_mask(ignored, reading.size)
     return Truth(mask, ignored), raster.notes
@@ -41,16 +43,16 @@ def _foreground(raster: Raster, plane: Plane) -> np.ndarray:
     mask = two_valued(pixels)
     if mask is not None:
         if plane is Plane.COLOURS:
-            raster.notes.append(Notes.ONE_COLOUR)
+            raster.notes.append(CommonNotes.ONE_COLOUR)
         elif pixels.dtype != np.bool_ and pixels.max() not in (0, 255):
-            raster.notes.append(Notes.LOW_FOREGROUND)
+            raster.notes.append(CommonNotes.LOW_FOREGROUND)
         return mask
     values = np.flatnonzero(np.bincount(pixels.ravel())) if pixels.dtype == np.uint8 else np.unique(pixels)
     full = _full_scale(pixels, values)
     mask = pixels > full * 128 / 255
     if plane is not Plane.GREY or values[0] < 0 or not mask.any() or _has_void(raster, values):
         raise raster.refusal(_label_map_advice(values, plane))
-    raster.notes.append(Notes.MUCH_GREY_CUT if _has_much_grey(pixels, values, full) else Notes.GREYS_CUT)
+    raster.notes.append(CommonNotes.MUCH_GREY_CUT if _has_much_grey(pixels, values, full) else CommonNotes.GREYS_CUT)
     return mask
 
 

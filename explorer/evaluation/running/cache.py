@@ -15,7 +15,7 @@ import numpy as np
 import platformdirs
 
 from explorer._version import __version__
-from explorer.data.notes import Note
+from explorer.data.notes import FileNote
 from explorer.evaluation.running.records import Record
 
 _FORMAT = 1
@@ -135,4 +135,4 @@ def decode_record(blob: bytes | None) -> Record | None:
     return Record(evidence, area, truth_notes, own, tuple(classes))
 
 
-_note = functools.lru_cache(Note)  # Thousands of records then share each sentence.
+_note = functools.lru_cache(FileNote)  # Thousands of records then share each sentence.

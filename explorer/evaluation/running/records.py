@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.data.datasets.dataset import Case
-from explorer.data.notes import Note, Notes
+from explorer.data.notes import CommonNotes, FileNote
 from explorer.errors import ExplorerError, UnreadableFileError
 from explorer.metrics.maps.breakdown import ErrorKind, classify
 from explorer.metrics.maps.pair import MapPair
@@ -21,14 +21,14 @@ class Record:
 
     evidence: Mapping[str, np.ndarray]
     area: float
-    truth_notes: tuple[Note, ...]
-    notes: tuple[Note, ...]
+    truth_notes: tuple[FileNote, ...]
+    notes: tuple[FileNote, ...]
     classes: tuple[str, ...] = ()
 
     @property
     def is_void(self) -> bool:
         """With no pixel to score, the empty-case rules would give a free 0 or 1."""
-        return Notes.ALL_VOID in self.truth_notes
+        return CommonNotes.ALL_VOID in self.truth_notes
 
 
 Outcome = Record | str

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.masks.prediction import all_within_zero_and_one
-from explorer.data.notes import Notes, Notice, group_notes
+from explorer.data.notes import CommonNotes, Notice, group_notes
 from explorer.errors import InputError
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.cache import Cache, cache_key, code_digest, decode_record, encode_record, file_state
@@ -96,7 +96,11 @@ def _rescore_faint_maps(
 ) -> None:
     """Files that peak at 1 were read as masks. Undo that for a method whose other files are grey."""
     for method in dataset.methods:
-        rows = {row for row, found in enumerate(outcomes) if Notes.BINARY_METHOD in getattr(found[method], "notes", ())}
+        rows = {
+            row
+            for row, found in enumerate(outcomes)
+            if CommonNotes.BINARY_METHOD in getattr(found[method], "notes", ())
+        }
         others = (path for row, case in enumerate(dataset.cases) if row not in rows and (path := case.preds[method]))
         if rows and not all_within_zero_and_one(others, job.protocol.reading):
             cases = [replace(dataset.cases[row], preds={method: dataset.cases[row].preds[method]}) for row in rows]
@@ -118,7 +122,7 @@ def _notices(dataset: Dataset, outcomes: list[dict[str, Outcome]], protocol: Pro
     if not truths:
         raise InputError(f"Nothing could be scored. {next(iter(outcomes[0].values()))}")
     if not any(record.area for record in truths.values()):
-        if any(Notes.IGNORED in record.truth_notes for record in truths.values()):
+        if any(CommonNotes.IGNORED in record.truth_notes for record in truths.values()):
             raise ignored_everything(dataset.name, protocol)
         if protocol.reading.foreground:
             raise InputError(f"{dataset.name}: no GT holds a --foreground value. `seg-explorer check` shows theirs.")

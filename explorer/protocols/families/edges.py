@@ -12,7 +12,7 @@ from explorer.data.formats.decode import PathLike
 from explorer.data.masks.annotators import annotator_files, list_truths, read_annotators
 from explorer.data.masks.parcels import cleared
 from explorer.data.masks.prediction import read_prediction
-from explorer.data.notes import Note, Notes, Notice, plural
+from explorer.data.notes import CommonNotes, FileNote, Notice, plural
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.edges import bsds as edges, thinning
 from explorer.metrics.edges.entries import COUNTS, EdgeOptions, EdgePair
@@ -20,11 +20,11 @@ from explorer.metrics.maps.pair import full_scale
 from explorer.protocols.family import Family, Prepared, Reference, Scored
 from explorer.protocols.protocol import Protocol, names
 
-THICK = Note("its edges look thick, and the benchmark expects thin ones; --set nms=yes suppresses non-maxima", True)
-INVERTED = Note("it is mostly bright, so it may show dark edges on white; --set invert=yes turns it over", True)
-STILL_BRIGHT = Note("it is mostly bright once turned over, so --set invert=yes may be wrong for it", True)
-THICK_TRUTH = Note("it is not thin lines on black, and a GT is not thinned, so recall cannot come near 1", True)
-EMPTY_TRUTH = Note("no annotator marked an edge, so every predicted pixel is false", True)
+THICK = FileNote("its edges look thick, and the benchmark expects thin ones; --set nms=yes suppresses non-maxima", True)
+INVERTED = FileNote("it is mostly bright, so it may show dark edges on white; --set invert=yes turns it over", True)
+STILL_BRIGHT = FileNote("it is mostly bright once turned over, so --set invert=yes may be wrong for it", True)
+THICK_TRUTH = FileNote("it is not thin lines on black, and a GT is not thinned, so recall cannot come near 1", True)
+EMPTY_TRUTH = FileNote("no annotator marked an edge, so every predicted pixel is false", True)
 
 
 class SweptEdges(Family):
@@ -75,8 +75,8 @@ class Edges(SweptEdges):
         void: Any = np.any(ignored, axis=0) if ignored else None
         masks = [cleared(truth.mask, void) for truth in truths]
         area = float(np.mean([np.count_nonzero(mask) / mask.size for mask in masks]))
-        notes = [note for note in notes if note != Notes.LOW_FOREGROUND]
-        notes += [Note(f"it has {plural(len(masks), 'annotator')}")]
+        notes = [note for note in notes if note != CommonNotes.LOW_FOREGROUND]
+        notes += [FileNote(f"it has {plural(len(masks), 'annotator')}")]
         notes += [THICK_TRUTH] * any(map(thinning.looks_thick, masks)) + [EMPTY_TRUTH] * (area == 0)
         return Reference((masks, void), masks[0].shape, area, notes)
 

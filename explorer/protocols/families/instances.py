@@ -14,7 +14,7 @@ from explorer.data.masks.grids import fit_labels
 from explorer.data.masks.labels import COLOURS_AS_LABELS, LabelMap, read_true_labels
 from explorer.data.masks.parcels import is_grey_ramp
 from explorer.data.masks.side_tables import instance_scores, table_beside
-from explorer.data.notes import Note
+from explorer.data.notes import FileNote
 from explorer.data.reading import Reading
 from explorer.errors import InputError, UnreadableFileError
 from explorer.metrics.core.overlaps import Objects, find_objects
@@ -27,13 +27,15 @@ from explorer.protocols.families.objects import RANKING, ObjectFamily
 from explorer.protocols.family import Family, Prepared, Reference
 from explorer.protocols.protocol import Protocol, names
 
-_IN_PARTS = Note(
+_IN_PARTS = FileNote(
     "its one id has separate parts, and was read as one instance; for binary masks, set objects=components", True
 )
-_LIKE_GREYS = Note("its ids look like grey levels, and each was read as an instance; cut a grey map first", True)
+_LIKE_GREYS = FileNote("its ids look like grey levels, and each was read as an instance; cut a grey map first", True)
 _FEWEST_GREYS = 64
-_NO_INSTANCES = Note("it has no instances")
-_ZERO_IS_BACKGROUND = Note("0 was scored as background; where it means unlabelled, as in panopticapi, pass --ignore 0")
+_NO_INSTANCES = FileNote("it has no instances")
+_ZERO_IS_BACKGROUND = FileNote(
+    "0 was scored as background; where it means unlabelled, as in panopticapi, pass --ignore 0"
+)
 
 
 class TrueInstances(NamedTuple):
@@ -121,8 +123,8 @@ def _needs_scores(protocol: Protocol) -> bool:
 
 
 def _objects(
-    values: np.ndarray, notes: list[Note], source: object, options: InstanceOptions
-) -> tuple[Objects, list[Note]]:
+    values: np.ndarray, notes: list[FileNote], source: object, options: InstanceOptions
+) -> tuple[Objects, list[FileNote]]:
     """The instances, and the notes of their reading with any more."""
     if (options.divisor or options.crowd) and COLOURS_AS_LABELS in notes:
         raise InputError(

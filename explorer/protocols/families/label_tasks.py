@@ -13,18 +13,20 @@ from explorer.data.formats.decode import NIFTI_EXTENSIONS, Source, is_path, spli
 from explorer.data.masks.grids import fit_labels
 from explorer.data.masks.labels import LabelMap, read_grid, read_true_labels
 from explorer.data.masks.prediction import read_prediction
-from explorer.data.notes import Note
+from explorer.data.notes import FileNote
 from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.metrics.core.arrays import two_valued
 
 TASKS = ("auto", "labels", "binary", "parts", "instruments")
-CROPPED = Note("the 1080×1920 frame was cropped to the endoscope's 1024×1280")
-PALETTE_VOID = Note("the palette's index 255 was left out as void")
-MASK_CUT = Note("it holds greys, so it was cut at 128 of 255")
-FEW_SLICES = Note("it was read as a volume of a few slices; if those are colours or classes, save one label map", True)
-MERGED = Note("its classes were merged into one, as the task is binary; to keep them, pass --set task=labels", True)
-FAINT = Note("its few low values were read as faint greys; if they are classes, pass --set task=labels", True)
+CROPPED = FileNote("the 1080×1920 frame was cropped to the endoscope's 1024×1280")
+PALETTE_VOID = FileNote("the palette's index 255 was left out as void")
+MASK_CUT = FileNote("it holds greys, so it was cut at 128 of 255")
+FEW_SLICES = FileNote(
+    "it was read as a volume of a few slices; if those are colours or classes, save one label map", True
+)
+MERGED = FileNote("its classes were merged into one, as the task is binary; to keep them, pass --set task=labels", True)
+FAINT = FileNote("its few low values were read as faint greys; if they are classes, pass --set task=labels", True)
 _MOST_CHANNELS = 4
 _STEPS = {"parts": 85, "instruments": 32}
 _FRAME, _CROP, _VIEW = (1080, 1920), (1024, 1280), np.s_[28:1052, 320:1600]
@@ -135,7 +137,7 @@ def predicted_labels(
     holds_masks: Callable[[], bool],
     *,
     surgical: bool,
-) -> tuple[np.ndarray, list[Note]]:
+) -> tuple[np.ndarray, list[FileNote]]:
     is_frame = surgical and source is not None and truth.values.shape == _CROP and _is_frame(source, reading)
     grid = replace(truth, values=np.zeros(_FRAME, np.uint8)) if is_frame else truth
     if task == "binary" and truth.values.ndim == 2:
@@ -167,7 +169,7 @@ def _is_frame(source: Source, reading: Reading) -> bool:
 
 def _cut(
     source: Source | None, truth: LabelMap, reading: Reading, holds_masks: Callable[[], bool]
-) -> tuple[np.ndarray, list[Note]]:
+) -> tuple[np.ndarray, list[FileNote]]:
     """A grey map or a mask, cut at 0.5."""
     try:
         levels, notes = read_prediction(source, truth.values.shape, reading, holds_masks)
@@ -179,7 +181,7 @@ def _cut(
     return (levels >= (0.5 if levels.dtype.kind == "f" else np.iinfo(levels.dtype).max / 2)).view(np.uint8), notes
 
 
-def _stored_mask(source: Source | None, truth: LabelMap, reading: Reading) -> tuple[np.ndarray, list[Note]]:
+def _stored_mask(source: Source | None, truth: LabelMap, reading: Reading) -> tuple[np.ndarray, list[FileNote]]:
     values, notes = fit_labels(source, truth, reading)
     if (mask := two_valued(values)) is None:
         raise InputError(f"{source_name(source)}: it holds several values, where the task is binary. Save a mask.")

@@ -3,22 +3,22 @@
 import numpy as np
 
 from explorer.data.masks.label_text import COLOUR, label_text
-from explorer.data.notes import Note, Notice, listed, plural
+from explorer.data.notes import FileNote, Notice, listed, plural
 from explorer.errors import InputError
 from explorer.metrics.labels.pair import LabelPair
 from explorer.metrics.labels.steps import presence
 from explorer.protocols.family import Scored
 
-UNLISTED = Note("it or its GT holds labels that are in none of the classes")
-STRAY = Note(f"{UNLISTED.value}; check the numbers in --classes, and --ignore any void", True)
-MAYBE_VOID = Note("the GT's 255 was scored as a class; if it marks unlabelled pixels, pass --ignore 255", True)
-OFF_BY_ONE = Note("its labels look like the GT's shifted by one; check that both start counting alike", True)
-RENUMBERED = Note("its regions match the GT's under other numbers; for instance ids, use --protocol panoptic", True)
+UNLISTED = FileNote("it or its GT holds labels that are in none of the classes")
+STRAY = FileNote(f"{UNLISTED.value}; check the numbers in --classes, and --ignore any void", True)
+MAYBE_VOID = FileNote("the GT's 255 was scored as a class; if it marks unlabelled pixels, pass --ignore 255", True)
+OFF_BY_ONE = FileNote("its labels look like the GT's shifted by one; check that both start counting alike", True)
+RENUMBERED = FileNote("its regions match the GT's under other numbers; for instance ids, use --protocol panoptic", True)
 _MOST_INVENTED = 64
 _SYNAPSE = [str(label) for label in range(1, 9)]
 
 
-def pair_notes(name: str, pair: LabelPair, void: tuple[int, ...]) -> list[Note]:
+def pair_notes(name: str, pair: LabelPair, void: tuple[int, ...]) -> list[FileNote]:
     labels, matrix = np.array(pair.confusion.labels), pair.confusion.matrix
     true, predicted = (set(labels[matrix.any(axis=axis)].tolist()) - {0, *void} for axis in (1, 0))
     if len(predicted - true) > _MOST_INVENTED and 200 <= max(predicted) <= (255 if pair.gt.ndim == 2 else np.inf):

@@ -13,7 +13,7 @@ from explorer.data.datasets.groups import with_groups
 from explorer.data.formats.decode import PathLike, is_path
 from explorer.data.formats.text_files import read_text
 from explorer.data.masks.class_lists import Classes, ClassList, read_dataset_json, region_text
-from explorer.data.notes import Note, Notes, Notice
+from explorer.data.notes import CommonNotes, FileNote, Notice
 from explorer.errors import InputError
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.labels import steps
@@ -25,8 +25,8 @@ from explorer.protocols.protocol import Protocol, names
 
 _FOR_VOLUMES = ("medical", "transunet", "nnunet")
 _WHOLE_MATRIX = {"accuracy", "ber", "kappa", "mcc"}
-_ZERO_SCORED = Note("it tags 0 as nodata, but 0 was scored as a class; --ignore 0 leaves those pixels out", True)
-_NODATA_SCORED = Note("it has nodata where the GT has data, and those pixels were scored as class 0", True)
+_ZERO_SCORED = FileNote("it tags 0 as nodata, but 0 was scored as a class; --ignore 0 leaves those pixels out", True)
+_NODATA_SCORED = FileNote("it has nodata where the GT has data, and those pixels were scored as class 0", True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,7 +157,7 @@ class Labels(Family):
             {region_text(region): region for region in regions},
             (*void, *[0] * (not options.background)),
         )
-        notes += [_NODATA_SCORED] * (Notes.NODATA_IS_EMPTY in notes and _scores_zero(protocol))
+        notes += [_NODATA_SCORED] * (CommonNotes.NODATA_IS_EMPTY in notes and _scores_zero(protocol))
         name = label_tasks.source_name(case.preds[method])
         return Prepared(pair, notes + label_warnings.pair_notes(name, pair, void))
 

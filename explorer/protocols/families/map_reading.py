@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from explorer.data.formats.decode import Source
 from explorer.data.masks.prediction import read_prediction
-from explorer.data.notes import Note, Notes
+from explorer.data.notes import CommonNotes, FileNote
 from explorer.metrics.maps.pair import MapPair, Truth, full_scale
 from explorer.protocols.protocol import Protocol
 
@@ -16,30 +16,30 @@ _INVERSION_MARGIN = 0.2
 
 def prepare(
     pred: Source | None, truth: Truth, protocol: Protocol, holds_masks: Callable[[], bool] = lambda: True
-) -> tuple[MapPair, list[Note]]:
+) -> tuple[MapPair, list[FileNote]]:
     levels, notes = read_prediction(pred, truth.mask.shape, protocol.reading, holds_masks)
     pair = MapPair.from_levels(levels, truth, stretch=protocol.stretch)
     return pair, notes + _traps(pair, protocol)
 
 
-def truth_traps(truth: Truth) -> list[Note]:
-    return [Notes.EMPTY_TRUTH] if truth.area == 0 else []
+def truth_traps(truth: Truth) -> list[FileNote]:
+    return [CommonNotes.EMPTY_TRUTH] if truth.area == 0 else []
 
 
-def _traps(pair: MapPair, protocol: Protocol) -> list[Note]:
+def _traps(pair: MapPair, protocol: Protocol) -> list[FileNote]:
     options, area = protocol.conventions, pair.truth.area
     (off, on), full = pair.class_sums, full_scale(pair.levels)
     cuts_at_mean = isinstance(options.threshold, str) or any("adaptive" in name for name in protocol.measures)
     found = {
-        Notes.NOISE_STRETCHED: pair.span <= _FEW_LEVELS * full,
-        Notes.INVERTED: 0 < area < pair.size and off / (pair.size - area) - on / area > _INVERSION_MARGIN,
-        Notes.ZERO_MAP_SELECTS_ALL: off + on == 0 and cuts_at_mean and options.compare == ">=",
-        Notes.STRETCHED_UNLIKE_SALMETRIC: options.empty == "salmetric" and pair.span < full,
+        CommonNotes.NOISE_STRETCHED: pair.span <= _FEW_LEVELS * full,
+        CommonNotes.INVERTED: 0 < area < pair.size and off / (pair.size - area) - on / area > _INVERSION_MARGIN,
+        CommonNotes.ZERO_MAP_SELECTS_ALL: off + on == 0 and cuts_at_mean and options.compare == ">=",
+        CommonNotes.STRETCHED_UNLIKE_SALMETRIC: options.empty == "salmetric" and pair.span < full,
     }
     if protocol.reading.foreground or not protocol.stretch:
-        found[Notes.FAINT] = 0 < pair.levels.max() <= _FAINT * full
+        found[CommonNotes.FAINT] = 0 < pair.levels.max() <= _FAINT * full
     if options.empty in ("salmetric", "kvasir", "pranet"):
         counts = pair.counts(0.5, strict=options.compare == ">")
-        found[Notes.FREE_PRECISION] = options.empty != "pranet" and bool(counts.tp + counts.fp == 0)
-        found[Notes.SPECIFICITY_ZEROED] = options.empty == "pranet" and bool(pair.counts(1.0).tp == 0)
+        found[CommonNotes.FREE_PRECISION] = options.empty != "pranet" and bool(counts.tp + counts.fp == 0)
+        found[CommonNotes.SPECIFICITY_ZEROED] = options.empty == "pranet" and bool(pair.counts(1.0).tp == 0)
     return [note for note, applies in found.items() if applies]

@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.data.datasets.dataset import Case
 from explorer.data.masks.parcels import read_parcels, read_true_parcels
-from explorer.data.notes import Note, Notice, listed, plural
+from explorer.data.notes import FileNote, Notice, listed, plural
 from explorer.metrics.measure import Measure
 from explorer.metrics.parcels import boundaries as parcel_edges, objects as parcels
 from explorer.metrics.parcels.entries import BOUNDARIES, GTPBD, OBJECTS
@@ -16,7 +16,9 @@ from explorer.metrics.parcels.pair import ParcelOptions, ParcelPair
 from explorer.protocols.family import Family, Prepared, Reference, Scored
 from explorer.protocols.protocol import Protocol, names
 
-INVERTED = Note("the inverse of the mask fits far better; it was scored as it is, so check which value is parcel", True)
+INVERTED = FileNote(
+    "the inverse of the mask fits far better; it was scored as it is, so check which value is parcel", True
+)
 _MOST_RELEASED = 1000
 _CUT_SHORT = Notice(
     f"the released script stops after {_MOST_RELEASED:,} files, in the order that the disk lists them. "

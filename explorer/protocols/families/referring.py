@@ -13,7 +13,7 @@ from explorer.data.formats.decode import PathLike
 from explorer.data.formats.parsed_files import state_of
 from explorer.data.masks.side_tables import rating_of, table_beside
 from explorer.data.masks.targets import files_in, list_questions, read_maps, read_targets
-from explorer.data.notes import Note, Notes, Notice, plural
+from explorer.data.notes import CommonNotes, FileNote, Notice, plural
 from explorer.errors import InputError
 from explorer.metrics.measure import Measure
 from explorer.metrics.referring.entries import UNGATED, ReferringOptions, ReferringPair
@@ -21,8 +21,8 @@ from explorer.metrics.referring.targets import foreground, muse_evidence, referr
 from explorer.protocols.family import Family, Prepared, Reference
 from explorer.protocols.protocol import Protocol, names
 
-_VOID_TARGET = Note("one of its targets is ignored all over, and so scores IoU 1; remove it from both sides", True)
-_FREE_POINT = Note("a surplus mask is blank, and scores 1 against the empty mask that pads the targets", True)
+_VOID_TARGET = FileNote("one of its targets is ignored all over, and so scores IoU 1; remove it from both sides", True)
+_FREE_POINT = FileNote("a surplus mask is blank, and scores 1 against the empty mask that pads the targets", True)
 _USUAL_TABLE = "ratings.csv"
 
 
@@ -75,7 +75,7 @@ class Referring(Family):
         if not targets:
             return Reference(targets, (), 0.0, notes)
         if not all(each.ignored is not None and each.ignored.all() for each in targets.values()):
-            notes = [_VOID_TARGET if note == Notes.ALL_VOID else note for note in notes]
+            notes = [_VOID_TARGET if note == CommonNotes.ALL_VOID else note for note in notes]
         covered = np.logical_or.reduce([each.mask for each in targets.values()])
         return Reference(targets, covered.shape, np.count_nonzero(covered) / covered.size, notes)
 

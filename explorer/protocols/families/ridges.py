@@ -8,7 +8,7 @@ import numpy as np
 from explorer.data.datasets.dataset import Case
 from explorer.data.masks.parcels import cleared, read_true_parcels
 from explorer.data.masks.prediction import read_prediction
-from explorer.data.notes import Note, Notice
+from explorer.data.notes import FileNote, Notice
 from explorer.metrics.maps.pair import full_scale
 from explorer.metrics.parcels import boundaries as parcel_edges
 from explorer.metrics.parcels.entries import GTPBD
@@ -19,9 +19,9 @@ from explorer.protocols.families.parcels import counted
 from explorer.protocols.family import Prepared, Reference, Scored
 from explorer.protocols.protocol import Protocol, names
 
-LINES = Note("it looks like lines, not parcels; if it already is a boundary mask, pass --set width=given", True)
-AREAS = Note("it covers most of the image, so it looks like parcels; --set width=3 derives their boundaries", True)
-INVERTED = Note("it is bright away from the boundaries, so it may be inverted or show parcels", True)
+LINES = FileNote("it looks like lines, not parcels; if it already is a boundary mask, pass --set width=given", True)
+AREAS = FileNote("it covers most of the image, so it looks like parcels; --set width=3 derives their boundaries", True)
+INVERTED = FileNote("it is bright away from the boundaries, so it may be inverted or show parcels", True)
 _INVERSION_MARGIN = 0.2
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from explorer.data.boxes.sources import box_file, is_table
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.masks.side_tables import table_beside
-from explorer.data.notes import Notes, listed, plural
+from explorer.data.notes import CommonNotes, listed, plural
 from explorer.errors import InputError, UnreadableFileError
 from explorer.evaluation.running.stacking import whole_runs
 from explorer.evaluation.running.workers import Workers
@@ -131,7 +131,7 @@ def _look(case: Case, methods: Sequence[str], protocol: Protocol) -> _Look | Non
         pairs = {method: family.prepare(case, method, reference, protocol, lambda: True).pair for method in methods}
     except UnreadableFileError:  # Scoring names it.
         return None
-    if Notes.ALL_VOID in reference.notes:
+    if CommonNotes.ALL_VOID in reference.notes:
         return None
     truth, area = reference.truth, reference.area
     if protocol.family == "boxes":

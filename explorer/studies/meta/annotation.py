@@ -6,7 +6,7 @@ from explorer.data.datasets.dataset import Case
 from explorer.evaluation.running.workers import Workers
 from explorer.metrics.maps.pair import Truth
 from explorer.metrics.maps.switching.scoring import against
-from explorer.studies.meta.material import Material, Scorer
+from explorer.studies.meta.scored import ScoredDataset, Scorer
 from explorer.studies.meta.trials import Trials
 
 EDITS = ("eroded GT", "dilated GT")
@@ -22,11 +22,11 @@ def edited(truth: Truth, radius: int) -> dict[str, Truth]:
     return {name: Truth(mask, truth.ignored) for name, mask in zip(EDITS, masks, strict=True)}
 
 
-def annotation_trials(material: Material, radius: int, workers: Workers) -> list[Trials]:
-    rivals = np.array(material.each(_score, workers, material.scorer, radius))
+def annotation_trials(scored: ScoredDataset, radius: int, workers: Workers) -> list[Trials]:
+    rivals = np.array(scored.each(_score, workers, scored.scorer, radius))
     return [
-        Trials.ranking(measure, EDITS, material.scores[..., index], rivals[..., index], directed=True)
-        for index, measure in enumerate(material.scorer.entries)
+        Trials.ranking(measure, EDITS, scored.scores[..., index], rivals[..., index], directed=True)
+        for index, measure in enumerate(scored.scorer.entries)
     ]
 
 

@@ -16,21 +16,21 @@ from explorer.evaluation.running.cache import Cache, cache_key, file_state
 from explorer.evaluation.running.workers import Workers
 from explorer.metrics.core.agreement import overlap
 from explorer.metrics.maps.pair import MapPair, Truth
-from explorer.studies.meta.material import Material, Scorer
+from explorer.studies.meta.scored import ScoredDataset, Scorer
 from explorer.studies.meta.settings import Application, StudySettings
 from explorer.studies.meta.trials import Trials
 
 
-def application_trials(material: Material, settings: StudySettings, workers: Workers) -> list[Trials]:
+def application_trials(scored: ScoredDataset, settings: StudySettings, workers: Workers) -> list[Trials]:
     if settings.ranking is not None:
-        name, closeness = "your ranking", read_ranking(settings.ranking, material)
+        name, closeness = "your ranking", read_ranking(settings.ranking, scored)
         workers.advance(closeness.size)
     else:
         name = "SalCut" if settings.application is None else "your application"
-        closeness = np.array(material.each(_closeness, workers, material.scorer, settings, workers.cache))
+        closeness = np.array(scored.each(_closeness, workers, scored.scorer, settings, workers.cache))
     return [
-        Trials.ranking(measure, [name], material.scores[..., index], closeness[:, None], directed=False)
-        for index, measure in enumerate(material.scorer.entries)
+        Trials.ranking(measure, [name], scored.scores[..., index], closeness[:, None], directed=False)
+        for index, measure in enumerate(scored.scorer.entries)
     ]
 
 
@@ -93,9 +93,9 @@ def _own_outputs(
     return found
 
 
-def read_ranking(table: TableSource, material: Material) -> np.ndarray:
+def read_ranking(table: TableSource, scored: ScoredDataset) -> np.ndarray:
     """Merit as (image, method) from the columns image, method, and rank (1 is best) or score (higher is better)."""
-    dataset = material.dataset
+    dataset = scored.dataset
     rows = read_table(table, {"image": IMAGE_HEADINGS, "method": ("model", "algorithm")}, {"dataset": ("data_set",)})
     if not any(row.cells.keys() & {"rank", "score"} for row in rows):
         raise InputError("The ranking needs a column named rank (1 is best) or score (higher is better). Add one.")
@@ -109,10 +109,10 @@ def read_ranking(table: TableSource, material: Material) -> np.ndarray:
         if (image, method) in merits:
             raise row.refusal(f"{method} is ranked twice on {image}. Keep one row, or add a dataset column.")
         merits[image, method] = -row.number("rank") if by_rank else row.number("score")
-    found = np.array([[merits.get((case.name, each), np.nan) for each in dataset.methods] for case in material.cases])
+    found = np.array([[merits.get((case.name, each), np.nan) for each in dataset.methods] for case in scored.cases])
     if np.isnan(found).any(axis=1).all():
         raise InputError(
             f"The ranking covers no image of {dataset.name} in full. Give a row for each of "
-            f"{listed(dataset.methods)} on images such as {material.cases[0].name}."
+            f"{listed(dataset.methods)} on images such as {scored.cases[0].name}."
         )
     return found

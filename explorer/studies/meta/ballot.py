@@ -13,7 +13,7 @@ from explorer.evaluation.running.workers import Workers
 from explorer.metrics.core.agreement import mid_ranks
 from explorer.protocols.protocol import Protocol
 from explorer.studies.meta.application import photo_of
-from explorer.studies.meta.material import Material, Scorer, finished, gather_material
+from explorer.studies.meta.scored import ScoredDataset, Scorer, finished, score_dataset
 from explorer.studies.meta.trials import merit
 
 # Two maps differ visibly at a pixel where their values are this far apart.
@@ -53,7 +53,7 @@ class Poll:
     pairs: tuple[VotePair, ...]
     disagreements: int
     visible: int
-    _material: Material
+    _scored: ScoredDataset
 
     def ballot(self, voter: str, seed: int = 0, *, answered: Iterable[VotePair] = ()) -> list[Question]:
         """The pairs in this voter's own order, each measure on the left in half of them, less those `answered`."""
@@ -64,8 +64,8 @@ class Poll:
         return [Question(self.pairs[index], bool(sides[index])) for index in order if self.pairs[index] not in done]
 
     def view(self, question: Question) -> View:
-        pair, scorer = question.pair, self._material.scorer
-        case = next(each for each in self._material.cases if each.name == pair.image)
+        pair, scorer = question.pair, self._scored.scorer
+        case = next(each for each in self._scored.cases if each.name == pair.image)
         truth = scorer.truth(case)
         a, b = (scorer.pair(case, method, truth).values() for method in (pair.method_a, pair.method_b))
         left, right = (a, b) if question.a_on_left else (b, a)
@@ -101,21 +101,21 @@ def choose_pairs(
         raise InputError("MM5 compares two methods' maps, so it needs at least 2 methods. Add another's maps.")
     if count < 1 or seed < 0 or not 0 <= min_difference <= 1:
         raise InputError("Use a count from 1, a seed from 0 and a min_difference from 0 to 1.")
-    material = gather_material(dataset, protocol, workers)[0]
-    entries, methods = material.scorer.entries, dataset.methods
-    first, second = (mid_ranks(merit(material.scores[..., at], entry)) == 1 for at, entry in enumerate(entries))
+    scored = score_dataset(dataset, protocol, workers)[0]
+    entries, methods = scored.scorer.entries, dataset.methods
+    first, second = (mid_ranks(merit(scored.scores[..., at], entry)) == 1 for at, entry in enumerate(entries))
     rows = np.flatnonzero(first.any(axis=1) & second.any(axis=1) & (first != second).any(axis=1)).tolist()
     best = {row: (methods[first[row].argmax()], methods[second[row].argmax()]) for row in rows}
-    tasks = ((row, (material.cases[row], material.scorer, *best[row])) for row in rows)
+    tasks = ((row, (scored.cases[row], scored.scorer, *best[row])) for row in rows)
     visible = sorted(row for row, share in finished(workers, _difference, tasks) if share >= min_difference)
     name_a, name_b = protocol.measures
     # Sorted, so that votes on (a, b) and on (b, a) carry one signature.
     signature = protocol.override(measures=sorted(protocol.measures)).signature
     pairs = tuple(
-        VotePair(dataset.name, material.cases[row].name, name_a, best[row][0], name_b, best[row][1], signature)
+        VotePair(dataset.name, scored.cases[row].name, name_a, best[row][0], name_b, best[row][1], signature)
         for row in sorted(np.random.default_rng(seed).permutation(visible)[:count].tolist())
     )
-    return Poll(pairs, len(rows), len(visible), material)
+    return Poll(pairs, len(rows), len(visible), scored)
 
 
 def _difference(case: Case, scorer: Scorer, *methods: str) -> float:

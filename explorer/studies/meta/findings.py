@@ -13,7 +13,7 @@ from explorer.metrics.maps.pair import Truth
 from explorer.studies.meta.annotation import edited
 from explorer.studies.meta.application import outputs, photo_of
 from explorer.studies.meta.generic import Generic
-from explorer.studies.meta.material import Material
+from explorer.studies.meta.scored import ScoredDataset
 from explorer.studies.meta.settings import StudySettings
 from explorer.studies.meta.trials import FAIL, Trials, merit
 
@@ -51,9 +51,13 @@ class Findings:
     """`trials` has an item per measure."""
 
     test: str
-    material: Material
+    scored: ScoredDataset
     trials: list[Trials]
     generic: Generic | None = None
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """Released pickles call the scored data set `material`."""
+        vars(self).update({"scored" if name == "material" else name: value for name, value in state.items()})
 
     def of(self, measure: str) -> Trials:
         return next(each for each in self.trials if each.measure.name == measure)
@@ -71,13 +75,13 @@ class Findings:
         rows = rows[np.lexsort((-spread, -trials.margin[rows]))]
         rows = rows[np.sort(np.unique(trials.image[rows], return_index=True)[1])][:count]
         failures = np.bincount(trials.image[trials.outcome == FAIL])
-        frame = trials.frame(self.material, self.test, rows).drop(columns="outcome")
+        frame = trials.frame(self.scored, self.test, rows).drop(columns="outcome")
         return frame.assign(
             failures=failures[trials.image[rows]], text=[self._text(trials, row) for row in rows.tolist()]
         )
 
     def locate(self, measure: str, image: str, method: str, against: str) -> int:
-        trials, names = self.of(measure), [case.name for case in self.material.cases]
+        trials, names = self.of(measure), [case.name for case in self.scored.cases]
         if image in names and against in trials.names:
             for row in np.flatnonzero(trials.image == names.index(image)).tolist():
                 if trials.names[trials.against[row]] == against and self._method(trials, row) in ("", method):
@@ -85,19 +89,19 @@ class Findings:
         raise InputError(f"The study has no such trial on {image!r}. Pass a row of its counterexamples or trials.")
 
     def evidence(self, measure: str, row: int, settings: StudySettings, cache: bool) -> TrialEvidence:
-        trials, material, scorer = self.of(measure), self.material, self.material.scorer
-        case, against = material.cases[trials.image[row]], trials.names[trials.against[row]]
+        trials, scored, scorer = self.of(measure), self.scored, self.scored.scorer
+        case, against = scored.cases[trials.image[row]], trials.names[trials.against[row]]
         truth, method = scorer.truth(case), self._method(trials, row)
         pairs = {method: scorer.pair(case, method, truth)} if method else scorer.pairs(case, truth)
-        own = material.scores[trials.image[row], :, self.trials.index(trials)]
-        scores = [(name, GT, score) for name, score in zip(material.dataset.methods, own, strict=True) if name in pairs]
+        own = scored.scores[trials.image[row], :, self.trials.index(trials)]
+        scores = [(name, GT, score) for name, score in zip(scored.dataset.methods, own, strict=True) if name in pairs]
         truths, found = {GT: truth}, {}
         if self.generic is not None:
             name = f"{against} (generic)" if against in pairs else against
             pairs = {name: self.generic.pair(case, truth, scorer)} | pairs
             scores.insert(0, (name, GT, trials.rival[row]))
         elif self.test == "mm3":
-            wrong = resize_nearest(scorer.truth(material.cases[trials.against[row]]).mask, truth.mask.shape)
+            wrong = resize_nearest(scorer.truth(scored.cases[trials.against[row]]).mask, truth.mask.shape)
             truths[f"GT of {against}"] = Truth(wrong, truth.ignored)
             scores.append((method, f"GT of {against}", trials.rival[row]))
         elif self.test == "mm4":
@@ -118,12 +122,12 @@ class Findings:
         )
 
     def _method(self, trials: Trials, row: int) -> str:
-        return "" if trials.method is None else self.material.dataset.methods[trials.method[row]]
+        return "" if trials.method is None else self.scored.dataset.methods[trials.method[row]]
 
     def _rankings(self, trials: Trials, row: int) -> dict[str, np.ndarray]:
         score, rival = trials.score[row], trials.rival[row]
         return {
-            "method": np.array(self.material.dataset.methods, object),
+            "method": np.array(self.scored.dataset.methods, object),
             "score": score,
             "rank": mid_ranks(merit(score, trials.measure)),
             "rival": rival,

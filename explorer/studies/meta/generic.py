@@ -15,7 +15,7 @@ from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.evaluation.running.workers import Workers
 from explorer.metrics.maps.pair import MapPair, Truth
-from explorer.studies.meta.material import Material, Scorer
+from explorer.studies.meta.scored import ScoredDataset, Scorer
 from explorer.studies.meta.settings import StudySettings
 from explorer.studies.meta.trials import Trials
 from explorer.synthetic.generic import disc, gaussian, noise
@@ -64,10 +64,10 @@ def own_map(settings: StudySettings) -> np.ndarray | None:
         raise InputError(f"The generic map: {cause}. Give one grey plane: 8-bit, or floats in [0, 1].") from error
 
 
-def generic_of(material: Material, settings: StudySettings, workers: Workers) -> Generic:
+def generic_of(scored: ScoredDataset, settings: StudySettings, workers: Workers) -> Generic:
     if settings.generic_kind != "mean-gt":
         return Generic(settings.generic_kind, settings.size, pixels=own_map(settings))
-    masks = material.masks(workers)
+    masks = scored.masks(workers)
     shape = Counter(mask.shape for mask in masks).most_common(1)[0][0]
     total = np.zeros(shape, np.int32)
     for mask in masks:
@@ -75,16 +75,16 @@ def generic_of(material: Material, settings: StudySettings, workers: Workers) ->
     return Generic("mean-gt", pixels=total, count=len(masks))
 
 
-def generic_trials(material: Material, generics: Sequence[Generic], workers: Workers) -> list[list[Trials]]:
+def generic_trials(scored: ScoredDataset, generics: Sequence[Generic], workers: Workers) -> list[list[Trials]]:
     """For each generic map, each measure's trials."""
-    rivals = np.array(material.each(_score, workers, material.scorer, generics))
+    rivals = np.array(scored.each(_score, workers, scored.scorer, generics))
     with np.errstate(invalid="ignore"):
-        means = material.scores.mean(axis=1)
+        means = scored.scores.mean(axis=1)
     images = np.arange(len(means))
     return [
         [
-            Trials.contest(measure, [generic.name], images, 0 * images, means[:, index], rivals[:, which, index])
-            for index, measure in enumerate(material.scorer.entries)
+            Trials.comparison(measure, [generic.name], images, 0 * images, means[:, index], rivals[:, which, index])
+            for index, measure in enumerate(scored.scorer.entries)
         ]
         for which, generic in enumerate(generics)
     ]

@@ -49,11 +49,11 @@ class MetaStudy:
     ) -> None:
         self._findings, self._cache = tuple(findings), cache
         self.settings, self.signature, self.notices = settings, signature, tuple(notices)
-        self.protocol = findings[0].material.scorer.protocol
-        self.measures = {entry.name: entry for entry in findings[0].material.scorer.entries}
+        self.protocol = findings[0].scored.scorer.protocol
+        self.measures = {entry.name: entry for entry in findings[0].scored.scorer.entries}
         self.tests = tuple(test for test in settings.tests if any(each.test == test for each in findings))
-        self.datasets = {each.material.dataset.name: each.material.dataset for each in findings}
-        self.failed = any(each.material.has_unreadable for each in findings)
+        self.datasets = {each.scored.dataset.name: each.scored.dataset for each in findings}
+        self.failed = any(each.scored.has_unreadable for each in findings)
         self.summary = pd.DataFrame(
             {"dataset": name, "measure": measure, "test": each.test}
             | each.of(measure).summary(len(dataset.cases), settings.seed)
@@ -61,7 +61,7 @@ class MetaStudy:
             for name, dataset in self.datasets.items()
             for measure in self.measures
             for each in findings
-            if each.material.dataset.name == name
+            if each.scored.dataset.name == name
         )
 
     def __repr__(self) -> str:
@@ -79,7 +79,7 @@ class MetaStudy:
         against, what `against` names. `margin` is the rival's lead. `value` is 100 for a failure and else 0,
         or 1 - ρ (MM1, MM4). `outcome` is pass, fail, tie or undefined.
         """
-        frames = [trials.frame(each.material, each.test) for each in self._findings for trials in each.trials]
+        frames = [trials.frame(each.scored, each.test) for each in self._findings for trials in each.trials]
         return pd.concat(frames, ignore_index=True)
 
     def table(self, *, wide: bool = False) -> pd.DataFrame:
@@ -144,9 +144,9 @@ class MetaStudy:
         found, vary = self._of(test, dataset), self._over_sizes if test == "mm2" else self._over_cuts
         parameter = option if test == "mm3" else "radius" if self.settings.generic_kind == "disc" else "width"
         with open_workers("Testing", jobs=jobs, progress=progress, cancel=cancel) as workers:
-            workers.expect(sum(each.material.scores[..., 0].size for each in found))
+            workers.expect(sum(each.scored.scores[..., 0].size for each in found))
             return pd.DataFrame(
-                {"dataset": each.material.dataset.name, "test": test, "parameter": parameter}
+                {"dataset": each.scored.dataset.name, "test": test, "parameter": parameter}
                 | {"setting": getattr(variant, option), "measure": measure}
                 | {name: summary[name] for name in ("value", "low", "high", "n")}
                 for each in found
@@ -154,20 +154,20 @@ class MetaStudy:
             )
 
     def _over_sizes(self, findings: Findings, variants: list[StudySettings], workers: Workers) -> Iterator[tuple]:
-        kind, material = "disc" if self.settings.generic_kind == "disc" else "gaussian", findings.material
-        found = generic_trials(material, [Generic(kind, each.size) for each in variants], workers)
+        kind, scored = "disc" if self.settings.generic_kind == "disc" else "gaussian", findings.scored
+        found = generic_trials(scored, [Generic(kind, each.size) for each in variants], workers)
         for variant, per_measure in zip(variants, found, strict=True):
             for trials in per_measure:
-                yield variant, trials.measure.name, trials.summary(len(material.cases), variant.seed)
+                yield variant, trials.measure.name, trials.summary(len(scored.cases), variant.seed)
 
     def _over_cuts(self, findings: Findings, variants: list[StudySettings], workers: Workers) -> Iterator[tuple]:
-        material = findings.material
-        goods = [good_maps(material, each.good_fraction, each.good_score) for each in variants]
-        per_measure = switch_trials(material, self.settings, np.logical_or.reduce(goods), workers)
+        scored = findings.scored
+        goods = [good_maps(scored, each.good_fraction, each.good_score) for each in variants]
+        per_measure = switch_trials(scored, self.settings, np.logical_or.reduce(goods), workers)
         for variant, good in zip(variants, goods, strict=True):
             for index, trials in enumerate(per_measure):
                 among = good[trials.image, trials.method, index]
-                yield variant, trials.measure.name, trials.summary(len(material.cases), variant.seed, among)
+                yield variant, trials.measure.name, trials.summary(len(scored.cases), variant.seed, among)
 
     def _measure(self, name: str | None) -> str:
         if name is not None and name not in self.measures:
@@ -175,7 +175,7 @@ class MetaStudy:
         return name or next(iter(self.measures))
 
     def _of(self, test: str, dataset: str | None = None) -> list[Findings]:
-        found = [each for each in self._findings if each.test == test and dataset in (None, each.material.dataset.name)]
+        found = [each for each in self._findings if each.test == test and dataset in (None, each.scored.dataset.name)]
         if not found:
             where = "" if dataset is None else f" on {dataset!r}"
             raise InputError(f"The study did not run {test!r}{where}. It ran {listed(self.tests)}.")

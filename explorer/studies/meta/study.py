@@ -23,9 +23,9 @@ from explorer.studies.meta.annotation import annotation_trials
 from explorer.studies.meta.application import application_trials
 from explorer.studies.meta.findings import Findings
 from explorer.studies.meta.generic import Generic, generic_of, generic_trials, own_map
-from explorer.studies.meta.material import Material, gather_material, require_maps
 from explorer.studies.meta.paper import PAPER_MEASURES
 from explorer.studies.meta.result import MetaStudy
+from explorer.studies.meta.scored import ScoredDataset, require_maps, score_dataset
 from explorer.studies.meta.settings import TESTS, Application, StudySettings
 from explorer.studies.meta.switch import good_maps, switch_trials
 
@@ -157,15 +157,15 @@ def run_study(datasets: Sequence[Dataset], protocol: Protocol, settings: StudySe
     notices = direction_notices(protocol._entries())
     obstacles = []
     for dataset in datasets:
-        material, found = gather_material(dataset, protocol, workers)
+        scored, found = score_dataset(dataset, protocol, workers)
         for test in settings.tests:
-            obstacles.append(reason := _obstacle(test, dataset, settings, len(material.cases)))
+            obstacles.append(reason := _obstacle(test, dataset, settings, len(scored.cases)))
             if reason:
                 found.append(Notice(reason, warning=True))
             else:
-                findings.append(_run_test(test, material, settings, workers))
+                findings.append(_run_test(test, scored, settings, workers))
                 found += _remarks(findings[-1], settings)
-            workers.advance((len(dataset.cases) - (0 if reason else len(material.cases))) * len(dataset.methods))
+            workers.advance((len(dataset.cases) - (0 if reason else len(scored.cases))) * len(dataset.methods))
         prefix = f"{dataset.name}: " if len(datasets) > 1 else ""
         notices += [Notice(prefix + notice.text, notice.warning) for notice in found]
     _require_a_test(obstacles)
@@ -190,28 +190,28 @@ def _require_a_test(obstacles: list[str | None]) -> None:
         raise InputError(" ".join(dict.fromkeys(filter(None, obstacles))) or "No data set was given.")
 
 
-def _run_test(test: str, material: Material, settings: StudySettings, workers: Workers) -> Findings:
+def _run_test(test: str, scored: ScoredDataset, settings: StudySettings, workers: Workers) -> Findings:
     if test == "mm1":
-        return Findings(test, material, application_trials(material, settings, workers))
+        return Findings(test, scored, application_trials(scored, settings, workers))
     if test == "mm3":
-        good = good_maps(material, settings.good_fraction, settings.good_score)
-        return Findings(test, material, switch_trials(material, settings, good, workers))
+        good = good_maps(scored, settings.good_fraction, settings.good_score)
+        return Findings(test, scored, switch_trials(scored, settings, good, workers))
     if test == "mm4":
-        return Findings(test, material, annotation_trials(material, settings.radius, workers))
-    generic = generic_of(material, settings, workers) if test == "mm2" else Generic("noise", seed=settings.seed)
-    return Findings(test, material, generic_trials(material, [generic], workers)[0], generic)
+        return Findings(test, scored, annotation_trials(scored, settings.radius, workers))
+    generic = generic_of(scored, settings, workers) if test == "mm2" else Generic("noise", seed=settings.seed)
+    return Findings(test, scored, generic_trials(scored, [generic], workers)[0], generic)
 
 
 def _remarks(findings: Findings, settings: StudySettings) -> list[Notice]:
-    test, label, material = findings.test, TESTS[findings.test].label, findings.material
+    test, label, scored = findings.test, TESTS[findings.test].label, findings.scored
     notices = []
-    if test in ("mm1", "mm4") and len(material.dataset.methods) == 2:
+    if test in ("mm1", "mm4") and len(scored.dataset.methods) == 2:
         notices.append(Notice(f"{label}: with 2 methods, each order either agrees (0) or is reversed (2)."))
     if test == "mm1" and (lacking := findings.without_reference()):
         cause = "the ranking does not cover them" if settings.ranking is not None else "no output for the GT"
         cause += ", or no readable photo" if settings.ranking is None and settings.application is None else ""
-        notices.append(Notice(f"MM1: {plural(lacking, 'image')} skipped: {cause}.", 2 * lacking > len(material.cases)))
-    if test == "mm3" and (others := len(material.cases) - 1) < settings.wrong_gts:
+        notices.append(Notice(f"MM1: {plural(lacking, 'image')} skipped: {cause}.", 2 * lacking > len(scored.cases)))
+    if test == "mm3" and (others := len(scored.cases) - 1) < settings.wrong_gts:
         notices.append(Notice(f"MM3: each map met {plural(others, 'wrong GT')}, as there are no more images."))
     for trials in findings.trials:
         if not trials.usable:

@@ -11,7 +11,7 @@ from explorer.evaluation.running.workers import Workers
 from explorer.metrics.core.agreement import same_score
 from explorer.metrics.maps.switching.run_lengths import Runs
 from explorer.metrics.maps.switching.scoring import Switch, score_switched
-from explorer.studies.meta.material import Material, Scorer, finished
+from explorer.studies.meta.scored import ScoredDataset, Scorer, finished
 from explorer.studies.meta.settings import StudySettings
 from explorer.studies.meta.trials import Trials, merit
 
@@ -26,11 +26,11 @@ def wrong_gts(images: int, count: int, seed: int) -> np.ndarray:
     return drawn + (drawn >= np.arange(images)[:, None])
 
 
-def good_maps(material: Material, fraction: float, score: float | None) -> np.ndarray:
+def good_maps(scored: ScoredDataset, fraction: float, score: float | None) -> np.ndarray:
     """Which scores are good: those that reach `score`, or else each measure's top fraction with its ties."""
-    good = np.zeros(material.scores.shape, bool)
-    for index, measure in enumerate(material.scorer.entries):
-        merits = merit(material.scores[..., index], measure)
+    good = np.zeros(scored.scores.shape, bool)
+    for index, measure in enumerate(scored.scorer.entries):
+        merits = merit(scored.scores[..., index], measure)
         ordered = np.sort(merits[~np.isnan(merits)])
         if ordered.size:
             top = ordered[-max(1, round(fraction * ordered.size))]
@@ -39,8 +39,8 @@ def good_maps(material: Material, fraction: float, score: float | None) -> np.nd
     return good
 
 
-def switch_trials(material: Material, settings: StudySettings, good: np.ndarray, workers: Workers) -> list[Trials]:
-    masks, entries = material.masks(workers), material.scorer.entries
+def switch_trials(scored: ScoredDataset, settings: StudySettings, good: np.ndarray, workers: Workers) -> list[Trials]:
+    masks, entries = scored.masks(workers), scored.scorer.entries
     drawn = wrong_gts(len(masks), settings.wrong_gts, settings.seed)
     count = drawn.shape[1]
     rivals = [np.empty((total, count)) for total in good.sum(axis=(0, 1))]
@@ -49,20 +49,20 @@ def switch_trials(material: Material, settings: StudySettings, good: np.ndarray,
     def tasks() -> Iterator[tuple[list[int], tuple]]:
         for batch in _batches(masks, good, together=all(entry.builtin for entry in entries)):
             needed = {key: masks[key] for key in np.unique(drawn[batch]).tolist()}
-            cases = [(material.cases[row], masks[row]) for row in batch]
-            yield batch, (cases, material.scorer, good[batch], drawn[batch], needed)
+            cases = [(scored.cases[row], masks[row]) for row in batch]
+            yield batch, (cases, scored.scorer, good[batch], drawn[batch], needed)
 
     workers.advance(int((~good.any(axis=(1, 2))).sum()) * good.shape[1])
     for batch, found in finished(workers, _score, tasks()):
         for (row, method, index), scores in found.items():
             rivals[index][slots[batch[row], method, index]] = scores
         workers.advance(len(batch) * good.shape[1])
-    names, trials = [case.name for case in material.cases], []
+    names, trials = [case.name for case in scored.cases], []
     for index, measure in enumerate(entries):
         rows, methods = (each.astype(np.int32) for each in np.nonzero(good[..., index]))
-        own = material.scores[rows, methods, index].repeat(count)
+        own = scored.scores[rows, methods, index].repeat(count)
         wrong, rival = drawn[rows].ravel(), rivals[index].ravel()
-        trials.append(Trials.contest(measure, names, rows.repeat(count), wrong, own, rival, methods.repeat(count)))
+        trials.append(Trials.comparison(measure, names, rows.repeat(count), wrong, own, rival, methods.repeat(count)))
     return trials
 
 
@@ -91,10 +91,10 @@ def _score(
         for column, method in enumerate(scorer.holds_masks):
             if measures := [scorer.entries[index] for index in np.flatnonzero(good[row, column])]:
                 switches[row, column] = Switch(scorer.pair(case, method, truth), drawn[row], measures)
-    scored = score_switched(list(switches.values()), masks, scorer.protocol.conventions)
+    switched = score_switched(list(switches.values()), masks, scorer.protocol.conventions)
     return {
         (*place, index): scores[entry.name]
-        for place, scores in zip(switches, scored, strict=True)
+        for place, scores in zip(switches, switched, strict=True)
         for index, entry in enumerate(scorer.entries)
         if entry.name in scores
     }

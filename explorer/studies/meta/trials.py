@@ -10,7 +10,7 @@ from explorer.evaluation.results.statistics import bootstrap_weights, interval
 from explorer.metrics.core.agreement import rank_distance, same_score
 from explorer.metrics.counts import ratio
 from explorer.metrics.measure import Measure
-from explorer.studies.meta.material import Material
+from explorer.studies.meta.scored import ScoredDataset
 
 OUTCOMES = ("pass", "fail", "tie", "undefined")
 PASS, FAIL, TIE, UNDEFINED = range(4)
@@ -25,7 +25,7 @@ def merit(scores: np.ndarray, measure: Measure) -> np.ndarray:
 class Trials:
     """Arrays with an item per trial. `image`, `method` and `against` are indices, the last into `names`.
 
-    In a contest, `score` should beat `rival`. In a ranking, both have a column per method, and
+    In a comparison, `score` should beat `rival`. In a ranking, both have a column per method, and
     `distance` is 1 - ρ between their orders.
     """
 
@@ -40,7 +40,7 @@ class Trials:
     distance: np.ndarray | None = None
 
     @classmethod
-    def contest(
+    def comparison(
         cls,
         measure: Measure,
         names: Sequence[str],
@@ -108,21 +108,21 @@ class Trials:
             "failures": tally[FAIL],
         }
 
-    def frame(self, material: Material, test: str, rows: np.ndarray | slice = np.s_[:]) -> pd.DataFrame:
+    def frame(self, scored: ScoredDataset, test: str, rows: np.ndarray | slice = np.s_[:]) -> pd.DataFrame:
         def named(names: Sequence[str], indices: np.ndarray) -> np.ndarray:
             return np.array(names, object)[indices[rows]]
 
-        contest = self.distance is None
+        is_comparison = self.distance is None
         return pd.DataFrame(
             {
-                "dataset": material.dataset.name,
+                "dataset": scored.dataset.name,
                 "measure": self.measure.name,
                 "test": test,
-                "image": named([case.name for case in material.cases], self.image),
-                "method": "" if self.method is None else named(material.dataset.methods, self.method),
+                "image": named([case.name for case in scored.cases], self.image),
+                "method": "" if self.method is None else named(scored.dataset.methods, self.method),
                 "against": named(self.names, self.against),
-                "score": self.score[rows] if contest else np.nan,
-                "rival": self.rival[rows] if contest else np.nan,
+                "score": self.score[rows] if is_comparison else np.nan,
+                "rival": self.rival[rows] if is_comparison else np.nan,
                 "margin": self.margin[rows],
                 "value": self.value[rows],
                 "outcome": named(OUTCOMES, self.outcome),

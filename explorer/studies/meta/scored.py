@@ -50,7 +50,7 @@ class Scorer:
 
 
 @dataclass(eq=False)
-class Material:
+class ScoredDataset:
     """One data set, cut to its readable cases. `scores` has the axes (image, method, measure)."""
 
     dataset: Dataset
@@ -89,7 +89,7 @@ def require_maps(protocol: Protocol) -> None:
         )
 
 
-def gather_material(dataset: Dataset, protocol: Protocol, workers: Workers) -> tuple[Material, list[Notice]]:
+def score_dataset(dataset: Dataset, protocol: Protocol, workers: Workers) -> tuple[ScoredDataset, list[Notice]]:
     runs, notices = run_datasets([dataset], protocol, workers)
     failures: Sequence[str] = list(dict.fromkeys(message for run in runs for message in run.failures.values()))
     unreadable = {image for run in runs for image in run.failures}
@@ -104,4 +104,4 @@ def gather_material(dataset: Dataset, protocol: Protocol, workers: Workers) -> t
     holds_masks = {each: all_within_zero_and_one(dataset.files_of(each), protocol.reading) for each in dataset.methods}
     scores = np.array([[run.per_image[name] for name in protocol.measures] for run in runs], np.float64)
     scorer = Scorer(protocol, runs[0].entries, holds_masks)
-    return Material(dataset, cases, scorer, scores.transpose(2, 0, 1), bool(failures)), notices
+    return ScoredDataset(dataset, cases, scorer, scores.transpose(2, 0, 1), bool(failures)), notices
