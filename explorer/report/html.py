@@ -1,93 +1,203 @@
-"""Pieces of HTML. Every name from a user passes through `text` here, and so stays text."""
+"""HTML that is escaped by default: a `str` is always text, and only `Html` is markup.
 
-import html
-from collections.abc import Iterable, Sequence
+Build markup from the elements here, as in `p("Dice of ", b(name), class_="hint")`. Children may be nested in lists or
+generators, and None is left out. An f-string or `str.join` turns `Html` back into text: use `+` or `join`.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
 
 from explorer.data.notes import Notice, plural
 from explorer.metrics.measure import Measure
 
+Html = Markup
+Classes = str | Mapping[str, object]
+"""CSS classes: a string of them, or a mapping from each to whether it applies."""
+
+_VOID = {"br", "img", "input", "link", "meta"}
+
+
+def join(*children: object, between: str = "") -> Html:
+    """The children one after another."""
+    parts = (
+        join(*child, between=between) if isinstance(child, Iterable) and not isinstance(child, str) else child
+        for child in children
+        if child is not None
+    )
+    return escape(between).join(parts)
+
+
+def tag(name: str, /, *children: object, class_: Classes = "", key: object = None, **attributes: object) -> Html:
+    """An element. One with a `key` reports it to its pane when it is clicked or entered.
+
+    `aria_label` is written `aria-label`, and an attribute that is None is left out.
+    """
+    attributes = {"class": _classes(class_) or None} | attributes
+    if key is not None:
+        attributes |= {"data_key": key, "tabindex": 0}
+    written = "".join(
+        f' {attribute.replace("_", "-")}="{escape(str(value))}"'
+        for attribute, value in attributes.items()
+        if value is not None
+    )
+    return Html(f"<{name}{written}>" if name in _VOID else f"<{name}{written}>{join(*children)}</{name}>")
+
+
+def _classes(*given: Classes) -> str:
+    names = [each if isinstance(each, str) else " ".join(name for name in each if each[name]) for each in given]
+    return " ".join(filter(None, names))
+
+
+a, b, i, p = (partial(tag, name) for name in "abip")
+div, span, small, code, img = (partial(tag, name) for name in ("div", "span", "small", "code", "img"))
+h1, h2, h3, ul, li = (partial(tag, name) for name in ("h1", "h2", "h3", "ul", "li"))
+figure, figcaption = partial(tag, "figure"), partial(tag, "figcaption")
+BR = tag("br")
+NBSP = "\N{NO-BREAK SPACE}"
+
+
+class Cell(NamedTuple):
+    content: Html
+    classes: Classes
+    header: bool
+    colspan: int
+    attributes: Mapping[str, object]
+
+
+class Row(NamedTuple):
+    cells: Sequence[object]
+    classes: Classes
+    key: object
+    title: str | None
+
+
+def cell(*children: object, class_: Classes = "", header: bool = False, colspan: int = 1, **attributes: object) -> Cell:
+    """A table's cell that needs more than its content: a class, a key, a title or a style."""
+    return Cell(join(*children), class_, header, colspan, attributes)
+
+
+def row(*cells: object, class_: Classes = "", key: object = None, title: str | None = None) -> Row:
+    """A table's row that needs more than its cells."""
+    return Row(cells, class_, key, title)
+
+
+def table(
+    head: Sequence[object],
+    rows: Iterable[Row | Sequence[object]],
+    class_: Classes = "",
+    *,
+    chosen: object = None,
+    text_columns: Collection[int] = (0,),
+    over_head: Sequence[object] = (),
+) -> Html:
+    """Every table. A row is a `row` or a list of cells, and a cell is a `cell` or any children.
+
+    The row whose key is `chosen` is highlighted. Columns hold numbers, set to the right, except for `text_columns`,
+    which may count from the end. `over_head` is a row of headings that span those of `head`.
+    """
+    if isinstance(head, str):
+        body = f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody>"  # type: ignore[arg-type]
+        return _Mixed(f'<div class="scroll"><table class="{class_}">{body}</table></div>')
+
+    def written(given: Row | Sequence[object], *, header: bool = False) -> Html:
+        line = given if isinstance(given, Row) else row(*given)
+        cells = [each if isinstance(each, Cell) else cell(each) for each in line.cells]
+        width, column, parts = sum(each.colspan for each in cells), 0, []
+        for each in cells:
+            is_number = column not in text_columns and column - width not in text_columns and each.colspan == 1
+            classes, colspan = _classes({"number": is_number}, each.classes), each.colspan if each.colspan > 1 else None
+            name = "th" if header or each.header else "td"
+            parts.append(tag(name, each.content, class_=classes, colspan=colspan, **each.attributes))
+            column += each.colspan
+        classes = _classes({"chosen": line.key is not None and line.key == chosen}, line.classes)
+        return tag("tr", parts, class_=classes, key=line.key, title=line.title)
+
+    heads = [written(each, header=True) for each in (over_head, head) if each]
+    body = tag("thead", heads), tag("tbody", map(written, rows))  # type: ignore[assignment]
+    return div(tag("table", body, class_=class_), class_="scroll")
+
+
+class _Mixed(Markup):
+    """Adds to strings of HTML without escaping them, while some callers still write those."""
+
+    def __add__(self, other):  # type: ignore[no-untyped-def]
+        return Markup(self) + other if isinstance(other, Markup) else str(self) + other
+
+    def __radd__(self, other):  # type: ignore[no-untyped-def]
+        return other + Markup(self) if isinstance(other, Markup) else other + str(self)
+
 
 def text(value: object) -> str:
-    return html.escape(str(value))
+    return str(escape(str(value)))
 
 
 def key(value: object) -> str:
-    """The attributes that make an element report `value` when it is clicked or entered."""
     return f'data-key="{text(value)}" tabindex="0"'
 
 
-def heading(title: str, aside: str = "") -> str:
-    return f'<h2 class="line" title="{text(aside)}">{text(title)}<small>{text(aside)}</small></h2>'
+def heading(title: str, aside: str = "") -> Html:
+    return _Mixed(h2(title, small(aside), class_="line", title=aside))
 
 
-def hint(sentence: str) -> str:
-    return f'<p class="hint">{text(sentence)}</p>'
+def hint(*children: object, spaced: bool = False) -> Html:
+    return _Mixed(p(*children, class_={"hint": True, "spaced": spaced}))
 
 
-def signature(line: str) -> str:
-    return f'<p class="signature">Protocol: {text(line)}</p>'
+def signature(line: str) -> Html:
+    return _Mixed(p(f"Protocol: {line}", class_="signature"))
 
 
-def swatch(colour: str, *, stroke: bool = False) -> str:
-    return f'<i class="swatch{" stroke" * stroke}" style="background:{colour}"></i>'
+def swatch(colour: str, *, stroke: bool = False) -> Html:
+    return _Mixed(i(class_={"swatch": True, "stroke": stroke}, style=f"background:{colour}"))
 
 
-def legend(items: Iterable[tuple[str, str]], *, stroke: bool = False) -> str:
+def legend(items: Iterable[tuple[str, str]], *, stroke: bool = False) -> Html:
     """From (colour, label) pairs."""
-    entries = "".join(f"<span>{swatch(colour, stroke=stroke)}{text(label)}</span>" for colour, label in items)
-    return f'<div class="legend">{entries}</div>'
+    return _Mixed(div((span(swatch(colour, stroke=stroke), label) for colour, label in items), class_="legend"))
 
 
-def ramp_legend(stops: Sequence[str], low: str, high: str) -> str:
-    bar = f'<i class="ramp" style="background:linear-gradient(90deg,{",".join(stops)})"></i>'
-    return f'<div class="legend"><span>{text(low)}</span>{bar}<span>{text(high)}</span></div>'
+def ramp_legend(stops: Sequence[str], low: str, high: str) -> Html:
+    bar = i(class_="ramp", style=f"background:linear-gradient(90deg,{','.join(stops)})")
+    return _Mixed(div(span(low), bar, span(high), class_="legend"))
 
 
-def error(message: object) -> str:
-    return f'<p class="notice error" role="alert">{text(message)}</p>' if message else ""
+def error(message: object) -> Html:
+    return _Mixed(p(str(message), class_="notice error", role="alert") if message else Html())
 
 
-def empty(title: str, advice: str) -> str:
-    return f'<div class="empty"><h2>{text(title)}</h2><p>{text(advice)}</p></div>'
+def empty(title: str, advice: str) -> Html:
+    return _Mixed(div(h2(title), p(advice), class_="empty"))
 
 
-def notices(found: Sequence[Notice], *, most_open: int = 4) -> str:
+def notices(found: Sequence[Notice], *, most_open: int = 4) -> Html:
     """The first warnings in full; the rest, and plain notes, one click away."""
     warnings = [notice for notice in found if notice.warning][:most_open]
     rest = [notice for notice in found if notice not in warnings]
-    parts = [f'<p class="notice">{text(notice)}</p>' for notice in warnings]
+    parts = [p(str(notice), class_="notice") for notice in warnings]
     if rest:
-        items = "".join(f"<li>{text(notice)}</li>" for notice in rest[:500])
-        parts.append(
-            f"<details><summary>{plural(len(rest), 'note')} from the reader</summary><ul>{items}</ul></details>"
-        )
-    return f'<div class="notices">{"".join(parts)}</div>' if parts else ""
+        summary = tag("summary", f"{plural(len(rest), 'note')} from the reader")
+        parts.append(tag("details", summary, ul(li(str(notice)) for notice in rest[:500])))
+    return _Mixed(div(parts, class_="notices") if parts else Html())
 
 
-def measure_label(measure: Measure) -> str:
+def measure_label(measure: Measure) -> Html:
     direction = "Higher" if measure.higher_is_better else "Lower"
-    title = f"{text(measure.meaning)} {direction} is better."
-    return f'<span title="{title}">{text(measure.label)}&nbsp;{measure.arrow}</span>'
+    return _Mixed(span(measure.label, NBSP, measure.arrow, title=f"{measure.meaning} {direction} is better."))
 
 
-def tiles(items: Iterable[tuple[str, str, str]]) -> str:
-    """Headline numbers, from (label as HTML, value, remark)."""
-    parts = (
-        f'<div class="tile">{label}<b>{text(value)}</b><small>{text(remark)}</small></div>'
-        for label, value, remark in items
-    )
-    return f'<div class="tiles">{"".join(parts)}</div>'
+def tiles(items: Iterable[tuple[str, str, str]]) -> Html:
+    """Headline numbers, from (label, value, remark)."""
+    parts = (div(Html(label), b(value), small(remark), class_="tile") for label, value, remark in items)
+    return _Mixed(div(parts, class_="tiles"))
 
 
-def table(head: str, rows: Iterable[str], kind: str = "") -> str:
-    body = f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody>"
-    return f'<div class="scroll"><table class="{kind}">{body}</table></div>'
-
-
-def tabs(items: dict[str, str], current: str, kind: str = "") -> str:
+def tabs(items: dict[str, str], current: str, kind: str = "") -> Html:
     """Navigation from key to label."""
-    links = "".join(
-        f'<a {key(name)} role="link"{" aria-current=page" * (name == current)}>{text(label)}</a>'
+    links = (
+        a(label, key=name, role="link", aria_current="page" if name == current else None)
         for name, label in items.items()
     )
-    return f'<nav class="{kind}">{links}</nav>'
+    return _Mixed(tag("nav", links, class_=kind))
