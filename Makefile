@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test test-oldest lab lint docs samples bench
+.PHONY: run test test-oldest lab lint docs pictures samples bench
 
 run: $(VENV)/.app
 	$(BIN)/seg-explorer serve $(ARGS)
@@ -23,7 +23,11 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 docs: $(VENV)/.dev
-	$(BIN)/python -m docs.site.build build/docs
+	$(BIN)/sphinx-build -q -W docs build/docs
+	@echo "Open build/docs/index.html"
+
+pictures: $(VENV)/.dev
+	$(BIN)/python -m docs.take_pictures
 
 samples: $(VENV)/.app
 	$(BIN)/python -m explorer.synthetic.samples data_samples
@@ -46,7 +50,7 @@ $(VENV)/.dev: pyproject.toml | $(BIN)/python
 # Every dependency at its lower bound.
 .venv-oldest/.ready: pyproject.toml
 	$(PYTHON) -m venv --clear .venv-oldest
-	sed -n 's/.*"\([a-z-]*\)[][a-z]*>=\([0-9.]*\).*/\1==\2/p' $< | grep -v hatchling > .venv-oldest/bounds.txt
+	sed -n 's/.*"\([a-z][a-z-]*\)[][a-z]*>=\([0-9.]*\).*/\1==\2/p' $< | grep -v hatchling > .venv-oldest/bounds.txt
 	.venv-oldest/bin/python -m pip install -c .venv-oldest/bounds.txt -e ".[dev]"
 	@touch $@
 
