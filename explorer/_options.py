@@ -49,16 +49,22 @@ FLAG = Choice(yes=True, no=False)
 
 @dataclass(frozen=True)
 class Number(Kind):
-    """A number within bounds, or one of some `words`. "none" among them stands for None."""
+    """A number within bounds, or one of some `words`. "none" among them stands for None.
+
+    With `above`, `low` itself is refused.
+    """
 
     low: float = 0
     high: float = math.inf
     whole: bool = False
     words: tuple[str, ...] = ()
+    above: bool = False
 
     @property
     def advice(self) -> str:
         span = f"from {self.low:g} " + (f"to {self.high:g}" if self.high < math.inf else "up")
+        if self.above:
+            span = f"above {self.low:g}" + (f" and at most {self.high:g}" if self.high < math.inf else "")
         return f"Use a {'whole ' * self.whole}number {span}{''.join(f', or {word}' for word in self.words)}."
 
     def read(self, value: Any) -> Any:
@@ -67,6 +73,8 @@ class Number(Kind):
             return None if word == "none" else word
         number = float(value) if isinstance(value, str | Real) and not isinstance(value, bool) else math.nan
         if not (math.isfinite(number) and self.low <= number <= self.high) or (self.whole and number % 1):
+            raise ValueError
+        if self.above and number == self.low:
             raise ValueError
         return int(number) if self.whole else number
 

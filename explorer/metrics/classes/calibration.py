@@ -7,15 +7,14 @@ of the second of two classes. Definitions follow Metrics Reloaded (arXiv 2206.01
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from explorer.errors import InputError
+from explorer._options import Number, checked
+from explorer.metrics.classes import formulas
 from explorer.metrics.classes.classification import Given
 from explorer.metrics.classes.predictions import Predictions
-from explorer.metrics.core.arguments import require_whole
 from explorer.metrics.counts import ratio
 
 _MOST_BINS = 10_000
@@ -41,7 +40,9 @@ class Reliability:
     @property
     def error(self) -> float:
         """The gap between frequency and confidence, averaged over cases."""
-        return float(np.nansum(self.count * np.abs(self.frequency - self.confidence)) / self.count.sum())
+        held = np.flatnonzero(self.count)
+        weigh = formulas.calibration_error(self.confidence[held], self.frequency[held], held, len(self.count))
+        return float(weigh(self.count[held]))
 
 
 def brier(scores: Given, gt: ArrayLike | None = None) -> float:
@@ -50,7 +51,7 @@ def brier(scores: Given, gt: ArrayLike | None = None) -> float:
     For two classes it is twice scikit-learn's default, which counts only the positive class.
     """
     cases = Predictions.of(scores, gt, scored=True)
-    return float(np.average((_residuals(cases) ** 2).sum(axis=1), weights=cases.counted))
+    return float(np.average(formulas.squared_error(cases.true, cases.probabilities()), weights=cases.counted))
 
 
 def root_brier(scores: Given, gt: ArrayLike | None = None) -> float:
@@ -64,9 +65,8 @@ def nll(scores: Given, gt: ArrayLike | None = None) -> float:
     Infinite if a true class was given probability 0: unlike scikit-learn's log loss, it clips nothing.
     """
     cases = Predictions.of(scores, gt, scored=True)
-    kept = np.flatnonzero(cases.counted)
-    with np.errstate(divide="ignore"):
-        losses = -np.log(cases.probabilities()[kept, cases.true[kept]])
+    kept = cases.counted > 0
+    losses = formulas.negative_log_likelihood(cases.true, cases.probabilities())[kept]
     return float(np.average(losses, weights=cases.counted[kept]))
 
 
@@ -95,13 +95,12 @@ def reliability(
     scores: Given, gt: ArrayLike | None = None, *, bins: int = 10, positive: Hashable | None = None
 ) -> Reliability:
     """Equal-width bins of the highest probability, or of the `positive` class's."""
-    require_whole("bins", bins, 1, _MOST_BINS)
+    bins = checked("bins", bins, Number(1, _MOST_BINS, whole=True))
     cases = Predictions.of(scores, gt, scored=True)
     matrix = cases.probabilities()
     claimed = matrix.argmax(axis=1) if positive is None else cases.index(positive)
     confidence = matrix[np.arange(len(matrix)), claimed]
-    edges = np.arange(bins + 1) / bins
-    which = edges[1:].searchsorted(confidence)
+    edges, which = np.arange(bins + 1) / bins, formulas.bin_of(confidence, bins)
     count, stated, happened = (
         np.bincount(which, cases.counted * values, bins) for values in (1, confidence, cases.true == claimed)
     )
@@ -120,23 +119,12 @@ def kce(scores: Given, gt: ArrayLike | None = None, *, bandwidth: float = 0.5) -
 
     Compare classifiers at one bandwidth; the default is ours. The time grows with the square of the number of cases.
     """
-    from scipy.spatial.distance import cdist
-
-    if not (isinstance(bandwidth, Real) and 0 < bandwidth < math.inf):
-        raise InputError(f"bandwidth is {bandwidth!r}. Use a number above 0.")
+    bandwidth = checked("bandwidth", bandwidth, Number(0, above=True))
     cases = Predictions.of(scores, gt, scored=True)
-    kept = cases.counted > 0
-    matrix, weights = cases.probabilities()[kept], cases.counted[kept]
-    if len(matrix) < 2:
-        return math.nan
-    residuals = _residuals(cases)[kept] * weights[:, None]
-    total, step = 0.0, max(_PAIRS_AT_ONCE // len(matrix), 1)
-    for start in range(0, len(matrix), step):
-        # Each case meets only later ones. A case drawn twice never meets itself, which would bias a bootstrap.
-        kernel = np.triu(np.exp(cdist(matrix[start : start + step], matrix[start:]) / -bandwidth), 1)
-        total += (kernel @ residuals[start:] * residuals[start : start + step]).sum()
-    return float(total / (weights[1:] @ weights.cumsum()[:-1]))
-
-
-def _residuals(cases: Predictions) -> np.ndarray:
-    return (cases.true[:, None] == np.arange(len(cases.classes))) - cases.probabilities()
+    kept = np.flatnonzero(cases.counted)
+    step = max(_PAIRS_AT_ONCE // len(kept), 1)
+    blocks = (
+        formulas.case_pairs(cases.true, cases.probabilities(), kept[start : start + step], kept[start:], bandwidth)
+        for start in range(0, len(kept), step)
+    )
+    return float(formulas.kernel_error(blocks, cases.counted))

@@ -15,12 +15,6 @@ SUM_TOLERANCE = 0.02
 SCORE_PREFIX = re.compile(r"^(?:p|prob|proba|probability|score)_(?=.)")
 
 
-def as_share(value: object, role: str) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise InputError(f"{role} is {value!r}. Use a number from 0 to 1.")
-    return float(value)
-
-
 def as_numbers(values: ArrayLike, role: str) -> np.ndarray:
     """A float64 copy of finite numbers, none negative."""
     array = as_array(values, role)

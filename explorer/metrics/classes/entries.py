@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from explorer.metrics.classes import steps
+from explorer.metrics.classes import formulas, steps
+from explorer.metrics.labels.confusion import macc_from, mcc_from, recall_from
 from explorer.metrics.measure import Measure
 
 _RELOADED = "Maier-Hein et al., Nature Methods 2024, arXiv 2206.01653"
@@ -36,7 +37,7 @@ MEASURES = (
         formula="mean over classes of TP / (TP + FN)",
         empty_case="A class that the truth lacks is left out.",
         pitfalls=("It hides poor precision on a rare class.",),
-        _weigh=steps.of_counts(steps.mean_sensitivity, per_class=False),
+        _weigh=steps.of_counts(lambda counts, _: macc_from(counts), per_class=False),
     ),
     _whole(
         name="mcc",
@@ -46,7 +47,7 @@ MEASURES = (
         range=(-1.0, 1.0),
         empty_case="Undefined when either side is one class throughout, where scikit-learn gives 0.",
         pitfalls=("Its values are hard to interpret.", _PREVALENCE),
-        _weigh=steps.of_counts(steps.correlation, per_class=False),
+        _weigh=steps.of_counts(lambda counts, _: mcc_from(counts, undefined=np.nan), per_class=False),
     ),
     _loss(
         name="expected_cost",
@@ -85,7 +86,7 @@ MEASURES = (
         formula="TP / (TP + FN)",
         empty_case="Undefined without positives.",
         pitfalls=("Alone, it rewards calling everything positive.",),
-        _weigh=steps.of_counts(steps.sensitivity),
+        _weigh=steps.of_counts(lambda counts, _: recall_from(counts)),
     ),
     _per_class(
         name="class_specificity",
@@ -103,7 +104,7 @@ MEASURES = (
         formula="TP / (TP + FP)",
         empty_case="Undefined when the class is never predicted.",
         pitfalls=(_PREVALENCE,),
-        _weigh=steps.of_counts(steps.precision),
+        _weigh=steps.of_counts(lambda counts, _: formulas.precision(counts)),
     ),
     _per_class(
         name="class_f_beta",
@@ -122,7 +123,7 @@ MEASURES = (
         range=(0.0, np.inf),
         empty_case="Undefined without positives, and without false positives.",
         pitfalls=("A very cautious classifier can score high while it misses most cases.",),
-        _weigh=steps.of_counts(steps.likelihood_ratio),
+        _weigh=steps.of_counts(lambda counts, _: formulas.likelihood_ratio(counts)),
     ),
     _per_class(
         name="net_benefit",
@@ -141,7 +142,7 @@ MEASURES = (
         formula="max over cuts of sensitivity, subject to specificity ≥ target",
         empty_case=_ONE_SIDED,
         pitfalls=("The cut is chosen on the images that are scored, which flatters it. Set it on separate data.",),
-        _weigh=steps.of_ranking(steps.AT_TARGET),
+        _weigh=steps.of_ranking(formulas.AT_TARGET),
     ),
     _per_class(
         name="auroc",
@@ -150,7 +151,7 @@ MEASURES = (
         formula="area under sensitivity against 1 − specificity; a tie counts half",
         empty_case=_ONE_SIDED,
         pitfalls=(_UNCALIBRATED, "Many easy negatives hide poor precision on a rare class."),
-        _weigh=steps.of_ranking(steps.AUROC),
+        _weigh=steps.of_ranking(formulas.AUROC),
     ),
     _per_class(
         name="class_ap",
@@ -159,7 +160,7 @@ MEASURES = (
         formula="Σ (recallₙ − recallₙ₋₁)·precisionₙ, as in scikit-learn",
         empty_case="Undefined without probabilities or positives.",
         pitfalls=(_UNCALIBRATED, _PREVALENCE),
-        _weigh=steps.of_ranking(steps.AP),
+        _weigh=steps.of_ranking(formulas.AP),
     ),
     _loss(
         name="brier",
@@ -185,12 +186,12 @@ MEASURES = (
     _loss(
         name="nll",
         label="NLL",
-        meaning="Mean surprise at the true class.",
+        meaning="Mean negative log-likelihood of the true class.",
         formula="mean of −ln(the true class's probability)",
         range=(0.0, np.inf),
         empty_case=f"{_NO_SCORES} A probability of 0 counts as 2⁻⁵², as in scikit-learn.",
         pitfalls=("A few confident errors dominate it.", _MIXED),
-        _terms=steps.surprise,
+        _terms=steps.negative_log_likelihood,
     ),
     _loss(
         name="ece",

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer._lazy import cached
+from explorer._options import Number, checked
 from explorer.errors import InputError
 from explorer.metrics.classes import cases
 
@@ -90,7 +91,7 @@ class Predictions:
         if threshold is None:
             predicted = matrix.argmax(axis=1)
         elif len(names) == 2:
-            predicted = (matrix[:, 1] >= cases.as_share(threshold, "threshold")).astype(np.intp)
+            predicted = (matrix[:, 1] >= checked("threshold", threshold, Number(0, 1))).astype(np.intp)
         else:
             raise InputError(f"A risk threshold needs two classes, and there are {len(names)}. Leave it out.")
         return cls(names, cases.indices(true, names), predicted, matrix, _vector(weights))
@@ -120,10 +121,8 @@ class Predictions:
     @cached
     def confusion(self) -> np.ndarray:
         """The weighted K×K counts, with the true class down and the predicted class across."""
-        from sklearn.metrics import confusion_matrix
-
-        labels = np.arange(len(self.classes))
-        matrix = confusion_matrix(self.true, self.predicted, labels=labels, sample_weight=self.counted)
+        count = len(self.classes)
+        matrix = np.bincount(self.true * count + self.predicted, self.counted, count**2).reshape(count, count)
         matrix.flags.writeable = False
         return matrix
 

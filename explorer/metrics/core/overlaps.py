@@ -6,11 +6,12 @@ never the product of the two object counts.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from explorer._options import Choice, checked
 from explorer.errors import InputError
 from explorer.metrics.core import arguments, arrays
 
@@ -58,7 +59,7 @@ class Objects:
 
     def without(self, pixels: np.ndarray | None) -> "Objects":
         """The same objects with some pixels taken away."""
-        return self if pixels is None else Objects(self.labels * ~pixels, self.ids)
+        return self if pixels is None else Objects(np.where(pixels, 0, self.labels), self.ids)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +101,7 @@ def find_objects(
         ignore: Pixels that are background, whatever they hold.
         role: What error messages call the array.
     """
-    arguments.require_choice("objects", objects, ObjectRule)
+    objects = checked("objects", objects, Choice(*get_args(ObjectRule)))
     array = arrays.as_array(values, role)
     if array.ndim not in (2, 3):
         raise InputError(f"The {role} has shape {array.shape}. Pass one 2-D image or 3-D volume.")
@@ -132,7 +133,7 @@ def overlaps(pred: Objects, gt: Objects) -> Overlaps:
     changes |= right[1:] != right[:-1]
     starts, lengths = _runs(changes)
     left, right = left[starts].astype(np.int64), right[starts].astype(np.int64)
-    both = np.flatnonzero(left * right)
+    both = np.flatnonzero((left != 0) & (right != 0))
     keys, cell = np.unique((left[both] - 1) * gt.count + right[both] - 1, return_inverse=True)
     rows, columns = np.divmod(keys, max(gt.count, 1))
     areas = _totals(left, lengths, pred.count + 1)[1:], _totals(right, lengths, gt.count + 1)[1:]

@@ -123,8 +123,13 @@ def class_counts(matrices: ArrayLike) -> Counts:
     stack = np.asarray(matrices)
     if stack.ndim < 2 or stack.shape[-1] != stack.shape[-2]:
         raise InputError(f"The confusion matrices have shape {stack.shape}. Pass an array shaped (..., K, K).")
-    tp, true, predicted = np.einsum("...ii->...i", stack).copy(), stack.sum(axis=-1), stack.sum(axis=-2)
-    return Counts(tp, predicted - tp, true - tp, true.sum(axis=-1, keepdims=True) - true - (predicted - tp))
+    return against_rest(np.einsum("...ii->...i", stack).copy(), stack.sum(axis=-1), stack.sum(axis=-2))
+
+
+def against_rest(tp: np.ndarray, true: np.ndarray, predicted: np.ndarray) -> Counts:
+    """Each class against the rest, from a matrix's diagonal, row sums and column sums."""
+    fp, negatives = predicted - tp, true.sum(axis=-1, keepdims=True) - true
+    return Counts(tp, fp, true - tp, negatives - fp)
 
 
 def miou_of(matrices: ArrayLike, *, classes: np.ndarray | None = None) -> np.ndarray:
@@ -134,13 +139,22 @@ def miou_of(matrices: ArrayLike, *, classes: np.ndarray | None = None) -> np.nda
 
 def macc_of(matrices: ArrayLike, *, classes: np.ndarray | None = None) -> np.ndarray:
     """`macc` of each matrix, over the classes that a boolean vector selects."""
-    counts = class_counts(matrices)
-    return _class_mean(ratio(counts.tp, counts.tp + counts.fn, np.nan), classes)
+    return macc_from(class_counts(matrices), classes=classes)
 
 
 def mcc_of(matrices: ArrayLike) -> np.ndarray:
     """`mcc` of each matrix."""
     return mcc_from(class_counts(matrices))
+
+
+def recall_from(counts: Counts) -> np.ndarray:
+    """Each class's recall, or sensitivity; NaN for a class that the ground truth lacks."""
+    return ratio(counts.tp, counts.tp + counts.fn, np.nan)
+
+
+def macc_from(counts: Counts, *, classes: np.ndarray | None = None) -> np.ndarray:
+    """`macc`, which classification calls balanced accuracy, from each class's counts on the last axis."""
+    return _class_mean(recall_from(counts), classes)
 
 
 def accuracy_from(counts: Counts) -> np.ndarray:
@@ -151,15 +165,20 @@ def accuracy_from(counts: Counts) -> np.ndarray:
 def kappa_from(counts: Counts) -> np.ndarray:
     """`kappa` from the same."""
     tp, fp, fn, tn = _as_floats(counts)
-    value = ratio((tp * tn - fp * fn).sum(axis=-1), ((tp + fn) * (fn + tn)).sum(axis=-1))
-    return np.where((tp + fn).any(axis=-1), value, np.nan)
+    # N²·(observed − chance agreement) and N²·(1 − chance agreement), as sums over classes.
+    beyond_chance = (tp * tn - fp * fn).sum(axis=-1)
+    attainable = ((tp + fn) * (fn + tn)).sum(axis=-1)
+    return np.where((tp + fn).any(axis=-1), ratio(beyond_chance, attainable), np.nan)
 
 
-def mcc_from(counts: Counts) -> np.ndarray:
-    """`mcc` from the same."""
+def mcc_from(counts: Counts, *, undefined: float = 0.0) -> np.ndarray:
+    """`mcc` from the same. It is `undefined` where either side holds a single class."""
     tp, fp, fn, tn = _as_floats(counts)
-    spread = ((tp + fn) * (fp + tn)).sum(axis=-1) * ((tp + fp) * (fn + tn)).sum(axis=-1)
-    return np.where((tp + fn).any(axis=-1), ratio((tp * tn - fp * fn).sum(axis=-1), np.sqrt(spread.clip(0))), np.nan)
+    # N² times the covariance and the variances of the one-hot labels.
+    covariance = (tp * tn - fp * fn).sum(axis=-1)
+    gt_variance, pred_variance = ((tp + fn) * (fp + tn)).sum(axis=-1), ((tp + fp) * (fn + tn)).sum(axis=-1)
+    correlation = ratio(covariance, np.sqrt((gt_variance * pred_variance).clip(0)), undefined)
+    return np.where((tp + fn).any(axis=-1), correlation, np.nan)
 
 
 def miou(pred: ArrayLike, gt: ArrayLike, *, ignore: Labels | None = None, background: bool = True) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from explorer.metrics.labels import steps
-from explorer.metrics.labels.confusion import accuracy_from, kappa_from, mcc_from
+from explorer.metrics.labels.confusion import accuracy_from, kappa_from, mcc_from, recall_from
 from explorer.metrics.labels.volume import volume_error
 from explorer.metrics.measure import Measure, Step, class_mean
 
@@ -56,7 +56,7 @@ _IOU = _entry(
     steps.overlap(lambda counts, _: counts.iou()), _BLIND, _SMALL, source="Jaccard, 1912",
 )  # fmt: skip
 _RECALL = _entry(
-    "recall", "Recall", "Share of the structure that is found.", "TP / (TP + FN)", steps.rate(steps.recall),
+    "recall", "Recall", "Share of the structure that is found.", "TP / (TP + FN)", steps.rate(recall_from),
     "It rewards predicting everything.", empty_case="A class that the GT lacks is left out.",
 )  # fmt: skip
 

@@ -4,13 +4,11 @@ Both measures take 2-D or 3-D masks and count pixels, so they know nothing of sp
 """
 
 import math
-from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from explorer.errors import InputError
-from explorer.metrics.core.arguments import require_whole
+from explorer._options import Number, checked
 from explorer.metrics.labels.scans import enclosing, label_boxes
 from explorer.metrics.labels.surface.points import as_masks
 
@@ -25,13 +23,11 @@ def cldice(pred: ArrayLike, gt: ArrayLike) -> float:
     from skimage.morphology import skeletonize
 
     pred, gt = _cropped(*as_masks(pred, gt))
-    shares = []
-    for mask, other in ((pred, gt), (gt, pred)):
-        inside = other[skeletonize(mask)]
-        if inside.size == 0:
-            return math.nan
-        shares.append(float(inside.mean()))
-    return 2 * math.prod(shares) / sum(shares) if any(shares) else math.nan
+    pred_in_gt, gt_in_pred = gt[skeletonize(pred)], pred[skeletonize(gt)]
+    if pred_in_gt.size == 0 or gt_in_pred.size == 0:
+        return math.nan
+    precision, sensitivity = float(pred_in_gt.mean()), float(gt_in_pred.mean())  # The paper's Tprec and Tsens.
+    return 2 * precision * sensitivity / (precision + sensitivity) if precision + sensitivity > 0 else math.nan
 
 
 def boundary_iou(pred: ArrayLike, gt: ArrayLike, *, ratio: float = 0.02, width: int | None = None) -> float:
@@ -44,14 +40,12 @@ def boundary_iou(pred: ArrayLike, gt: ArrayLike, *, ratio: float = 0.02, width: 
     from scipy.ndimage import minimum_filter
 
     pred, gt = as_masks(pred, gt)
-    if not isinstance(ratio, Real) or not 0 < ratio <= 1:
-        raise InputError(f"ratio is {ratio!r}. Use a share of the diagonal, above 0 and at most 1.")
-    width = band_width(gt.shape, ratio) if width is None else width
-    require_whole("width", width, 1)
-    size = 2 * min(int(width), max(gt.shape)) + 1
-    first, second = (mask & ~minimum_filter(mask, size, mode="constant") for mask in _cropped(pred, gt))
-    union = np.count_nonzero(first | second)
-    return float(np.count_nonzero(first & second) / union) if union else math.nan
+    ratio = checked("ratio", ratio, Number(0, 1, above=True))
+    width = band_width(gt.shape, ratio) if width is None else checked("width", width, Number(1, whole=True))
+    size = 2 * min(width, max(gt.shape)) + 1
+    pred_band, gt_band = (mask & ~minimum_filter(mask, size, mode="constant") for mask in _cropped(pred, gt))
+    union = np.count_nonzero(pred_band | gt_band)
+    return float(np.count_nonzero(pred_band & gt_band) / union) if union else math.nan
 
 
 def band_width(shape: tuple[int, ...], ratio: float = 0.02) -> int:

@@ -8,8 +8,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from explorer._options import Number, checked
 from explorer.metrics.core import arrays
-from explorer.metrics.core.arguments import require_number
 
 
 def soft_iou(pred: ArrayLike, gt: ArrayLike, *, smooth: float = 1e-15) -> float:
@@ -41,7 +41,7 @@ def _sums(pred: ArrayLike, gt: ArrayLike) -> tuple[float, float]:
 
 
 def _smoothed(part: float, whole: float, smooth: float) -> float:
-    require_number("smooth", smooth, 0)
+    smooth = checked("smooth", int(smooth) if isinstance(smooth, bool) else smooth, Number(0))
     return min((part + smooth) / (whole + smooth), 1.0) if whole + smooth else math.nan
 
 

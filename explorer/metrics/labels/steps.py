@@ -10,8 +10,9 @@ from functools import partial
 
 import numpy as np
 
-from explorer.metrics.counts import Counts, ratio
+from explorer.metrics.counts import Counts
 from explorer.metrics.labels import shape
+from explorer.metrics.labels.confusion import macc_from
 from explorer.metrics.labels.pair import LabelConventions, LabelPair
 from explorer.metrics.measure import Evidence, Step, class_mean, class_terms
 
@@ -120,10 +121,6 @@ def rate(formula: Callable[[Counts], np.ndarray]) -> Step:
     return terms
 
 
-def recall(counts: Counts) -> np.ndarray:
-    return ratio(counts.tp, counts.tp + counts.fn, np.nan)
-
-
 def overall(formula: Callable[[Counts], np.ndarray]) -> Step:
     """A measure of the whole matrix, with all unscored labels as one more class. A class is set against the rest."""
 
@@ -141,7 +138,7 @@ def overall(formula: Callable[[Counts], np.ndarray]) -> Step:
 
 
 def balanced_error(counts: Counts) -> np.ndarray:
-    return 1 - class_mean(class_terms(recall(counts)), None)
+    return 1 - macc_from(counts)
 
 
 def distance(name: str) -> Step:

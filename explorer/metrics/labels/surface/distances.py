@@ -13,31 +13,19 @@ Each function here finds the surfaces anew. For several measures, reduce one `su
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from explorer._options import Choice, checked
 from explorer.errors import InputError
-from explorer.metrics.core.arguments import as_spacing, require_choice
+from explorer.metrics.core.arguments import as_spacing
 from explorer.metrics.labels.scans import Box, as_label_maps, as_labels, enclosing, label_boxes, memory_order
 from explorer.metrics.labels.surface.areas import element_sizes
 from explorer.metrics.labels.surface.evidence import DirectedDistances, Hd95Convention, Surface, SurfaceDistances
 from explorer.metrics.labels.surface.nearest import nearest_distances
 from explorer.metrics.labels.surface.points import as_masks, require_plane_or_volume, surface_points
-
-__all__ = [
-    "DirectedDistances",
-    "Hd95Convention",
-    "Surface",
-    "SurfaceDistances",
-    "assd",
-    "hd",
-    "hd95",
-    "label_surfaces",
-    "masd",
-    "nsd",
-    "surface_distances",
-]
 
 Spacing = Sequence[float] | np.ndarray | None
 
@@ -64,7 +52,7 @@ def label_surfaces(
     """
     pred, gt = as_label_maps(pred, gt)
     require_plane_or_volume(gt)
-    require_choice("surface", surface, Surface)
+    surface = checked("surface", surface, Choice(*get_args(Surface)))
     steps = as_spacing(spacing, gt.ndim).tolist()
     if not isinstance(regions, Mapping):
         raise InputError(f"regions is {regions!r}. Map each name to its labels, as in {{'kidney': [1, 2]}}.")
@@ -115,7 +103,7 @@ def hd95(
 
     One empty mask gives infinity, and two give NaN.
     """
-    require_choice("convention", convention, Hd95Convention)
+    convention = checked("convention", convention, Choice(*get_args(Hd95Convention)))
     surface: Surface = "element" if convention == "area-weighted" else "voxel"
     return surface_distances(pred, gt, spacing=spacing, surface=surface).hd95(convention)
 

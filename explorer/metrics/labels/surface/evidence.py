@@ -1,14 +1,14 @@
-"""The distances between two surfaces, and their reductions. `surface` documents the conventions."""
+"""The distances between two surfaces, and their reductions. `distances` documents the conventions."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
+from explorer._options import Choice, Number, checked
 from explorer.errors import InputError
-from explorer.metrics.core.arguments import require_choice, require_number
 
 Surface = Literal["voxel", "element"]
 Hd95Convention = Literal["directed-max", "pooled", "area-weighted"]
@@ -60,7 +60,7 @@ class SurfaceDistances:
 
         Elements count by their area, so on them "area-weighted" is another name for "directed-max".
         """
-        require_choice("convention", convention, Hd95Convention)
+        convention = checked("convention", convention, Choice(*get_args(Hd95Convention)))
         if convention == "area-weighted" and self.surface != "element":
             raise InputError('Voxel surfaces have no areas. For an area-weighted HD95, pass surface="element".')
         if convention == "pooled":
@@ -81,10 +81,10 @@ class SurfaceDistances:
 
     def nsd(self, tolerance: float) -> float:
         """The share of both surfaces within `tolerance`, in `unit`, of the other."""
-        require_number("tolerance", tolerance, 0)
+        tolerance = checked("tolerance", tolerance, Number(0))
         sides = self.pred_to_gt, self.gt_to_pred
         total = sum(side.weights.sum() for side in sides)
-        within = sum((side.weights * (side.distances <= tolerance)).sum() for side in sides)
+        within = sum(np.where(side.distances <= tolerance, side.weights, 0).sum() for side in sides)
         return float(within / total) if total else math.nan
 
     def _percentile(self, distances: np.ndarray, weights: np.ndarray) -> float:

@@ -1,6 +1,6 @@
 """Record what medpy and surface-distance give for random anisotropic masks.
 
-.venv-peers/bin/python tests/metrics/golden/write_surfaces.py
+.venv-peers/bin/python tests/metrics/labels/golden/write_surfaces.py
 """
 
 import base64

@@ -73,6 +73,30 @@ def test_agrees_with_scikit_learn(seed, classes):
 
 
 @samples
+def test_agrees_with_scikit_learn_under_weights_and_ties(seed, classes):
+    scores, gt = calibrated(seed, classes, 200)
+    random = np.random.default_rng(seed)
+    scores = np.array([random.multinomial(10, row) for row in scores]) / 10
+    weights = random.poisson(1, len(gt)) * random.random(len(gt))
+    cases, weighted = Predictions.from_scores(scores, gt, weights=weights), {"sample_weight": weights}
+    pred = cases.predicted
+    assert cases.confusion == close(sk.confusion_matrix(gt, pred, **weighted))
+    assert balanced_accuracy(cases) == close(sk.balanced_accuracy_score(gt, pred, **weighted))
+    assert expected_cost(cases) == close(1 - sk.balanced_accuracy_score(gt, pred, **weighted))
+    assert weighted_kappa(cases, costs="linear") == close(sk.cohen_kappa_score(gt, pred, weights="linear", **weighted))
+    for k in range(classes):
+        true, called, risks = gt == k, pred == k, scores[:, k]
+        assert class_sensitivity(cases, positive=k) == close(sk.recall_score(true, called, **weighted))
+        assert class_specificity(cases, positive=k) == close(sk.recall_score(~true, ~called, **weighted))
+        assert class_precision(cases, positive=k) == close(sk.precision_score(true, called, **weighted))
+        assert class_f_beta(cases, positive=k) == close(sk.f1_score(true, called, **weighted))
+        assert auroc(cases, positive=k) == close(sk.roc_auc_score(true, risks, **weighted))
+        assert class_ap(cases, positive=k) == close(sk.average_precision_score(true, risks, **weighted))
+        fpr, tpr, _ = sk.roc_curve(true, risks, drop_intermediate=False, **weighted)
+        assert sensitivity_at_specificity(cases, specificity=0.7, positive=k) == close(tpr[fpr <= 0.3].max())
+
+
+@samples
 def test_costs_kappa_and_mcc_follow_their_definitions(seed, classes):
     scores, gt = calibrated(seed, classes)
     pred, costs = scores.argmax(axis=1), np.random.default_rng(seed).random((classes, classes))
@@ -242,7 +266,7 @@ def test_predictions_are_frozen_copies():
         (lambda: brier(Predictions.of([0], [1])), "needs class probabilities"),
         (lambda: auroc([0.1, 0.9], [0, 1], positive="ill"), "not one of the classes"),
         (lambda: ece([0.1], [0], bins=0), "bins is 0"),
-        (lambda: kce([0.1], [0], bandwidth=0), "bandwidth is 0"),
+        (lambda: kce([0.1], [0], bandwidth=0), "bandwidth is 0. Use a number above 0"),
         (lambda: net_benefit([0.1], [0], threshold=1), "below 1"),
         (lambda: sensitivity_at_specificity([0.1], [0], specificity=90), "from 0 to 1"),
         (lambda: expected_cost([0, 1], [0, 1], costs=np.ones((3, 3))), "Pass 2×2"),
