@@ -14,8 +14,7 @@ from .errors import (
 from .evaluation.accumulator import Accumulator as Accumulator
 from .evaluation.conventions import compare_conventions as compare_conventions
 from .evaluation.evaluate import evaluate as evaluate
-from .evaluation.results.result import Result as Result
-from .evaluation.results.storage import load_result as load_result
+from .evaluation.results.result import Result as Result, load_result as load_result
 from .evaluation.single import Scores as Scores, score as score
 from .metrics.catalogue import register_measure as register_measure
 from .protocols.protocol import Protocol as Protocol

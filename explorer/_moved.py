@@ -17,7 +17,7 @@ MOVED = {
     "evaluation.result": "evaluation.results.result",
     "evaluation.rivals": "evaluation.conventions",
     "evaluation.run": "evaluation.results.run",
-    "evaluation.storage": "evaluation.results.storage",
+    "evaluation.storage": "evaluation.results.result",
     "metrics._classes_options": "metrics.classes.options",
     "metrics._detection_options": "metrics.objects.options",
     "metrics._edges_measures": "metrics.edges.entries",

@@ -17,7 +17,7 @@ import explorer
 from explorer.data.datasets.bundled import SAMPLE_SETS
 from explorer.evaluation.evaluate import evaluate_datasets
 from explorer.evaluation.inputs import open_inputs
-from explorer.evaluation.results.storage import to_bytes
+from explorer.evaluation.results.result import to_bytes
 from explorer.evaluation.running.workers import Workers
 from tests.support import CASES
 

@@ -18,7 +18,8 @@ from explorer.data.datasets.layout import name_methods
 from explorer.data.formats.decode import Source, is_path
 from explorer.errors import InputError
 from explorer.evaluation.inputs import open_inputs
-from explorer.evaluation.single import as_source, score
+from explorer.evaluation.pairs import as_source
+from explorer.evaluation.single import score
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 

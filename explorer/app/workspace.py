@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlencode
@@ -15,9 +14,9 @@ from explorer.data.datasets.confinement import outside
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.datasets.layout import name_methods
 from explorer.data.datasets.toolkit import is_toolkit_file
-from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.errors import ExplorerError, InputError
 from explorer.evaluation.inputs import open_inputs
+from explorer.evaluation.pairs import mask_check
 from explorer.evaluation.suggest import suggest_protocol
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
@@ -69,8 +68,8 @@ class Workspace(param.Parameterized):
         return self._settled[self.dataset]
 
     def holds_masks(self, method: str) -> bool:
-        check = partial(all_within_zero_and_one, self.current.files_of(method), self.protocol.reading)
-        return self._mask_checks.setdefault((self.dataset, method), cache(check))()
+        check = mask_check(self.current, method, self.protocol)
+        return self._mask_checks.setdefault((self.dataset, method), check)()
 
     def open(self, source: Source, protocol: Protocol | None = None, **place: str) -> bool:
         """Switch to other data or another protocol. A refusal is kept in `problem`, and nothing changes."""
@@ -185,7 +184,7 @@ class Workspace(param.Parameterized):
         if not source and self.start.datasets:
             return self.start.datasets, protocol, self.start.result if protocol == self.start.protocol else None
         if len(data) == 1 and data[0].lower().endswith(".zip"):
-            from explorer.evaluation.results.storage import load_result
+            from explorer.evaluation.results.result import load_result
 
             saved = Start.from_result(load_result(self.allowed(data[0])))
             return saved.datasets, saved.protocol, saved.result

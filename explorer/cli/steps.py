@@ -61,7 +61,7 @@ def saved_result(source: Input, recipe: Recipe) -> "Result | None":
     """The saved results that the input names, combined; None if it names files to score."""
     if not source.is_saved:
         return None
-    from explorer.evaluation.results.storage import load_result
+    from explorer.evaluation.results.result import load_result
 
     options = vars(recipe) | vars(source) | {"roots": None}
     if given := [name for name, value in options.items() if value not in (None, [])]:

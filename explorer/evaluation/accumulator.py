@@ -13,10 +13,11 @@ from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.data.notes import CommonNotes, FileNote, Notice, plural, worth_telling
 from explorer.errors import InputError
 from explorer.evaluation.batches import items_of
+from explorer.evaluation.pairs import LONE_METHOD, LONE_TRUTH, CaseReader, TruthSummary, lone_dataset, require_scorable
 from explorer.evaluation.results.averaging import addends, from_unit_sums
 from explorer.evaluation.running.records import Job, Record
 from explorer.evaluation.running.stacking import stack_records
-from explorer.evaluation.single import LONE_METHOD, Scores, ignored_everything, lone_case, nothing_but_void, warn_of
+from explorer.evaluation.single import Scores, warn_of
 from explorer.metrics.core.arrays import as_array
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
@@ -70,22 +71,21 @@ class Accumulator:
             raise InputError(f"The batch has {len(preds)} predictions and {len(truths)} GTs. Pass one GT for each.")
         batch = Accumulator(protocol)
         batch._has_greys = self._has_greys
-        for case in map(lone_case, preds, truths, repeat(group)):
-            batch._add(case)
+        for dataset in map(lone_dataset, preds, truths, repeat(group)):
+            batch._add(dataset)
         return self.merge(batch)
 
-    def _add(self, case: Case) -> None:
-        family = self._protocol._family
-        protocol = family.settle(self._protocol, Dataset("", (LONE_METHOD,), (case,)))
-        reference = family.read_truth(case, protocol)
-        if CommonNotes.ALL_VOID in reference.notes:
-            self._truth_notes[CommonNotes.ALL_VOID] += 1
+    def _add(self, dataset: Dataset) -> None:
+        family, (case,) = self._protocol._family, dataset.cases
+        protocol = family.settle(self._protocol, dataset)
+        reader = CaseReader(case, protocol)
+        self._truth_notes.update(set(reader.reference.notes))
+        if reader.is_void:
             return
-        prepared = family.prepare(case, LONE_METHOD, reference, protocol, lambda: True)
-        record = Job.of(protocol).record(reference, prepared)
-        self._truth_notes.update(set(record.truth_notes))
+        prepared = reader.pair()
+        record = Job.of(protocol).record(reader.reference, prepared)
         self._notes.update(set(record.notes))
-        self._has_foreground |= record.area > 0
+        self._has_foreground |= record.area != 0
         if protocol.family == "map" and not self._has_greys and CommonNotes.BINARY_METHOD not in record.notes:
             self._has_greys = not all_within_zero_and_one([case.preds[LONE_METHOD]], protocol.reading)
         fits_any_task = protocol.family == "labels" and _fits_any_task(case, prepared.pair, protocol)
@@ -128,13 +128,10 @@ class Accumulator:
         return scores
 
     def _scores(self) -> Scores:
-        if not self._count and self._truth_notes:
-            raise nothing_but_void("The ground truth")
-        if not self._count:
+        if not self._count and not self._truth_notes:
             raise InputError("Nothing has been added yet. Call update(pred, gt) first.")
-        protocol = min(self._settled or self._open, key=lambda each: each.signature)
-        if not self._has_foreground and self._truth_notes[CommonNotes.IGNORED]:
-            raise ignored_everything("The ground truth", protocol)
+        protocol = min(self._settled or self._open or {self._protocol}, key=lambda each: each.signature)
+        require_scorable(LONE_TRUTH, TruthSummary(self._truth_notes, self._has_foreground, self._count > 0), protocol)
         notices, scores = self._notices(), {}
         if self._records:
             scored = [

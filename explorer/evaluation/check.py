@@ -1,14 +1,12 @@
 """A dry run: how every file pairs and decodes."""
 
 from dataclasses import dataclass, field
-from functools import cache, partial
 
 from explorer.data.datasets.dataset import Case, Dataset
-from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.data.notes import CommonNotes, FileNote, Notice, group_notes
 from explorer.errors import InputError, UnreadableFileError
+from explorer.evaluation.pairs import CaseReader, TruthSummary, mask_check, require_groups, require_scorable
 from explorer.evaluation.running.workers import Workers
-from explorer.evaluation.single import ignored_everything, nothing_but_void
 from explorer.protocols.protocol import Protocol
 
 
@@ -22,27 +20,21 @@ class Checked:
 
 
 def check_dataset(dataset: Dataset, protocol: Protocol, workers: Workers) -> Checked:
-    family = protocol._family
-    protocol = family.settle(protocol, dataset)
-    holds_masks = {
-        method: cache(partial(all_within_zero_and_one, dataset.files_of(method), protocol.reading))
-        for method in dataset.methods
-    }
-
-    areas: list[float] = []
+    protocol = protocol._family.settle(protocol, dataset)
+    holds_masks = {method: mask_check(dataset, method, protocol) for method in dataset.methods}
+    truths: list[tuple[float, list[FileNote]]] = []
 
     def inspect(case: Case) -> dict[str | None, list[FileNote] | InputError]:
-        found: dict[str | None, list[FileNote] | InputError] = {}
         try:
-            reference = family.read_truth(case, protocol)
+            reader = CaseReader(case, protocol)
         except InputError as error:
             return {None: error.with_traceback(None)}
-        found[None] = reference.notes
-        areas.append(reference.area)
+        found: dict[str | None, list[FileNote] | InputError] = {None: reader.reference.notes}
+        truths.append((reader.reference.area, reader.reference.notes))
         for method in case.preds:
             try:
-                notes = family.prepare(case, method, reference, protocol, holds_masks[method]).notes
-                found[method] = [CommonNotes.ALL_VOID] if CommonNotes.ALL_VOID in reference.notes else notes
+                notes = reader.pair(method, holds_masks[method]).notes
+                found[method] = [CommonNotes.ALL_VOID] if reader.is_void else notes
             except InputError as error:
                 found[method] = error.with_traceback(None)
         return found
@@ -62,10 +54,12 @@ def check_dataset(dataset: Dataset, protocol: Protocol, workers: Workers) -> Che
         checked.problems += [found for _, found in own if isinstance(found, InputError) and found not in known]
         if side is not None:
             checked.rows += [_row(dataset, case, side, found) for case, found in own]
-        elif not any(areas) and any(CommonNotes.IGNORED in each for _, each in notes):
-            checked.problems.append(ignored_everything(dataset.name, protocol))
-        elif notes and all(CommonNotes.ALL_VOID in each for _, each in notes):
-            checked.problems.append(nothing_but_void(dataset.name))
+    try:
+        require_groups(dataset, protocol)
+        if truths:
+            require_scorable(dataset.name, TruthSummary.of(truths), protocol)
+    except InputError as error:
+        checked.problems.append(error)
     return checked
 
 

@@ -14,7 +14,6 @@ import numpy as np
 
 from explorer.data.datasets.dataset import Case, Dataset, pair_paths
 from explorer.data.formats.decode import EXTENSIONS, PathLike
-from explorer.data.formats.geotiff import placement_notes
 from explorer.data.notes import FileNote, Notice
 from explorer.metrics.catalogue import FAMILIES, folder_of
 from explorer.metrics.measure import Measure
@@ -103,13 +102,6 @@ class Family:
     ) -> Prepared:
         """`holds_masks` says whether the method's files that peak at 1 are masks, not faint maps."""
         raise NotImplementedError
-
-    def prepare(
-        self, case: Case, method: str, reference: Reference, protocol: "Protocol", holds_masks: Callable[[], bool]
-    ) -> Prepared:
-        """`read_pair`, with the checks that all families share."""
-        pair, notes = self.read_pair(case, method, reference, protocol, holds_masks)
-        return Prepared(pair, notes + placement_notes(case.preds[method], case.gt))
 
     def truth_files(self, case: Case) -> list[Path]:
         """The files that a case's GT is read from. The cache watches each."""

@@ -8,8 +8,7 @@ import pandas as pd
 from explorer._files import write_atomically
 from explorer.data.formats.decode import PathLike
 from explorer.errors import InputError
-from explorer.evaluation.results.result import Result
-from explorer.evaluation.results.storage import to_bytes
+from explorer.evaluation.results.result import Result, to_bytes
 from explorer.report.formats import writer_for
 from explorer.report.table import Table
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from explorer.app.workspace import Workspace
 from explorer.data.formats.decode import is_path
-from explorer.data.notes import CommonNotes, Notice
+from explorer.data.notes import Notice
 from explorer.errors import InputError
+from explorer.evaluation.pairs import CaseReader, nothing_but_void, notices_of
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.records import Job
 from explorer.evaluation.running.stacking import stack_records
-from explorer.evaluation.single import nothing_but_void, pair_notices
 from explorer.plots.pictures.thumbnails import photo_of
 from explorer.protocols.family import Prepared
 
@@ -27,14 +27,14 @@ class Subject:
 
     def __init__(self, workspace: Workspace) -> None:
         self.case, self.protocol = case, protocol = workspace.case, workspace.settled
-        family = protocol._family
         widened = replace(protocol, measures=tuple(dict.fromkeys(protocol.measures + self.also_shown)), average="image")
         self.measures, self.all_measures = protocol._entries(), widened._entries()
-        self.reference = reference = family.read_truth(case, protocol)
-        if CommonNotes.ALL_VOID in reference.notes:
+        reader = CaseReader(case, protocol)
+        self.reference = reference = reader.reference
+        if reader.is_void:
             raise nothing_but_void(str(case.gt) if is_path(case.gt) else "The ground truth")
         self.truth, self.shape = reference.truth, reference.shape
-        self.notices = pair_notices(reference.notes, [])
+        self.notices = reader.truth_notices()
         self.photo: np.ndarray | None = None
         try:
             self.photo = photo_of(case, self.shape, protocol) if len(self.shape) == 2 else None
@@ -43,7 +43,7 @@ class Subject:
 
         @lru_cache(maxsize=max(2, int(_KEPT_PIXELS / math.prod(self.shape))))
         def read(method: str) -> Prepared:
-            return family.prepare(case, method, reference, protocol, partial(workspace.holds_masks, method))
+            return reader.pair(method, partial(workspace.holds_masks, method))
 
         self.read = read
         self.runs: dict[str, Run] = {}
@@ -59,7 +59,7 @@ class Subject:
     def notices_of(self, method: str) -> list[Notice]:
         found = self.protocol._family.notices(self.runs[method]) if method in self.runs else []
         own = [Notice(f"{method}: {notice.text}", notice.warning) for notice in found]
-        return pair_notices([], self.read(method).notes, method) + own
+        return notices_of(method, self.read(method).notes) + own
 
     def is_of(self, workspace: Workspace) -> bool:
         return self.case is workspace.case and self.protocol == workspace.settled

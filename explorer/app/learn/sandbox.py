@@ -12,9 +12,10 @@ from explorer.app.learn.easel import CHALLENGES, PERTURBATIONS, SHAPES, Easel, a
 from explorer.app.learn.scene import Scene, Scores, entries, large, scored
 from explorer.app.workspace import Workspace
 from explorer.data.datasets.bundled import samples
-from explorer.data.datasets.dataset import Case
+from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.masks.resize import resize_nearest
 from explorer.errors import ExplorerError, InputError
+from explorer.evaluation.pairs import CaseReader, mask_check
 from explorer.plots.pictures.thumbnails import grey
 from explorer.protocols.signature import get_protocol
 from explorer.report import html
@@ -142,16 +143,15 @@ class Sandbox(Scene):
     def _read(self) -> tuple[np.ndarray, np.ndarray]:
         if self.start == _AUDITED and self.workspace:
             case, method, protocol = self.workspace.case, self.workspace.method, self.workspace.protocol
+            holds_masks = mask_check(self.workspace.current, method, protocol)
         else:
             method, protocol, file = "simulated-soft", get_protocol(), f"{self.start}.png"
             case = Case(self.start, samples() / "gt" / file, {method: samples() / "pred" / method / file})
+            holds_masks = mask_check(Dataset("", (method,), (case,)), method, protocol)
         if protocol.family != "map":
             raise InputError(f"The sandbox takes grey maps, and Audit has {protocol.name} open. Choose another start.")
-        reference = protocol._family.read_truth(case, protocol)
-        pred, gt = (
-            protocol._family.prepare(case, method, reference, protocol, lambda: True).pair.values(),
-            reference.truth.mask,
-        )
+        reader = CaseReader(case, protocol)
+        pred, gt = reader.pair(method, holds_masks).pair.values(), reader.reference.truth.mask
         if max(gt.shape) <= _LONGEST_SIDE:
             return pred, gt
         self._remark = f"Shrunk to {_LONGEST_SIDE} pixels a side, so the scores differ a little from Audit's."

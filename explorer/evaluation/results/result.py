@@ -1,5 +1,6 @@
 """The result of an evaluation, and the tables that answer questions about it."""
 
+import io
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,12 +8,13 @@ from typing import Any
 
 import pandas as pd
 
+from explorer._files import user_path, write_atomically
 from explorer._lazy import cached
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.formats.decode import PathLike
 from explorer.data.notes import Notice, listed
 from explorer.errors import InputError
-from explorer.evaluation.results import slices, statistics
+from explorer.evaluation.results import slices, statistics, storage
 from explorer.evaluation.results.caveats import run_notices
 from explorer.evaluation.results.comparing import across_datasets, across_methods
 from explorer.evaluation.results.run import Run
@@ -173,15 +175,10 @@ class Result:
 
     def save(self, path: PathLike) -> Path:
         """Write a zip file that `explorer.load_result` and the app reopen without rescoring."""
-        from explorer._files import write_atomically
-        from explorer.evaluation.results.storage import to_bytes
-
         return write_atomically(path, to_bytes(self))
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Result"], tuple[bytes]]:
         """It goes to another process as it is saved."""
-        from explorer.evaluation.results.storage import from_bytes, to_bytes
-
         return from_bytes, (to_bytes(self),)
 
     def __repr__(self) -> str:
@@ -239,6 +236,27 @@ class Result:
             frames.append(frame.assign(signature=run.protocol.signature))
         table = pd.concat(frames, ignore_index=True)
         return table[[*table.columns.drop("signature"), "signature"]]
+
+
+def load_result(path: PathLike) -> Result:
+    """Reopen a result that `Result.save` or `--save` wrote. The scored files need not exist any more."""
+    return _load(user_path(path), str(path))
+
+
+def to_bytes(result: Result) -> bytes:
+    contents = storage.Contents(result._runs, list(result._datasets.values()), result._reader_notices)
+    return storage.write_archive(contents, {"summary": result.summary, "per_image": result.per_image})
+
+
+def from_bytes(saved: bytes) -> Result:
+    return _load(io.BytesIO(saved), "The result")
+
+
+def _load(source: Path | io.BytesIO, name: str) -> Result:
+    with storage.naming_damage(name):
+        result = Result(*storage.read_archive(source))
+        _ = result.summary, result.per_image  # Evidence of the wrong shape shows only when it is reduced.
+    return result
 
 
 def _merged(first: Dataset, second: Dataset) -> Dataset:

@@ -9,21 +9,21 @@ import io
 import json
 import math
 import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from explorer._files import user_path
 from explorer._version import __version__
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.array_files import npy_stream
-from explorer.data.formats.decode import PathLike
 from explorer.data.formats.raster import Limits
 from explorer.data.notes import Notice
 from explorer.errors import InputError
-from explorer.evaluation.results.result import Result
 from explorer.evaluation.results.run import Run
 from explorer.metrics.catalogue import stored_measure
 from explorer.protocols.signature import get_protocol
@@ -32,50 +32,56 @@ _FORMAT, _VERSION = "segmentation-explorer-result", 1
 _MOST_MANIFEST_BYTES = 500e6
 
 
-def to_bytes(result: Result) -> bytes:
+class Contents(NamedTuple):
+    """What a result is made from."""
+
+    runs: Sequence[Run]
+    datasets: Sequence[Dataset]
+    notices: Sequence[Notice]
+
+
+def write_archive(contents: Contents, tables: Mapping[str, pd.DataFrame]) -> bytes:
     manifest = {
         "format": _FORMAT,
         "version": _VERSION,
         "written_by": __version__,
-        "notices": [[notice.text, notice.warning] for notice in result._reader_notices],
-        "datasets": [_dataset_json(dataset) for dataset in result._datasets.values()],
-        "runs": [_run_json(run) for run in result._runs],
+        "notices": [[notice.text, notice.warning] for notice in contents.notices],
+        "datasets": [_dataset_json(dataset) for dataset in contents.datasets],
+        "runs": [_run_json(run) for run in contents.runs],
     }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("manifest.json", json.dumps(manifest))
-        archive.writestr("summary.csv", result.summary.to_csv(index=False).encode(errors="replace"))
-        archive.writestr("per_image.csv", result.per_image.to_csv(index=False).encode(errors="replace"))
-        for index, run in enumerate(result._runs):
+        for name, table in tables.items():
+            archive.writestr(f"{name}.csv", table.to_csv(index=False).encode(errors="replace"))
+        for index, run in enumerate(contents.runs):
             for position, stack in enumerate(run.evidence.values()):
                 with archive.open(f"runs/{index}/{position}.npy", "w", force_zip64=True) as file:
                     np.save(file, _joined(stack), allow_pickle=False)
     return buffer.getvalue()
 
 
-def load_result(path: PathLike) -> Result:
-    """Reopen a result that `Result.save` or `--save` wrote. The scored files need not exist any more."""
-    return _load(user_path(path), str(path))
+def read_archive(source: Path | io.BytesIO) -> Contents:
+    with zipfile.ZipFile(source) as archive:
+        if archive.getinfo("manifest.json").file_size > _MOST_MANIFEST_BYTES:
+            raise ValueError("its manifest is over 500 MB")
+        manifest = json.loads(archive.read("manifest.json"))
+        if manifest["format"] != _FORMAT:
+            raise ValueError("it has another format")
+        if manifest["version"] != _VERSION:
+            raise InputError(f"it has format version {manifest['version']}. Upgrade Segmentation Explorer.")
+        runs = [_read_run(entry, archive, index) for index, entry in enumerate(manifest["runs"])]
+    datasets = [_read_dataset(entry) for entry in manifest["datasets"]]
+    if not {run.dataset for run in runs} <= {dataset.name for dataset in datasets}:
+        raise ValueError("a run has no data set")
+    return Contents(runs, datasets, [Notice(str(text), bool(warning)) for text, warning in manifest["notices"]])
 
 
-def from_bytes(saved: bytes) -> Result:
-    return _load(io.BytesIO(saved), "The result")
-
-
-def _load(source: Path | io.BytesIO, path: str) -> Result:
+@contextmanager
+def naming_damage(path: str) -> Iterator[None]:
+    """Turn whatever goes wrong while a saved result opens into a refusal that names the file."""
     try:
-        with zipfile.ZipFile(source) as archive:
-            if archive.getinfo("manifest.json").file_size > _MOST_MANIFEST_BYTES:
-                raise ValueError("its manifest is over 500 MB")
-            manifest = json.loads(archive.read("manifest.json"))
-            if manifest["format"] != _FORMAT:
-                raise ValueError("it has another format")
-            if manifest["version"] != _VERSION:
-                raise InputError(f"it has format version {manifest['version']}. Upgrade Segmentation Explorer.")
-            runs = [_read_run(entry, archive, index) for index, entry in enumerate(manifest["runs"])]
-        notices = [Notice(str(text), bool(warning)) for text, warning in manifest["notices"]]
-        result = Result(runs, [_read_dataset(entry) for entry in manifest["datasets"]], notices)
-        _ = result.summary, result.per_image, [result._datasets[name] for name in result.datasets]
+        yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except FileNotFoundError as error:
@@ -84,7 +90,6 @@ def _load(source: Path | io.BytesIO, path: str) -> Result:
         raise InputError(
             f"{path}: it is not a saved result, or it is damaged ({error}). Score again with --save."
         ) from error
-    return result
 
 
 def _joined(stack: np.ndarray) -> np.ndarray:

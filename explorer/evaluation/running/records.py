@@ -8,6 +8,7 @@ import numpy as np
 from explorer.data.datasets.dataset import Case
 from explorer.data.notes import CommonNotes, FileNote
 from explorer.errors import ExplorerError, UnreadableFileError
+from explorer.evaluation.pairs import CaseReader
 from explorer.metrics.maps.breakdown import ErrorKind, classify
 from explorer.metrics.maps.pair import MapPair
 from explorer.metrics.measure import Evidence, evidence_for, gather
@@ -27,7 +28,6 @@ class Record:
 
     @property
     def is_void(self) -> bool:
-        """With no pixel to score, the empty-case rules would give a free 0 or 1."""
         return CommonNotes.ALL_VOID in self.truth_notes
 
 
@@ -63,17 +63,14 @@ def score_cases(job: Job, cases: Sequence[Case]) -> list[dict[str, Outcome]]:
 
 
 def _score_case(job: Job, case: Case) -> dict[str, Outcome]:
-    protocol, family = job.protocol, job.protocol._family
     try:
-        reference = family.read_truth(case, protocol)
+        reader = CaseReader(case, job.protocol)
     except UnreadableFileError as error:
         return dict.fromkeys(case.preds, str(error))
     outcomes: dict[str, Outcome] = {}
     for method in case.preds:
         try:
-            outcomes[method] = job.record(
-                reference, family.prepare(case, method, reference, protocol, lambda: job.holds_masks)
-            )
+            outcomes[method] = job.record(reader.reference, reader.pair(method, lambda: job.holds_masks))
         except UnreadableFileError as error:
             outcomes[method] = str(error)
         except Exception as error:

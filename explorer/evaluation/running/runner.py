@@ -8,12 +8,12 @@ from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.data.notes import CommonNotes, Notice, group_notes
 from explorer.errors import InputError
+from explorer.evaluation.pairs import TruthSummary, require_groups, require_scorable
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.cache import Cache, cache_key, code_digest, decode_record, encode_record, file_state
 from explorer.evaluation.running.records import Job, Outcome, Record, score_cases
 from explorer.evaluation.running.stacking import stack_records, whole_runs
 from explorer.evaluation.running.workers import Workers
-from explorer.evaluation.single import ignored_everything, nothing_but_void
 from explorer.protocols.protocol import Protocol
 
 _MOST_CASES_PER_TASK = 8
@@ -24,8 +24,7 @@ def run_datasets(
 ) -> tuple[list[Run], list[Notice]]:
     jobs = [Job.of(protocol._family.settle(protocol, dataset), fixes=fixes) for dataset in datasets]
     for dataset, job in zip(datasets, jobs, strict=True):
-        if job.protocol.average == "group" and not all(case.group for case in dataset.cases):
-            raise InputError(f"{dataset.name}: averaging by group needs groups. Use sub-folders, or pass --groups.")
+        require_groups(dataset, job.protocol)
     workers.expect(sum(len(dataset.cases) * len(dataset.methods) for dataset in datasets))
     runs: list[Run] = []
     notices: list[Notice] = []
@@ -121,13 +120,9 @@ def _notices(dataset: Dataset, outcomes: list[dict[str, Outcome]], protocol: Pro
     truths = {name: record for found in records.values() for name, record in found.items()}
     if not truths:
         raise InputError(f"Nothing could be scored. {next(iter(outcomes[0].values()))}")
-    if not any(record.area for record in truths.values()):
-        if any(CommonNotes.IGNORED in record.truth_notes for record in truths.values()):
-            raise ignored_everything(dataset.name, protocol)
-        if protocol.reading.foreground:
-            raise InputError(f"{dataset.name}: no GT holds a --foreground value. `seg-explorer check` shows theirs.")
-    if all(record.is_void for record in truths.values()):
-        raise nothing_but_void(dataset.name)
+    require_scorable(
+        dataset.name, TruthSummary.of([(each.area, each.truth_notes) for each in truths.values()]), protocol
+    )
     notices = group_notes("GT", "file", ((name, record.truth_notes) for name, record in truths.items()))
     for method, found in records.items():
         notices += group_notes(

@@ -3,7 +3,6 @@
 import base64
 import io
 from collections.abc import Sequence
-from functools import partial
 from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from PIL import Image
 
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.masks.photo import read_photo
-from explorer.data.masks.prediction import all_within_zero_and_one
+from explorer.evaluation.pairs import CaseReader, mask_check
 from explorer.metrics.catalogue import folder_of
 from explorer.plots import colours
 from explorer.protocols.protocol import Protocol
@@ -31,11 +30,9 @@ class Pictures(NamedTuple):
 
 
 def pictures_of(dataset: Dataset, image: str, method: str, protocol: Protocol) -> Pictures:
-    case = dataset.case(image)
-    holds_masks = partial(all_within_zero_and_one, dataset.files_of(method), protocol.reading)
-    reference = protocol._family.read_truth(case, protocol)
-    pair, _ = protocol._family.prepare(case, method, reference, protocol, holds_masks)
-    return _painter(protocol).pictures(case, reference, pair, protocol)
+    reader = CaseReader(dataset.case(image), protocol)
+    pair, _ = reader.pair(method, mask_check(dataset, method, protocol))
+    return _painter(protocol).pictures(reader.case, reader.reference, pair, protocol)
 
 
 def legend_of(protocol: Protocol) -> Sequence[tuple[str, str]]:

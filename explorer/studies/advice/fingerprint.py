@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -12,8 +12,9 @@ import numpy as np
 from explorer.data.boxes.sources import box_file, is_table
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.masks.side_tables import table_beside
-from explorer.data.notes import CommonNotes, listed, plural
+from explorer.data.notes import listed, plural
 from explorer.errors import InputError, UnreadableFileError
+from explorer.evaluation.pairs import CaseReader, mask_check
 from explorer.evaluation.running.stacking import whole_runs
 from explorer.evaluation.running.workers import Workers
 from explorer.metrics.catalogue import FAMILIES
@@ -111,29 +112,29 @@ def _looks(dataset: Dataset, protocol: Protocol, workers: Workers) -> list[_Look
     # Reading needs neither scores nor lengths, so nothing that only scoring would refuse gets in the way.
     if protocol.family == "instances":
         protocol = protocol.override(measures="pq", matching="overlap", min_score="none")
-    first = next(filter(None, (_look(case, methods, protocol) for case in cases)), None)
+    masks = {method: mask_check(dataset, method, protocol) for method in methods}
+    first = next(filter(None, (_look(case, masks, protocol) for case in cases)), None)
     if first is None:
         raise InputError(f"{dataset.name}: none of its GT files can be scored. `seg-explorer check` says why.")
     count = min(len(cases), _MOST_IMAGES if first.dimensions == 2 else _MOST_VOLUMES)
     rows = np.linspace(0, len(cases) - 1, count).round().astype(int)[1:]
     looks = {0: first}
     workers.expect(len(rows))
-    for row, look in workers.map(_look, ((row, (cases[row], methods, protocol)) for row in rows)):
+    for row, look in workers.map(_look, ((row, (cases[row], masks, protocol)) for row in rows)):
         looks[row] = look
         workers.advance(1)
     return [looks[row] for row in sorted(looks) if looks[row]]
 
 
-def _look(case: Case, methods: Sequence[str], protocol: Protocol) -> _Look | None:
-    family = protocol._family
+def _look(case: Case, masks: Mapping[str, Callable[[], bool]], protocol: Protocol) -> _Look | None:
     try:
-        reference = family.read_truth(case, protocol)
-        pairs = {method: family.prepare(case, method, reference, protocol, lambda: True).pair for method in methods}
+        reader = CaseReader(case, protocol)
+        pairs = {method: reader.pair(method, holds_masks).pair for method, holds_masks in masks.items()}
     except UnreadableFileError:  # Scoring names it.
         return None
-    if CommonNotes.ALL_VOID in reference.notes:
+    if reader.is_void:
         return None
-    truth, area = reference.truth, reference.area
+    truth, area = reader.reference.truth, reader.reference.area
     if protocol.family == "boxes":
         sizes = np.prod(truth.boxes.corners[:, 2:] - truth.boxes.corners[:, :2], axis=1)
         look = _Look(2, [Structure(1, int(size), 1, 0, 0) for size in sizes], area, _one(sizes.size))

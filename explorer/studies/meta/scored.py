@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from explorer.data.datasets.dataset import Case, Dataset
-from explorer.data.masks.prediction import all_within_zero_and_one, read_prediction
-from explorer.data.masks.truth import read_truth
+from explorer.data.masks.prediction import read_prediction
 from explorer.data.notes import Notice, listed, plural
 from explorer.errors import InputError
+from explorer.evaluation.pairs import CaseReader, mask_check
 from explorer.evaluation.results.statistics import on_common_images
 from explorer.evaluation.running.runner import run_datasets
 from explorer.evaluation.running.workers import Workers
@@ -31,7 +31,7 @@ class Scorer:
     holds_masks: Mapping[str, bool]
 
     def truth(self, case: Case) -> Truth:
-        return read_truth(case.gt, self.protocol.reading)[0]
+        return CaseReader(case, self.protocol).reference.truth
 
     def runs(self, case: Case) -> Runs:
         return Runs.of(self.truth(case))
@@ -101,7 +101,7 @@ def score_dataset(dataset: Dataset, protocol: Protocol, workers: Workers) -> tup
     if failures:
         lost = plural(len(unreadable), "image")
         notices.append(Notice(f"{lost} left out for every method: {listed(failures, 3)}", warning=True))
-    holds_masks = {each: all_within_zero_and_one(dataset.files_of(each), protocol.reading) for each in dataset.methods}
+    holds_masks = {each: mask_check(dataset, each, protocol)() for each in dataset.methods}
     scores = np.array([[run.per_image[name] for name in protocol.measures] for run in runs], np.float64)
     scorer = Scorer(protocol, runs[0].entries, holds_masks)
     return ScoredDataset(dataset, cases, scorer, scores.transpose(2, 0, 1), bool(failures)), notices

@@ -1,0 +1,121 @@
+"""The one path from a case's files or arrays to a pair that can be scored, and the guards on the way.
+
+Whatever scores, checks or draws a pair takes these steps, so all read alike and refuse alike:
+
+1. `Family.settle` fills in the options that only the data can tell.
+2. `CaseReader` reads the GT once, and then each method's prediction against it.
+3. `require_scorable` refuses a data set whose GTs, taken together, show that an option is wrong.
+
+How one kind of data is decoded belongs to its `Family`. What holds for every kind belongs here.
+"""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+from explorer._files import user_path
+from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.formats.decode import is_path
+from explorer.data.formats.geotiff import placement_notes
+from explorer.data.masks.prediction import all_within_zero_and_one
+from explorer.data.notes import CommonNotes, FileNote, Notice
+from explorer.errors import InputError
+from explorer.protocols.family import Prepared
+from explorer.protocols.protocol import Protocol
+
+LONE_METHOD = "Prediction"
+LONE_TRUTH = "The ground truth"
+_NO_FOREGROUND = FileNote("it holds no --foreground value, so it was scored as empty", True)
+
+
+class CaseReader:
+    """A case whose GT has been read, as `reference`. The protocol must be settled."""
+
+    def __init__(self, case: Case, protocol: Protocol) -> None:
+        self.case, self.protocol = case, protocol
+        self.reference = protocol._family.read_truth(case, protocol)
+
+    @property
+    def is_void(self) -> bool:
+        """With no pixel to score, the empty-case rules would give a free 0 or 1. A run leaves such a case out."""
+        return CommonNotes.ALL_VOID in self.reference.notes
+
+    def pair(self, method: str = LONE_METHOD, holds_masks: Callable[[], bool] = lambda: True) -> Prepared:
+        """One method's prediction beside the GT. `holds_masks` is its `mask_check`, if it has other files."""
+        case, protocol = self.case, self.protocol
+        pair, notes = protocol._family.read_pair(case, method, self.reference, protocol, holds_masks)
+        return Prepared(pair, notes + placement_notes(case.preds[method], case.gt))
+
+    def truth_notices(self) -> list[Notice]:
+        """For a case that is shown alone. One image may rightly lack the chosen class, so that only warns."""
+        notes = self.reference.notes
+        if self.protocol.reading.foreground and self.reference.area == 0:
+            notes = [_NO_FOREGROUND, *notes]
+        return notices_of("GT", notes)
+
+
+def mask_check(dataset: Dataset, method: str, protocol: Protocol) -> Callable[[], bool]:
+    """Whether a method's files that peak at 1 are masks, not faint maps. They are read only if a reader asks."""
+    return cache(partial(all_within_zero_and_one, dataset.files_of(method), protocol.reading))
+
+
+@dataclass(frozen=True)
+class TruthSummary:
+    """What the guards need to know of some GTs."""
+
+    notes: Collection[FileNote]
+    has_foreground: bool
+    has_pixels: bool
+
+    @classmethod
+    def of(cls, truths: Collection[tuple[float, Collection[FileNote]]]) -> "TruthSummary":
+        """From each GT's area and notes."""
+        return cls(
+            notes={note for _, notes in truths for note in notes},
+            has_foreground=any(area != 0 for area, _ in truths),
+            has_pixels=any(CommonNotes.ALL_VOID not in notes for _, notes in truths),
+        )
+
+
+def require_scorable(where: str, truths: TruthSummary, protocol: Protocol, *, is_dataset: bool = True) -> None:
+    """Refuse GTs that the reading options have left without anything to score."""
+    reading = protocol.reading
+    if not truths.has_foreground and CommonNotes.IGNORED in truths.notes:
+        values = ",".join(map(str, reading.ignore))
+        raise InputError(
+            f"{where}: --ignore {values} removes all foreground. That value is the object: drop the option."
+        )
+    if not truths.has_pixels:
+        raise nothing_but_void(where)
+    if not truths.has_foreground and reading.foreground and is_dataset:
+        values = ",".join(map(str, reading.foreground))
+        raise InputError(
+            f"{where}: no GT holds a --foreground value ({values}). Give the value that marks the object, "
+            "or drop the option."
+        )
+
+
+def nothing_but_void(where: str) -> InputError:
+    return InputError(
+        f"{where}: every pixel is nodata or ignored, so nothing can be scored. Check its tag, or --ignore."
+    )
+
+
+def require_groups(dataset: Dataset, protocol: Protocol) -> None:
+    if protocol.average == "group" and not all(case.group for case in dataset.cases):
+        raise InputError(f"{dataset.name}: averaging by group needs groups. Use sub-folders, or pass --groups.")
+
+
+def lone_dataset(pred: Any, gt: Any, group: str = "") -> Dataset:
+    """A data set of one case, from two arrays or paths."""
+    case = Case("image", as_source(gt), {LONE_METHOD: as_source(pred)}, group=group)
+    return Dataset("", (LONE_METHOD,), (case,))
+
+
+def as_source(given: Any) -> Any:
+    return user_path(given) if is_path(given) else given
+
+
+def notices_of(side: str, notes: Iterable[FileNote]) -> list[Notice]:
+    return [Notice(f"{side}: {note.value}.", note.warns) for note in notes]
