@@ -10,7 +10,7 @@ PAGES = {  # The address, and something that shows only once the page is complet
     "benchmark": ("page=benchmark", ".leaderboard tbody tr"),
     "meta": ("page=meta", "text=Run the tests"),
     "learn": ("page=learn&lesson=counts", ".question"),
-    "choose": ("page=choose", "text=Dice"),
+    "choose": ("page=choose", ".methods"),
 }
 
 
