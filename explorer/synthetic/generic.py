@@ -1,24 +1,26 @@
 """Maps that know nothing about the image. All are float64 in [0, 1], centred at (n - 1) / 2."""
 
-import math
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Integral
 
 import numpy as np
 
+from explorer._options import Number, checked
 from explorer.errors import InputError
+
+_SHARE_OF_SIDE = Number(1e-12)
 
 
 def gaussian(shape: Sequence[int], *, width: float = 0.25) -> np.ndarray:
     """A centred Gaussian of height 1, whose σ along each axis is `width` times that side."""
-    _require_positive(width, "width")
+    width = checked("width", width, _SHARE_OF_SIDE)
     down, across = (np.exp(-0.5 * (_offsets(side) / (width * side)) ** 2) for side in _sides(shape))
     return np.outer(down, across)
 
 
 def disc(shape: Sequence[int], *, radius: float = 0.25) -> np.ndarray:
     """1 within `radius` times the shorter side of the centre, and 0 elsewhere."""
-    _require_positive(radius, "radius")
+    radius = checked("radius", radius, _SHARE_OF_SIDE)
     rows, columns = _sides(shape)
     squared = _offsets(rows)[:, None] ** 2 + _offsets(columns) ** 2
     return (squared <= (radius * min(rows, columns)) ** 2).astype(np.float64)
@@ -39,8 +41,3 @@ def _sides(shape: Sequence[int]) -> tuple[int, int]:
     if np.shape(shape) != (2,) or not all(isinstance(side, Integral) and side > 0 for side in shape):
         raise InputError(f"shape is {shape!r}. Use (rows, columns), as in gt.shape.")
     return int(shape[0]), int(shape[1])
-
-
-def _require_positive(value: object, name: str) -> None:
-    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise InputError(f"{name} is {value!r}. Use a positive share of the image's side, such as 0.25.")

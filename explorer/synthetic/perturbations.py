@@ -30,7 +30,7 @@ def erode(values: ArrayLike, radius: int) -> np.ndarray:
 
 def blur(values: ArrayLike, sigma: float) -> np.ndarray:
     """Smoothed by a Gaussian of `sigma` pixels."""
-    return ndimage.gaussian_filter(1.0 * _plane(values), checked("sigma", sigma, Number(0, 1e4))).clip(0, 1)
+    return ndimage.gaussian_filter(_plane(values).astype(float), checked("sigma", sigma, Number(0, 1e4))).clip(0, 1)
 
 
 def add_noise(values: ArrayLike, sd: float, *, seed: int = 0) -> np.ndarray:
@@ -41,14 +41,16 @@ def add_noise(values: ArrayLike, sd: float, *, seed: int = 0) -> np.ndarray:
 
 def change_contrast(values: ArrayLike, gamma: float) -> np.ndarray:
     """Raised to a power, which keeps the order of the pixels."""
-    return (1.0 * _plane(values)) ** checked("gamma", gamma, Number(1e-6))
+    return _plane(values).astype(float) ** checked("gamma", gamma, Number(1e-6))
 
 
 def punch_holes(values: ArrayLike, count: int, *, side: int = 4, seed: int = 0) -> np.ndarray:
     """With square holes centred on random pixels of the object. Raising `count` keeps the earlier holes."""
-    plane, centres = _plane(values), np.zeros(np.shape(_plane(values)), bool)
-    centres.flat[_random(seed).permutation(np.flatnonzero(plane >= 0.5))[: checked("count", count, _WHOLE)]] = True
-    return plane * ~ndimage.maximum_filter(centres, checked("side", side, Number(1, 1e4, True)), mode="constant")
+    result = _plane(values).copy()
+    centres, inside = np.zeros(result.shape, bool), np.flatnonzero(result >= 0.5)
+    centres.flat[_random(seed).permutation(inside)[: checked("count", count, _WHOLE)]] = True
+    result[ndimage.maximum_filter(centres, checked("side", side, Number(1, 1e4, whole=True)), mode="constant")] = 0
+    return result
 
 
 def remove_bottom(mask: ArrayLike, count: int) -> np.ndarray:
@@ -74,7 +76,7 @@ def shuffle(values: ArrayLike, gt: ArrayLike, *, share: float = 1, blocks: bool 
     result, truth, random = _plane(values).copy(), _mask(gt), _random(seed)
     arrays.require_same_shape(result.shape, truth.shape)
     (rows, columns), (down, across) = np.indices(truth.shape), Truth(truth).split()
-    cells = truth + (2 * (rows >= down) + 4 * (columns >= across)) * bool(blocks)
+    cells = np.ravel_multi_index((columns >= across, rows >= down, truth), (2, 2, 2)) if blocks else truth
     for cell in np.unique(cells):
         pixels = random.permutation(np.flatnonzero(cells == cell))
         pixels = pixels[: round(checked("share", share, _SHARE) * len(pixels))]
@@ -90,12 +92,14 @@ def paint(
     points = np.asarray(path, float).reshape(-1, 2)
     rows, columns = np.ogrid[: plane.shape[0], : plane.shape[1]]
     nearest = np.full(plane.shape, np.inf)
-    for start, end in zip(points[np.r_[0, : len(points) - 1]] if len(points) else (), points, strict=True):
+    for start, end in zip([*points[:1], *points[:-1]], points, strict=True):
         (down, across), step = (rows - start[0], columns - start[1]), end - start
         along = ((down * step[0] + across * step[1]) / max(step @ step, 1e-12)).clip(0, 1)
         np.minimum(nearest, (down - along * step[0]) ** 2 + (across - along * step[1]) ** 2, out=nearest)
     cover = (1 - nearest / radius**2).clip(0) ** 2 if soft else nearest <= radius**2
-    return np.minimum(plane, 1 - cover if soft else ~cover) if erase else np.maximum(plane, cover)
+    if erase:
+        return np.minimum(plane, 1 - cover if soft else ~cover)
+    return np.maximum(plane, cover)
 
 
 def _plane(values: ArrayLike) -> np.ndarray:
@@ -117,7 +121,8 @@ def _without(mask: np.ndarray, order: np.ndarray, count: int) -> np.ndarray:
 
 
 def _disc(radius: int) -> np.ndarray:
-    steps = np.arange(-(radius := checked("radius", radius, Number(0, 100, whole=True))), radius + 1)
+    radius = checked("radius", radius, Number(0, 100, whole=True))
+    steps = np.arange(-radius, radius + 1)
     return np.hypot(steps[:, None], steps) <= radius
 
 

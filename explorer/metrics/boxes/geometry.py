@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from explorer._options import Choice, checked
 from explorer.errors import InputError
 from explorer.metrics.core import arguments, arrays
 from explorer.metrics.core.overlaps import ObjectRule, find_objects
+from explorer.metrics.counts import ratio
 from explorer.metrics.objects.coco_masks import from_mask
 
 Layout = Literal["xyxy", "xywh"]
@@ -54,7 +56,7 @@ class Boxes:
         shape: tuple[int, int] | None = None,
     ) -> "Boxes":
         """Boxes from rows of four numbers. A single class, score, flag or area applies to them all."""
-        arguments.require_choice("layout", layout, Layout)
+        layout = checked("layout", layout, Choice(*get_args(Layout)))
         corners = _converted(boxes, np.float64, "boxes")
         if corners.shape in ((0,), (4,)):
             corners = corners.reshape(-1, 4)
@@ -107,17 +109,22 @@ def box_iou(pred: Boxes, gt: Boxes, *, inclusive: bool = True) -> np.ndarray:
     """
     shared = shared_areas(pred, gt, inclusive)
     union = box_areas(pred, inclusive)[:, None] + box_areas(gt, inclusive) - shared
-    return np.divide(shared, union, out=np.zeros(shared.shape), where=union > 0)
+    return ratio(shared, union)
 
 
 def shared_areas(pred: Boxes, gt: Boxes, inclusive: bool = False) -> np.ndarray:
-    left, right = pred.corners[:, None], gt.corners[None]
-    sides = np.minimum(left[..., 2:], right[..., 2:]) - np.maximum(left[..., :2], right[..., :2]) + inclusive
-    return sides.clip(0).prod(axis=-1)
+    top_left = np.maximum(pred.corners[:, None, :2], gt.corners[:, :2])
+    bottom_right = np.minimum(pred.corners[:, None, 2:], gt.corners[:, 2:])
+    return _area(top_left, bottom_right, inclusive)
 
 
 def box_areas(boxes: Boxes, inclusive: bool = False) -> np.ndarray:
-    return (boxes.corners[:, 2:] - boxes.corners[:, :2] + inclusive).prod(axis=-1)
+    return _area(boxes.corners[:, :2], boxes.corners[:, 2:], inclusive)
+
+
+def _area(top_left: np.ndarray, bottom_right: np.ndarray, inclusive: bool) -> np.ndarray:
+    sides = bottom_right - top_left + 1 if inclusive else bottom_right - top_left
+    return sides.clip(0).prod(axis=-1)
 
 
 def covered_share(boxes: Boxes) -> float:
@@ -157,7 +164,8 @@ def boxes_from_mask(
         scale = 1 if levels.dtype.kind == "f" else np.iinfo(levels.dtype).max
         owner = found.labels.ravel()
         scores = np.bincount(owner, levels.ravel())[1:] / np.bincount(owner)[1:] / scale
-    corners = np.concatenate([found.boxes[:, ::-1, 0], found.boxes[:, ::-1, 1] - inclusive], axis=1)
+    starts, stops = np.moveaxis(found.boxes[:, ::-1], -1, 0)  # As x, y.
+    corners = np.hstack([starts, stops - 1 if inclusive else stops])
     height, width = found.labels.shape
     encodings = [from_mask(found.labels == index + 1) for index in range(found.count)] if outlines else None
     return Boxes.of(corners, classes=name, scores=scores, segmentations=encodings, shape=(height, width))

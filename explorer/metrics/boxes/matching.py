@@ -1,6 +1,6 @@
 """Matching the detections of one image with its true boxes, as Kvasir-SEG does (arXiv 2011.07631).
 
-`coco.match_coco` gives the same evidence under the COCO convention, and `detection_scores` reduces
+`match_coco` gives the same evidence under the COCO convention, and `box_ap` and `froc` reduce
 either. There are no true negatives here, so accuracy, specificity and AUC do not exist.
 """
 
@@ -10,9 +10,9 @@ from typing import Literal
 
 import numpy as np
 
+from explorer._options import Number, checked
 from explorer.errors import InputError
 from explorer.metrics.boxes.geometry import Boxes, box_iou, require_boxes
-from explorer.metrics.core import arguments
 
 KVASIR_THRESHOLDS = tuple(percent / 100 for percent in range(25, 80, 5))
 Interpolation = Literal["all-point", "101-point"]
@@ -97,9 +97,8 @@ def match_boxes(
     require_boxes(pred, gt)
     if not len(thresholds):
         raise InputError("There are no IoU thresholds. Pass at least one.")
-    for threshold in thresholds:
-        arguments.require_number("An IoU threshold", threshold, 1e-6, 1)
-    table = box_iou(pred, gt, inclusive=inclusive) * (pred.classes[:, None] == gt.classes)
+    thresholds = [checked("An IoU threshold", threshold, Number(1e-6, 1)) for threshold in thresholds]
+    table = np.where(pred.classes[:, None] == gt.classes, box_iou(pred, gt, inclusive=inclusive), 0)
     outcomes, partners = match_nearest(table, pred.scores, gt.crowd, thresholds)
     iou = table.max(axis=1, initial=0)
     return DetectionEvidence(
@@ -117,6 +116,7 @@ def match_nearest(
     outcomes = np.full((len(scores), len(thresholds)), FALSE, np.int8)
     for column, threshold in enumerate(thresholds):
         close = order[best[order] >= threshold]
-        outcomes[close[np.unique(nearest[close], return_index=True)[1]], column] = TRUE
+        _, first_on_each_box = np.unique(nearest[close], return_index=True)
+        outcomes[close[first_on_each_box], column] = TRUE
         outcomes[close[crowd[nearest[close]]], column] = IGNORED
     return outcomes, np.where(outcomes == TRUE, nearest[:, None], -1).astype(np.int32)

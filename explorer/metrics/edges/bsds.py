@@ -15,6 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from explorer._options import Number, checked
 from explorer.errors import InputError
 from explorer.metrics.core import arguments, arrays
 from explorer.metrics.counts import ratio
@@ -22,6 +23,7 @@ from explorer.metrics.edges.matching import EdgeMatcher
 from explorer.metrics.edges.pixels import thresholds_reached
 
 Annotations = ArrayLike | Sequence[ArrayLike]
+_EACH_THRESHOLD, _BEST_THRESHOLD = slice(-1), slice(-1, None)  # Within each kind of count in a vector.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +47,9 @@ class EdgeEvidence:
     @property
     def best(self) -> int:
         """The position of the threshold with the highest F; the lowest on ties."""
-        # One division of exact products, so that equal scores compare equal.
-        hits, found = self.matched_pred.astype(np.float64), self.matched_gt.astype(np.float64)
-        return int(ratio(hits * found, hits * self.gt + found * self.pred).argmax())
+        # F/2 = PR/(P + R) as one division of exact products, so that equal scores compare equal.
+        matched_pred, matched_gt = self.matched_pred.astype(np.float64), self.matched_gt.astype(np.float64)
+        return int(ratio(matched_pred * matched_gt, matched_pred * self.gt + matched_gt * self.pred).argmax())
 
     @property
     def vector(self) -> np.ndarray:
@@ -99,7 +101,7 @@ def edge_evidence(
         max_distance: How far a match may reach, as a share of the image diagonal.
         thin: Whether to thin each cut.
     """
-    arguments.require_whole("thresholds", thresholds, 1, 65535)
+    thresholds = checked("thresholds", thresholds, Number(1, 65535, whole=True))
     cuts = edge_thresholds(thresholds)
     matcher = _matcher(pred, gt, cuts, max_distance, thin)
     # A cut that no pixel falls out of gives the same mask as the next one up.
@@ -113,12 +115,12 @@ def match_edges(
     pred: ArrayLike, gt: Annotations, *, threshold: float = 0.5, max_distance: float = 0.0075, thin: bool = True
 ) -> EdgeMatch:
     """The pixels behind `edge_evidence`'s counts at one threshold. The images sum to those counts."""
-    arguments.require_number("threshold", threshold, 0, 1)
+    threshold = checked("threshold", threshold, Number(0, 1))
     return EdgeMatch(*_matcher(pred, gt, np.array([threshold]), max_distance, thin).draw(1))
 
 
 def _matcher(pred: ArrayLike, gt: Annotations, cuts: np.ndarray, max_distance: float, thin: bool) -> EdgeMatcher:
-    arguments.require_number("max_distance", max_distance, 0, 0.1)
+    max_distance = checked("max_distance", max_distance, Number(0, 0.1))
     levels = arrays.as_levels(arguments.plane(pred, "prediction"))
     if isinstance(gt, list | tuple) and not gt:
         raise InputError("The ground truth has no annotators. Pass at least one boundary mask.")
@@ -133,25 +135,23 @@ def _matcher(pred: ArrayLike, gt: Annotations, cuts: np.ndarray, max_distance: f
 
 def edge_curve(vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Pooled precision and recall at each threshold, (..., N) each; 0 where a denominator is."""
-    precision, recall = _rates(vector)
-    return precision[..., :-1], recall[..., :-1]
+    return _precision_recall(vector, _EACH_THRESHOLD)
 
 
 def ods_point(vector: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The threshold, precision and recall at which `ods` is reached."""
     precision, recall = edge_curve(vector)
-    size = precision.shape[-1]
-    cuts = np.broadcast_to(edge_thresholds(size), precision.shape)
-    lower = np.stack([cuts, precision, recall])
-    rise = np.diff(lower, axis=-1, append=lower[..., -1:])
-    # One step at a time, so that a stack of resamples never grows a hundredfold.
-    best, share = harmonic_mean(precision, recall), np.zeros(precision.shape)
+    curve = np.stack(np.broadcast_arrays(edge_thresholds(precision.shape[-1]), precision, recall))
+    _, precision_rise, recall_rise = rise = np.diff(curve, axis=-1, append=curve[..., -1:])
+    # One step towards the next threshold at a time, so that a stack of resamples never grows a hundredfold.
+    best_f, best_step = harmonic_mean(precision, recall), np.zeros(precision.shape)
     for step in np.linspace(0, 1, 100)[1:-1]:
-        score = harmonic_mean(precision + step * rise[1], recall + step * rise[2])
-        share[score > best] = step
-        best = np.maximum(best, score)
-    point = np.take_along_axis(lower + share * rise, best.argmax(axis=-1)[None, ..., None], axis=-1)[..., 0]
-    return point[0], point[1], point[2]
+        f = harmonic_mean(precision + step * precision_rise, recall + step * recall_rise)
+        best_step[f > best_f] = step
+        best_f = np.maximum(best_f, f)
+    peak = best_f.argmax(axis=-1)[None, ..., None]
+    threshold, precision, recall = np.take_along_axis(curve + best_step * rise, peak, axis=-1).squeeze(-1)
+    return threshold, precision, recall
 
 
 def ods(vector: np.ndarray) -> np.ndarray:
@@ -159,7 +159,8 @@ def ods(vector: np.ndarray) -> np.ndarray:
 
     Pooled precision and recall are interpolated at 100 points between neighbouring thresholds.
     """
-    return harmonic_mean(*ods_point(vector)[1:])
+    _, precision, recall = ods_point(vector)
+    return harmonic_mean(precision, recall)
 
 
 def ois(vector: np.ndarray) -> np.ndarray:
@@ -167,7 +168,7 @@ def ois(vector: np.ndarray) -> np.ndarray:
 
     It is one F of the summed counts, not a mean of per-image scores, and can fall just below `ods`.
     """
-    return harmonic_mean(*_rates(vector))[..., -1]
+    return harmonic_mean(*_precision_recall(vector, _BEST_THRESHOLD)).squeeze(-1)
 
 
 def edge_ap(vector: np.ndarray) -> np.ndarray:
@@ -186,9 +187,10 @@ def edge_ap(vector: np.ndarray) -> np.ndarray:
     return areas
 
 
-def _rates(vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    matched_gt, matched_pred, pred = np.split(vector[..., :-1], 3, axis=-1)
-    return ratio(matched_pred, pred), ratio(matched_gt, vector[..., -1:])
+def _precision_recall(vector: np.ndarray, at: slice) -> tuple[np.ndarray, np.ndarray]:
+    counts, gt = vector[..., :-1], vector[..., -1:]
+    matched_gt, matched_pred, pred = (each[..., at] for each in np.split(counts, 3, axis=-1))
+    return ratio(matched_pred, pred), ratio(matched_gt, gt)
 
 
 def curve_terms(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:

@@ -8,16 +8,20 @@ from explorer.metrics.core.compiling import kernel
 
 
 def _deletable() -> np.ndarray:
-    """Guo and Hall's rule for each half-step and neighbourhood. Bit 0 is east; bits run anticlockwise."""
+    """Whether Guo and Hall delete a pixel, for each of their two subiterations and each neighbourhood.
+
+    The neighbours x₁…x₈ run anticlockwise from the east, and are a code's bits. The conditions are named as in
+    the documentation of MATLAB's bwmorph.
+    """
     table = np.zeros((2, 256), bool)
     for code in range(256):
-        on = [bool(code >> bit % 8 & 1) for bit in range(9)]
-        sides = range(0, 8, 2)
-        crossings = sum(not on[i] and (on[i + 1] or on[i + 2]) for i in sides)
-        arms = min(sum(on[i] or on[i + 1] for i in sides), sum(on[i + 1] or on[i + 2] for i in sides))
-        if crossings == 1 and 2 <= arms <= 3:
-            table[0, code] = not (on[0] and (on[1] or on[2] or not on[7]))
-            table[1, code] = not (on[4] and (on[5] or on[6] or not on[3]))
+        x = {i: bool(code >> (i - 1) % 8 & 1) for i in range(1, 10)}  # x[9] is x[1].
+        crossing_number = sum(not x[2 * k - 1] and (x[2 * k] or x[2 * k + 1]) for k in range(1, 5))
+        n1 = sum(x[2 * k - 1] or x[2 * k] for k in range(1, 5))
+        n2 = sum(x[2 * k] or x[2 * k + 1] for k in range(1, 5))
+        if crossing_number == 1 and 2 <= min(n1, n2) <= 3:  # G1 and G2
+            table[0, code] = not ((x[2] or x[3] or not x[8]) and x[1])  # G3
+            table[1, code] = not ((x[6] or x[7] or not x[4]) and x[5])  # G3′
     return table
 
 
@@ -33,34 +37,38 @@ def thin(mask: ArrayLike) -> np.ndarray:
 
 @kernel
 def thin_in_place(image: np.ndarray, pixels: np.ndarray, width: int, deletable: np.ndarray) -> None:
-    """Thin a flat, zero-padded 0/1 image whose foreground is `pixels`, revisiting only what changed."""
+    """Thin a flat, zero-padded 0/1 image whose foreground is `pixels`, revisiting only what changed.
+
+    Both lists are written at every pixel and advance only on a hit, which avoids branches that cannot be predicted.
+    Unsigned indices spare Numba's test for negative ones.
+    """
     ring = (1, 1 - width, -width, -1 - width, -1, width - 1, width, width + 1)
-    queue, doomed = np.empty(pixels.size + 1, np.int64), np.empty(pixels.size + 1, np.int64)
+    queue, deleted = np.empty(pixels.size + 1, np.int64), np.empty(pixels.size + 1, np.int64)
     queue[:-1] = pixels
-    # A pixel leaves the queue once it has survived both half-steps with the same neighbours.
+    # A pixel leaves the queue once it has survived both subiterations with the same neighbours.
     due = np.zeros(image.size, np.uint8)
     due[pixels] = 2
-    waiting, half = pixels.size, 0
+    waiting, subiteration = pixels.size, 0
     while waiting:
         kept = lost = 0
         for index in range(waiting):
             pixel, code = queue[index], 0
             for bit in range(8):
                 code |= image[np.uint64(pixel + ring[bit])] << bit
-            goes = deletable[half, code]
+            is_deleted = deletable[subiteration, code]
             due[np.uint64(pixel)] -= 1
-            doomed[np.uint64(lost)] = queue[np.uint64(kept)] = pixel
-            lost += goes
-            kept += (not goes) & (due[np.uint64(pixel)] > 0)
+            deleted[np.uint64(lost)] = queue[np.uint64(kept)] = pixel
+            lost += is_deleted
+            kept += (not is_deleted) & (due[np.uint64(pixel)] > 0)
         for index in range(lost):
-            image[doomed[index]] = 0
+            image[deleted[index]] = 0
         for index in range(lost):
             for bit in range(8):
-                pixel = doomed[index] + ring[bit]
+                pixel = deleted[index] + ring[bit]
                 queue[np.uint64(kept)] = pixel
                 kept += (image[np.uint64(pixel)] != 0) & (due[np.uint64(pixel)] == 0)
                 due[np.uint64(pixel)] = 2
-        waiting, half = kept, 1 - half
+        waiting, subiteration = kept, 1 - subiteration
 
 
 def suppress_non_maxima(pred: ArrayLike) -> np.ndarray:
@@ -82,7 +90,7 @@ def suppress_non_maxima(pred: ArrayLike) -> np.ndarray:
     step = np.array([np.sin(angle), np.cos(angle)])
     sides = [ndimage.map_coordinates(smooth, where + way * step, order=1, mode="nearest") for way in (1, -1)]
     result = np.zeros_like(levels)
-    result[where] = levels[where] * (1.01 * smooth[where] >= np.maximum(*sides))
+    result[where] = np.where(1.01 * smooth[where] >= np.maximum(*sides), levels[where], 0)
     return result
 
 

@@ -8,21 +8,22 @@ The reductions take `InstanceEvidence.vector`, or a weighted sum or mean of thos
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from explorer._options import Choice, Number, checked
 from explorer.errors import InputError
 from explorer.metrics.core import arguments
 from explorer.metrics.core.assignment import Matching, assign
 from explorer.metrics.core.overlaps import ObjectRule, Objects, find_objects, overlaps
 from explorer.metrics.counts import ratio
-from explorer.metrics.objects import localisation as _localise
+from explorer.metrics.objects.localisation import by_boundary, by_box, by_centre, by_point
 
 Localisation = Literal["mask", "box", "boundary", "ior", "centre", "point-in-mask", "point-in-box"]
 BY_POSITION = ("centre", "point-in-mask", "point-in-box")
-_TP, _FP, _FN, _IOU = range(4)
+_TP, _FP, _FN, _IOU_SUM = range(4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,14 +55,15 @@ class InstanceEvidence:
     @property
     def ids(self) -> np.ndarray:
         """(matches, 2): each match's predicted and true id."""
-        sides = [self.pred.ids[self.pairs[:, 0]], self.gt.ids[self.pairs[:, 1]]]
-        return np.stack(sides, axis=1, dtype=np.uint64, casting="unsafe")
+        pred, gt = self.pairs.T
+        return np.stack([self.pred.ids[pred], self.gt.ids[gt]], axis=1, dtype=np.uint64, casting="unsafe")
 
     @property
     def boxes(self) -> np.ndarray:
         """(matches, ndim, 2): the start and stop along each axis of the box around both instances."""
-        both = np.stack([self.pred.boxes[self.pairs[:, 0]], self.gt.boxes[self.pairs[:, 1]]])
-        return np.stack([both[..., 0].min(axis=0), both[..., 1].max(axis=0)], axis=-1)
+        pred, gt = self.pairs.T
+        starts, stops = np.moveaxis(np.stack([self.pred.boxes[pred], self.gt.boxes[gt]]), -1, 0)
+        return np.stack([starts.min(axis=0), stops.max(axis=0)], axis=-1)
 
     def crops(self, match: int) -> tuple[np.ndarray, np.ndarray]:
         """One match's predicted and true mask, cut to the box around both."""
@@ -108,27 +110,28 @@ def match_instances(
         crowd: True ids that neither match nor count as missed.
         objects: One instance for each of the "ids", or for each of the "components"; see `find_objects`.
     """
-    arguments.require_choice("matching", matching, Matching)
+    matching = checked("matching", matching, Choice(*get_args(Matching)))
+    localisation = checked("localisation", localisation, Choice(*get_args(Localisation)))
     if localisation == "centre" and threshold is None:
         raise InputError("Matching by centre needs a distance. Pass threshold, in the units of spacing.")
-    limit = 0.5 if threshold is None else threshold
-    arguments.require_number("threshold", limit, 0, math.inf if localisation == "centre" else 1)
-    whole = find_objects(pred, objects=objects, role="prediction")
+    allowed = Number() if localisation == "centre" else Number(0, 1)
+    limit = 0.5 if threshold is None else checked("threshold", threshold, allowed)
+    found = find_objects(pred, objects=objects, role="prediction")
     true = find_objects(gt, objects=objects, ignore=void, role="ground truth")
-    contest = Contest(whole, true, localisation, reach=limit, spacing=spacing, band=band, void=void, crowd=crowd)
-    return contest.match(matching, limit, _confidences(whole, scores) if matching == "greedy" else np.ones(whole.count))
+    matcher = Contest(found, true, localisation, reach=limit, spacing=spacing, band=band, void=void, crowd=crowd)
+    return matcher.match(matching, limit, _confidences(found, scores) if matching == "greedy" else np.ones(found.count))
 
 
 class Contest:
     """Every pair that could match, found once, so that several thresholds cost little more than one.
 
     `classes` has the class of each predicted and of each true instance. Only equal classes match, and a crowd
-    excuses only predictions of its class.
+    covers only predictions of its class.
     """
 
     def __init__(
         self,
-        whole: Objects,
+        pred: Objects,
         true: Objects,
         localisation: Localisation,
         *,
@@ -139,35 +142,35 @@ class Contest:
         crowd: Collection[int] = (),
         classes: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> None:
-        arguments.require_choice("localisation", localisation, Localisation)
-        table = full = overlaps(whole, true)
+        table = full = overlaps(pred, true)
         unlabelled = arguments.as_ignored(void, true.labels.shape)
-        found = whole.without(unlabelled)
+        found = pred.without(unlabelled)
         if unlabelled is not None:
             table = overlaps(found, true)
         if localisation == "centre":
-            candidates = _localise.by_centre(found, true, reach, arguments.as_spacing(spacing, true.labels.ndim))
+            rows, columns, values = by_centre(found, true, reach, arguments.as_spacing(spacing, true.labels.ndim))
         elif localisation in BY_POSITION:
             steps = arguments.as_spacing(spacing, true.labels.ndim)
-            candidates = _localise.by_point(found, true, steps, in_box=localisation == "point-in-box")
+            rows, columns, values = by_point(found, true, steps, in_box=localisation == "point-in-box")
         elif localisation == "box":
-            candidates = _localise.by_box(found, true)
+            rows, columns, values = by_box(found, true)
         elif localisation == "boundary":
-            band = default_band(true.labels.shape) if band is None else band
-            arguments.require_whole("band", band, 1)
-            candidates = _localise.by_boundary(whole, true, table, band, unlabelled)
+            width = default_band(true.labels.shape) if band is None else checked("band", band, Number(1, whole=True))
+            rows, columns, values = by_boundary(pred, true, table, width, unlabelled)
         else:
-            values = table.iou if localisation == "mask" else table.shared / table.gt_areas[table.gt]
-            candidates = table.pred, table.gt, values
+            rows, columns = table.pred, table.gt
+            values = table.iou if localisation == "mask" else table.shared / table.gt_areas[columns]
         self.pred, self.gt, self.table, self._localisation = found, true, table, localisation
         self.crowd = np.isin(true.ids, list(crowd))
-        allowed, on_crowd = ~self.crowd[candidates[1]], self.crowd[table.gt]
+        allowed, on_crowd = ~self.crowd[columns], self.crowd[table.gt]
         if classes is not None:
-            allowed &= classes[0][candidates[0]] == classes[1][candidates[1]]
-            on_crowd &= classes[0][table.pred] == classes[1][table.gt]
-        self._candidates = [each[allowed] for each in candidates]
-        uncounted = full.pred_areas - table.pred_areas + np.bincount(table.pred, table.shared * on_crowd, found.count)
-        self._excused = 2 * uncounted > full.pred_areas
+            pred_classes, gt_classes = classes
+            allowed &= pred_classes[rows] == gt_classes[columns]
+            on_crowd &= pred_classes[table.pred] == gt_classes[table.gt]
+        self._candidates = rows[allowed], columns[allowed], values[allowed]
+        void_areas = full.pred_areas - table.pred_areas
+        crowd_areas = np.bincount(table.pred[on_crowd], table.shared[on_crowd], found.count)
+        self._ignored = void_areas + crowd_areas > full.pred_areas / 2
 
     def match(
         self, matching: Matching, limit: float, scores: np.ndarray, min_score: float = -math.inf
@@ -176,7 +179,7 @@ class Contest:
         rows, columns, values = self._candidates
         if self._localisation in BY_POSITION:
             limit = limit if self._localisation == "centre" else values.max(initial=0)
-            allowed, costs = values <= limit, values / (limit or 1)
+            allowed, costs = values <= limit, ratio(values, limit)
         else:
             allowed, costs = values > limit, 1 - values
         sure = scores >= min_score
@@ -184,7 +187,7 @@ class Contest:
         kept = kept[assign(rows[kept], columns[kept], costs[kept], matching, scores)]
         kept = kept[np.argsort(columns[kept])]
         rows, columns = rows[kept], columns[kept]
-        false = np.setdiff1d(np.flatnonzero(sure & ~self._excused), rows)
+        false = np.setdiff1d(np.flatnonzero(sure & ~self._ignored), rows)
         missed = np.setdiff1d(np.flatnonzero(~self.crowd), columns)
         iou = self.table.look_up(self.table.iou, rows, columns)
         return InstanceEvidence(self.pred, self.gt, np.column_stack([rows, columns]), values[kept], iou, false, missed)
@@ -214,7 +217,7 @@ def sq(vector: np.ndarray) -> np.ndarray:
 
     It is 0 without matches and undefined without any instance.
     """
-    return np.where(np.isnan(rq(vector)), np.nan, ratio(vector[..., _IOU], vector[..., _TP]))
+    return np.where(np.isnan(rq(vector)), np.nan, ratio(vector[..., _IOU_SUM], vector[..., _TP]))
 
 
 def rq(vector: np.ndarray) -> np.ndarray:
@@ -222,4 +225,5 @@ def rq(vector: np.ndarray) -> np.ndarray:
 
     It is the F1 of instances, and undefined without any.
     """
-    return ratio(vector[..., _TP], vector[..., _TP] + (vector[..., _FP] + vector[..., _FN]) / 2, np.nan)
+    tp, fp, fn = vector[..., _TP], vector[..., _FP], vector[..., _FN]
+    return ratio(tp, tp + fp / 2 + fn / 2, np.nan)

@@ -1,18 +1,18 @@
 """The COCO convention for boxes and masks. pycocotools does the matching, one image at a time.
 
-Reduce the evidence with `detection_scores.box_ap`, which then gives COCOeval's own figures and
+Reduce the evidence with `box_ap`, which then gives COCOeval's own figures and
 also takes weights for resampling.
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
+from explorer._options import Choice, Number, checked
 from explorer.errors import InputError
 from explorer.metrics.boxes.geometry import Boxes, require_boxes
 from explorer.metrics.boxes.matching import FALSE, IGNORED, TRUE, DetectionEvidence
-from explorer.metrics.core import arguments
 from explorer.metrics.objects.coco_masks import encoded
 
 IouType = Literal["bbox", "segm"]
@@ -41,9 +41,9 @@ def match_coco(
     from pycocotools.cocoeval import COCOeval
 
     require_boxes(pred, gt)
-    arguments.require_choice("iou_type", iou_type, IouType)
-    arguments.require_choice("size", size, Size)
-    arguments.require_whole("max_detections", max_detections, 1)
+    iou_type = checked("iou_type", iou_type, Choice(*get_args(IouType)))
+    size = checked("size", size, Choice(*get_args(Size)))
+    max_detections = checked("max_detections", max_detections, Number(1, whole=True))
     # Most classes that a detector names are not in the image. Their boxes are false, with nothing to match.
     is_plain = iou_type == "bbox" and size == "all" and len(pred) <= max_detections
     alone = np.isin(pred.classes, gt.classes, invert=True) & is_plain

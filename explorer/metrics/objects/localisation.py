@@ -1,4 +1,8 @@
-"""How well two objects coincide, for the pairs that could match and no others."""
+"""How well two objects coincide, for the pairs that could match and no others.
+
+Each criterion returns three arrays with an entry for each such pair: the predicted object's position, the true
+object's position, and an overlap or a distance. Objects are 2-D or 3-D, and their boxes' stops are exclusive.
+"""
 
 import numpy as np
 
@@ -24,17 +28,17 @@ def _band(objects: Objects, width: int) -> Objects:
 
 def by_box(pred: Objects, gt: Objects) -> Candidates:
     """The IoU of tight boxes, which can be high where the masks do not touch."""
-    left, right = pred.boxes, gt.boxes
-    left_sides, right_sides = np.diff(left)[..., 0], np.diff(right)[..., 0]
+    (pred_start, pred_stop), (gt_start, gt_stop) = np.moveaxis(pred.boxes, -1, 0), np.moveaxis(gt.boxes, -1, 0)
+    pred_sides, gt_sides = pred_stop - pred_start, gt_stop - gt_start
     # Boxes that meet have centres no farther apart, along any axis, than the longest side of the two.
-    rows, columns = _within(left.mean(axis=2), right.mean(axis=2), left_sides.max(axis=1), np.inf)
-    more_columns, more_rows = _within(right.mean(axis=2), left.mean(axis=2), right_sides.max(axis=1), np.inf)
+    rows, columns = _within(pred.boxes.mean(axis=2), gt.boxes.mean(axis=2), pred_sides.max(axis=1), np.inf)
+    more_columns, more_rows = _within(gt.boxes.mean(axis=2), pred.boxes.mean(axis=2), gt_sides.max(axis=1), np.inf)
     keys = np.union1d(rows * gt.count + columns, more_rows * gt.count + more_columns)
     rows, columns = np.divmod(keys, max(gt.count, 1))
-    sides = np.minimum(left[rows, :, 1], right[columns, :, 1]) - np.maximum(left[rows, :, 0], right[columns, :, 0])
-    shared = sides.clip(0).prod(axis=1)
-    union = left_sides.prod(axis=1)[rows] + right_sides.prod(axis=1)[columns] - shared
-    return rows, columns, shared / np.maximum(union, 1)
+    sides = np.minimum(pred_stop[rows], gt_stop[columns]) - np.maximum(pred_start[rows], gt_start[columns])
+    intersection = sides.clip(0).prod(axis=1)
+    union = pred_sides.prod(axis=1)[rows] + gt_sides.prod(axis=1)[columns] - intersection
+    return rows, columns, intersection / np.maximum(union, 1)
 
 
 def by_centre(pred: Objects, gt: Objects, reach: float, spacing: np.ndarray) -> Candidates:
@@ -51,8 +55,9 @@ def by_point(pred: Objects, gt: Objects, spacing: np.ndarray, *, in_box: bool) -
     present = np.flatnonzero(~np.isnan(pred.centres[:, 0]))
     pixels = np.floor(pred.centres[present] + 0.5).astype(np.int64)
     if in_box:
-        columns, rows = _within(gt.boxes.mean(axis=2), pixels, np.diff(gt.boxes)[..., 0].max(axis=1) / 2, np.inf)
-        inside = ((gt.boxes[columns, :, 0] <= pixels[rows]) & (pixels[rows] < gt.boxes[columns, :, 1])).all(axis=1)
+        start, stop = np.moveaxis(gt.boxes, -1, 0)
+        columns, rows = _within((start + stop) / 2, pixels, (stop - start).max(axis=1) / 2, np.inf)
+        inside = ((start[columns] <= pixels[rows]) & (pixels[rows] < stop[columns])).all(axis=1)
     else:
         rows, columns = np.arange(len(present)), gt.labels[tuple(pixels.T)].astype(np.int64) - 1
         inside = columns >= 0

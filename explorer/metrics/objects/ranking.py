@@ -109,7 +109,7 @@ def box_ap(evidence: Detections, *, iou: float | None = None, weights: ArrayLike
 @kernel
 def _areas(
     weights: np.ndarray,
-    totals: np.ndarray,
+    gt_counts: np.ndarray,
     images: np.ndarray,
     starts: np.ndarray,
     events: np.ndarray,
@@ -118,15 +118,18 @@ def _areas(
 ) -> np.ndarray:
     """Each class's AP under each column of weights, averaged over thresholds: at 101 recalls, or exact.
 
-    `events` are the detections that are not always false, and `outcomes` is theirs, as (thresholds, events).
+    AP = Σ (rₖ − rₖ₋₁) · max{precision at recall ≥ rₖ}, over the true detections k. A lane is one column of weights,
+    that is, one resample. `events` are the detections that are not always false, and `outcomes` is theirs, as
+    (thresholds, events). For each class, one pass counts what is `detected` up to each event. Then, for each
+    threshold, one pass totals the true and the ignored, and another walks back from the weakest.
     """
     # The loops over lanes are spelled out, as a view of one row costs more than its sum.
     lanes, bounds = weights.shape[1], np.searchsorted(events, starts)
-    areas, seen = np.zeros(totals.shape), np.empty((np.append(np.diff(bounds), 0).max(), lanes))
-    running, hits, ignored, best = np.empty(lanes), np.empty(lanes), np.empty(lanes), np.empty(lanes)
-    for group in range(len(totals)):
-        first, count, done = bounds[group], bounds[group + 1] - bounds[group], starts[group]
-        total, area, own = totals[group], areas[group], images[events[first : first + count]]
+    areas, detected = np.zeros(gt_counts.shape), np.empty((np.append(np.diff(bounds), 0).max(), lanes))
+    running, tp, ignored, envelope = np.empty(lanes), np.empty(lanes), np.empty(lanes), np.empty(lanes)
+    for label in range(len(gt_counts)):
+        first, count, done = bounds[label], bounds[label + 1] - bounds[label], starts[label]
+        gt_count, area, own = gt_counts[label], areas[label], images[events[first : first + count]]
         running[:] = 0
         for at in range(count):
             for index in range(done, events[first + at] + 1):
@@ -134,33 +137,33 @@ def _areas(
                 for lane in range(lanes):
                     running[lane] += weights[image, lane]
             for lane in range(lanes):
-                seen[at, lane] = running[lane]
+                detected[at, lane] = running[lane]
             done = events[first + at] + 1
-        for level in outcomes[:, first:]:
-            hits[:], ignored[:], best[:] = 0, 0, 0
+        for outcome in outcomes[:, first:]:
+            tp[:], ignored[:], envelope[:] = 0, 0, 0
             for at in range(count):
                 image = own[at]
-                if level[at] == TRUE:
+                if outcome[at] == TRUE:
                     for lane in range(lanes):
-                        hits[lane] += weights[image, lane]
-                elif level[at] == IGNORED:
+                        tp[lane] += weights[image, lane]
+                elif outcome[at] == IGNORED:
                     for lane in range(lanes):
                         ignored[lane] += weights[image, lane]
             for at in range(count - 1, -1, -1):  # From the weakest up, as the best precision is a running maximum.
                 image = own[at]
-                if level[at] == TRUE:
+                if outcome[at] == TRUE:
                     for lane in range(lanes):
-                        after, weight = hits[lane], weights[image, lane]
-                        before = max(after - weight, 0.0)
-                        precision = after / max(seen[at, lane] - ignored[lane], after)
-                        top = max(best[lane], precision if weight > 0 else 0.0)
-                        best[lane], hits[lane] = top, before
-                        gain = _reach(after / total[lane], sampled) - _reach(before / total[lane], sampled)
-                        area[lane] += top * gain
-                elif level[at] == IGNORED:
+                        tp_after, weight = tp[lane], weights[image, lane]
+                        tp_before = max(tp_after - weight, 0.0)
+                        precision = tp_after / max(detected[at, lane] - ignored[lane], tp_after)
+                        interpolated = max(envelope[lane], precision if weight > 0 else 0.0)
+                        envelope[lane], tp[lane] = interpolated, tp_before
+                        recall, last_recall = tp_after / gt_count[lane], tp_before / gt_count[lane]
+                        area[lane] += interpolated * (_reach(recall, sampled) - _reach(last_recall, sampled))
+                elif outcome[at] == IGNORED:
                     for lane in range(lanes):
                         ignored[lane] -= weights[image, lane]
-            area += best * _reach(0.0, sampled)
+            area += envelope * _reach(0.0, sampled)
     return areas / (len(outcomes) * _reach(1.0, sampled))
 
 
@@ -169,7 +172,8 @@ def _reach(recall: float, sampled: bool) -> float:
     """The recall itself, or how many of the 101 sampled ones it reaches."""
     # As in pycocotools they are k × 0.01, which differs from k/100 in the last bit, and that decides ties.
     nearest = np.floor(100 * recall + 0.5)
-    return nearest + (nearest * 0.01 <= recall) if sampled else recall
+    reached = nearest + 1 if nearest * 0.01 <= recall else nearest
+    return reached if sampled else recall
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,21 +218,22 @@ def _mean_hits(
 ) -> np.ndarray:
     """The true detections at each rate of false ones, averaged. Where the curve rises vertically, its top counts."""
     result = np.zeros(len(weights))
-    for draw in range(len(weights)):
-        allowed = rates * weights[draw].sum()
-        done, hits, false, last_hits, last_false = 0, 0.0, 0.0, 0.0, 0.0
+    for resample in range(len(weights)):
+        allowed_fp = rates * weights[resample].sum()
+        done, tp, fp, last_tp, last_fp = 0, 0.0, 0.0, 0.0, 0.0
         for index in range(images.size):
-            hits += weights[draw, images[index]] * (outcomes[index] == TRUE)
-            false += weights[draw, images[index]] * (outcomes[index] == FALSE)
+            weight = weights[resample, images[index]]
+            tp += weight if outcomes[index] == TRUE else 0.0
+            fp += weight if outcomes[index] == FALSE else 0.0
             if index + 1 < images.size and scores[index + 1] == scores[index]:
                 continue
-            while done < rates.size and allowed[done] < false:
-                result[draw] += last_hits + (hits - last_hits) * (allowed[done] - last_false) / (false - last_false)
+            while done < rates.size and allowed_fp[done] < fp:
+                result[resample] += last_tp + (tp - last_tp) * (allowed_fp[done] - last_fp) / (fp - last_fp)
                 done += 1
             if done == rates.size:
                 break
-            last_hits, last_false = hits, false
-        result[draw] += last_hits * (rates.size - done)
+            last_tp, last_fp = tp, fp
+        result[resample] += last_tp * (rates.size - done)
     return result / rates.size
 
 

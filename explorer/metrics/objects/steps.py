@@ -25,20 +25,20 @@ def ranked_rows(classes: np.ndarray, scores: np.ndarray, outcomes: np.ndarray, t
 
 
 def ranking_of(tables: np.ndarray, classes: int, options: ObjectOptions, levels: Sequence[float]) -> Ranking:
-    rows = np.concatenate(list(tables))
-    images, owners = np.arange(len(tables)).repeat([len(each) for each in tables]), rows[:, 0].astype(np.intp)
-    is_true = np.isnan(rows[:, 1])
+    labels, scores, payloads = np.concatenate(list(tables)).T
+    images, labels = np.arange(len(tables)).repeat([len(each) for each in tables]), labels.astype(np.intp)
+    is_total = np.isnan(scores)
     totals = np.zeros((len(tables), classes))
-    totals[images[is_true], owners[is_true]] = rows[is_true, 2]
-    order = np.lexsort((-rows[:, 1], owners))
-    order = order[~is_true[order]]
-    codes, stored = rows[order, 2].astype(np.int64), options.levels
+    totals[images[is_total], labels[is_total]] = payloads[is_total]
+    order = np.lexsort((-scores, labels))
+    order = order[~is_total[order]]
+    codes, stored = payloads[order].astype(np.int64), options.levels
     outcomes = np.empty((len(levels), len(order)), np.int8)
     for row, level in enumerate(levels):
-        outcomes[row] = (codes >> 2 * stored.index(level) & 3) + IGNORED
-    starts = np.searchsorted(owners[order], np.arange(classes + 1))
+        outcomes[row] = ((codes >> (2 * stored.index(level))) & 0b11) + IGNORED  # One digit in base 4.
+    starts = np.searchsorted(labels[order], np.arange(classes + 1))
     names = tuple(map(str, range(classes)))
-    return Ranking(tuple(levels), options.ap, names, starts, rows[order, 1], images[order], outcomes, totals)
+    return Ranking(tuple(levels), options.ap, names, starts, scores[order], images[order], outcomes, totals)
 
 
 def weigh_ap(tables: np.ndarray, classes: int, options: ObjectOptions, *, level: float | None = None) -> Weigh:

@@ -9,20 +9,25 @@ The reductions take an evidence's `vector`, or a weighted sum or mean of those, 
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from explorer._options import Choice, Number, checked
 from explorer.metrics.core import arguments, arrays
 from explorer.metrics.core.compiling import kernel
 from explorer.metrics.core.overlaps import ObjectRule, as_ids
 from explorer.metrics.counts import Counts, ratio
 from explorer.metrics.edges import pixels
 from explorer.metrics.edges.bsds import EdgeMatch, harmonic_mean
-from explorer.metrics.parcels.objects import Form
+from explorer.metrics.parcels.objects import Form, is_safe
 
 TOLERANCES = (1, 2, 3, 4, 5)
 PIXEL_THRESHOLDS = np.arange(100) / 100
+_F1, _F1_AT_BEST_TOLERANCE, _NO_BOUNDARY = slice(5), 5, 6  # Places in `BoundaryEvidence.vector`.
+_TP, _FP, _NO_TRUTH, _TRUE_PIXELS, _F1_AT_BEST_THRESHOLD = slice(100), slice(100, 200), 200, 201, 202
+_TILES = -1  # In both that and `PixelEdgeEvidence.vector`, whose other places are above.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +55,12 @@ class BoundaryEvidence:
     @property
     def vector(self) -> np.ndarray:
         """F1 at the five tolerances; the best of them; 1 if neither mask has a boundary; 1."""
-        return np.array([*self.f1, self.f1.max(), self.tp[0] + self.fp[0] + self.fn[0] == 0, 1], np.float64)
+        f1, no_boundary = self.f1, not (self.tp + self.fp + self.fn).any()
+        return np.array([*f1, f1.max(), no_boundary, 1], np.float64)
 
     def at(self, tolerance: float) -> EdgeMatch:
         """Which boundary pixels are matched at any tolerance. Calls after the first only compare."""
-        arguments.require_number("tolerance", tolerance, 0)
+        tolerance = checked("tolerance", tolerance, Number())
         near_pred, near_gt = np.zeros_like(self.pred), np.zeros_like(self.gt)
         near_pred[self.pred], near_gt[self.gt] = (distances <= tolerance for distances in self._distances)
         return EdgeMatch(near_pred, self.pred & ~near_pred, near_gt, self.gt & ~near_gt)
@@ -79,11 +85,9 @@ def boundary_evidence(
     reach = TOLERANCES[-1]
     steps, lengths = pixels.disc(reach, found.shape[1] + 2 * reach)
     within = np.searchsorted(lengths, TOLERANCES, side="right") - 1
-    left, right = np.pad(found, reach).ravel(), np.pad(true, reach).ravel()
-    tp, recalled = (
-        _first_hits(np.flatnonzero(source), target, steps).cumsum()[within]
-        for source, target in ((left, right), (right, left))
-    )
+    padded_pred, padded_gt = np.pad(found, reach).ravel(), np.pad(true, reach).ravel()
+    tp = _first_hits(np.flatnonzero(padded_pred), padded_gt, steps).cumsum()[within]
+    recalled = _first_hits(np.flatnonzero(padded_gt), padded_pred, steps).cumsum()[within]
     return BoundaryEvidence(found, true, tp, np.count_nonzero(found) - tp, np.count_nonzero(true) - recalled)
 
 
@@ -100,7 +104,7 @@ def _first_hits(sources: np.ndarray, target: np.ndarray, steps: np.ndarray) -> n
 
 
 def _outline(values: ArrayLike, role: str, objects: ObjectRule, ignore: ArrayLike | None) -> np.ndarray:
-    arguments.require_choice("objects", objects, ObjectRule)
+    objects = checked("objects", objects, Choice(*get_args(ObjectRule)))
     array = arguments.plane(values, role)
     ignored = arguments.as_ignored(ignore, array.shape)
     array = as_ids(array, ignored, role)
@@ -118,7 +122,7 @@ def _outline(values: ArrayLike, role: str, objects: ObjectRule, ignore: ArrayLik
 
 def boundary_f1(vector: np.ndarray, *, form: Form = "safe") -> np.ndarray:
     """The tile-averaged F1 at each tolerance, (..., 5). A tile with no boundary scores 1, or 0 as "released"."""
-    return _tile_means(vector, form)[..., :-1]
+    return _mean_f1(vector, _F1, form)
 
 
 def boundary_ods(vector: np.ndarray, *, form: Form = "safe") -> np.ndarray:
@@ -128,7 +132,7 @@ def boundary_ods(vector: np.ndarray, *, form: Form = "safe") -> np.ndarray:
     F1 never falls as the tolerance grows, so that is always 5 px, and the safe ODS equals the OIS.
     """
     curve = boundary_f1(vector, form=form)
-    return curve.max(axis=-1) if form == "safe" else curve.mean(axis=-1)
+    return curve.max(axis=-1) if is_safe(form) else curve.mean(axis=-1)
 
 
 def boundary_ois(vector: np.ndarray, *, form: Form = "safe") -> np.ndarray:
@@ -136,17 +140,17 @@ def boundary_ois(vector: np.ndarray, *, form: Form = "safe") -> np.ndarray:
 
     Empty tiles score as in `boundary_f1`.
     """
-    return _tile_means(vector, form)[..., -1]
+    return _mean_f1(vector, [_F1_AT_BEST_TOLERANCE], form).squeeze(-1)
 
 
 def tiles_without_boundary(vector: np.ndarray) -> np.ndarray:
     """How many tiles have a boundary in neither mask."""
-    return vector[..., -2]
+    return vector[..., _NO_BOUNDARY]
 
 
-def _tile_means(vector: np.ndarray, form: Form) -> np.ndarray:
-    arguments.require_choice("form", form, Form)
-    return ratio(vector[..., :-2] + (form == "safe") * vector[..., -2:-1], vector[..., -1:], np.nan)
+def _mean_f1(vector: np.ndarray, columns: slice | list[int], form: Form) -> np.ndarray:
+    empty_scores = vector[..., _NO_BOUNDARY, None] if is_safe(form) else 0  # Such a tile is stored with an F1 of 0.
+    return ratio(vector[..., columns] + empty_scores, vector[..., _TILES, None], np.nan)
 
 
 def boundary_mask(
@@ -159,7 +163,7 @@ def boundary_mask(
     """
     from scipy import ndimage
 
-    arguments.require_whole("width", width, 1, 5)
+    width = checked("width", width, Number(1, 5, whole=True))
     array = arguments.plane(parcels, "parcel mask")
     outline = _outline(array, "parcel mask", objects, ignore)
     inside = as_ids(array, arguments.as_ignored(ignore, array.shape), "parcel mask") != 0
@@ -175,16 +179,16 @@ class PixelEdgeEvidence:
     @property
     def vector(self) -> np.ndarray:
         """TP at the 100 thresholds; FP likewise; 1 without a boundary; boundary pixels; the tile's best F1; 1."""
-        counts = self.counts
-        totals = [counts.tp[0] == 0, counts.tp[0], counts.dice().max(), 1]
-        return np.concatenate([counts.tp, counts.fp, totals], dtype=np.float64)
+        true_pixels = self.counts.tp[0]  # Every pixel reaches the threshold 0.
+        totals = [true_pixels == 0, true_pixels, self.counts.dice().max(), 1]
+        return np.concatenate([self.counts.tp, self.counts.fp, totals], dtype=np.float64)
 
 
 def pixel_edge_evidence(levels: np.ndarray, truth: np.ndarray, ignored: np.ndarray | None = None) -> PixelEdgeEvidence:
     """Count an edge-probability map against a boolean boundary mask. The protocol has checked both."""
     bins = len(PIXEL_THRESHOLDS) + 1
     cells = pixels.thresholds_reached(levels, PIXEL_THRESHOLDS)
-    cells += truth * np.uint16(bins)
+    cells += truth * np.uint16(bins)  # Row × width + column, in a histogram with a row for each class.
     histogram = np.bincount(cells.ravel() if ignored is None else cells[~ignored], minlength=2 * bins)
     fp, tp = histogram.reshape(2, bins)[:, :0:-1].cumsum(axis=1)[:, ::-1]
     return PixelEdgeEvidence(Counts(tp, fp, tp[0] - tp, fp[0] - fp))
@@ -195,8 +199,8 @@ def pixel_edge_curve(vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     This is true precision. The released count writer makes it always 1.
     """
-    tp, fp = np.split(vector[..., :-4], 2, axis=-1)
-    return ratio(tp, tp + fp), ratio(tp, vector[..., -3:-2])
+    tp, fp = vector[..., _TP], vector[..., _FP]
+    return ratio(tp, tp + fp), ratio(tp, vector[..., _TRUE_PIXELS, None])
 
 
 def pixel_edge_ods(vector: np.ndarray) -> np.ndarray:
@@ -206,12 +210,12 @@ def pixel_edge_ods(vector: np.ndarray) -> np.ndarray:
 
 def pixel_edge_ois(vector: np.ndarray) -> np.ndarray:
     """The mean of each tile's best F1 (GTPBD), in [0, 1]; higher is better. A tile without a boundary scores 0."""
-    return ratio(vector[..., -2], vector[..., -1], np.nan)
+    return ratio(vector[..., _F1_AT_BEST_THRESHOLD], vector[..., _TILES], np.nan)
 
 
 def tiles_without_truth(vector: np.ndarray) -> np.ndarray:
     """How many tiles have no true boundary."""
-    return vector[..., -4]
+    return vector[..., _NO_TRUTH]
 
 
 def pixel_edge_ap(vector: np.ndarray) -> np.ndarray:

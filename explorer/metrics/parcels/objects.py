@@ -11,11 +11,12 @@ The reductions take `ParcelEvidence.vector`, or a weighted sum or mean of those,
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from explorer._options import Choice, Number, checked
 from explorer.metrics.core import arguments
 from explorer.metrics.core.overlaps import ObjectRule, Objects, Overlaps, find_objects, overlaps
 from explorer.metrics.counts import ratio
@@ -87,7 +88,7 @@ class ParcelEvidence:
         are several. A true parcel is split if it holds more than `share` of several predicted ones.
         Missed and invented parcels touch nothing on the other side.
         """
-        arguments.require_number("share", share, 0, 1)
+        share = checked("share", share, Number(0, 1))
         table, nothing = self.overlaps, np.zeros(0, np.int64)
         covered = table.shared > share * table.gt_areas[table.gt]
         held = table.shared > share * table.pred_areas[table.pred]
@@ -105,8 +106,8 @@ class ParcelEvidence:
         return float(over), float(under)
 
     def _fault(self, kind: FaultKind, pred: np.ndarray, gt: np.ndarray) -> ParcelFault:
-        boxes = np.concatenate([self.pred.boxes[pred], self.gt.boxes[gt]])
-        (top, left), (bottom, right) = boxes[..., 0].min(axis=0).tolist(), boxes[..., 1].max(axis=0).tolist()
+        starts, stops = np.concatenate([self.pred.boxes[pred], self.gt.boxes[gt]]).T
+        (top, left), (bottom, right) = starts.min(axis=1).tolist(), stops.max(axis=1).tolist()
         area = self.overlaps.pred_areas[pred[0]] if kind in ("merged", "invented") else self.overlaps.gt_areas[gt[0]]
         labels = tuple((pred + 1).tolist()), tuple((gt + 1).tolist())
         return ParcelFault(kind, *labels, (top, left, bottom, right), int(area))
@@ -145,8 +146,8 @@ def pair_parcels(found: Objects, true: Objects) -> ParcelEvidence:
     rows, columns, shared = table.pred[best], table.gt[best], table.shared[best]
     partner, oc, uc = np.full(found.count, -1), np.ones(found.count), np.ones(found.count)
     partner[rows] = columns
-    oc[rows] -= shared / table.gt_areas[columns]
-    uc[rows] -= shared / table.pred_areas[rows]
+    oc[rows] = 1 - shared / table.gt_areas[columns]
+    uc[rows] = 1 - shared / table.pred_areas[rows]
     return ParcelEvidence(found, true, table, partner, oc, uc)
 
 
@@ -171,8 +172,9 @@ def gtc(vector: np.ndarray, *, form: Form = "safe", total: Total = "rms") -> np.
 
     "rms" follows the released script. "sum" is GOC + GUC, in [0, 2], as one summary of the paper has it.
     """
-    arguments.require_choice("total", total, Total)
-    return _mean_error(vector, _GTC, form) if total == "rms" else goc(vector, form=form) + guc(vector, form=form)
+    if checked("total", total, Choice(*get_args(Total))) == "sum":
+        return goc(vector, form=form) + guc(vector, form=form)
+    return _mean_error(vector, _GTC, form)
 
 
 def missed_share(vector: np.ndarray) -> np.ndarray:
@@ -194,5 +196,9 @@ def missed_parcels(vector: np.ndarray) -> np.ndarray:
 
 
 def _mean_error(vector: np.ndarray, column: int, form: Form) -> np.ndarray:
-    arguments.require_choice("form", form, Form)
-    return ratio(vector[..., column] + (form == "safe") * vector[..., _BLANK], vector[..., _TILES], np.nan)
+    blank_errors = blank_tiles(vector) if is_safe(form) else 0  # Such a tile is stored as released, with errors of 0.
+    return ratio(vector[..., column] + blank_errors, vector[..., _TILES], np.nan)
+
+
+def is_safe(form: Form) -> bool:
+    return checked("form", form, Choice(*get_args(Form))) == "safe"

@@ -9,11 +9,12 @@ The reductions take `ReferringEvidence.vector`, or a weighted sum or mean of tho
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from explorer._options import Choice, Number, checked
 from explorer.errors import InputError
 from explorer.metrics.core import arguments, arrays
 from explorer.metrics.counts import ratio
@@ -92,7 +93,7 @@ def muse_evidence(
     """
     from scipy.optimize import linear_sum_assignment
 
-    arguments.require_choice("judging", judging, Judging)
+    judging = checked("judging", judging, Choice(*get_args(Judging)))
     maps, targets, valid = _inputs(pred, gt, ignore, logits)
     has_choice = len(maps) * len(targets) > 1
     costs = _costs(maps, targets, valid, logits) if has_choice else np.zeros((len(maps), len(targets)))
@@ -104,7 +105,8 @@ def muse_evidence(
     if ratings is None:
         return _counted(pairs, maps, targets, valid, logits, np.ones(len(pairs)), "ungated")
     rated = _rated(pairs, ratings, len(maps))
-    return _counted(pairs, maps, targets, valid, logits, 1.0 * (rated > 0.5) if judging == "gate" else rated, judging)
+    credit = np.where(rated > 0.5, 1.0, 0.0) if judging == "gate" else rated
+    return _counted(pairs, maps, targets, valid, logits, credit, judging)
 
 
 def _costs(maps: list[np.ndarray], targets: list[np.ndarray], valid: list[np.ndarray], logits: bool) -> np.ndarray:
@@ -113,10 +115,11 @@ def _costs(maps: list[np.ndarray], targets: list[np.ndarray], valid: list[np.nda
     for row, values in enumerate(map(np.ravel, maps)):
         everywhere = _sums(values, logits)
         for column, (inside, holes) in enumerate(places):
-            soft, _, if_false = everywhere - _sums(values[holes], logits)
-            shared, true_cost, false_cost = _sums(values[inside], logits)
-            entropy = (if_false - false_cost + true_cost) / max(values.size - holes.size, 1)
-            costs[row, column] = entropy + 1 - (2 * shared + 1) / (soft + inside.size + 1)
+            pred_area, _, loss_if_all_false = everywhere - _sums(values[holes], logits)
+            intersection, inside_loss, inside_loss_if_false = _sums(values[inside], logits)
+            cross_entropy = (loss_if_all_false - inside_loss_if_false + inside_loss) / max(values.size - holes.size, 1)
+            dice = (2 * intersection + 1) / (pred_area + inside.size + 1)
+            costs[row, column] = cross_entropy + 1 - dice
     return costs
 
 
@@ -142,9 +145,9 @@ def _rated(pairs: list[tuple[int, int]], ratings: Ratings, predictions: int) -> 
         values = [ratings[row] if row >= 0 else 1 for row, _ in pairs]
     else:
         raise InputError(f"There are {len(ratings)} ratings for {predictions} predicted masks. Pass one for each.")
-    for (row, _), value in zip(pairs, values, strict=True):
-        arguments.require_number(f"The rating of prediction {row + 1}", value, 0, 1)
-    return np.array(values, np.float64)
+    names = (f"The rating of prediction {row + 1}" for row, _ in pairs)
+    numbers = (int(value) if isinstance(value, bool) else value for value in values)  # A verdict may be yes or no.
+    return np.array([checked(name, number, Number(0, 1)) for name, number in zip(names, numbers, strict=True)])
 
 
 def _counted(
@@ -159,7 +162,7 @@ def _counted(
     counts = []
     for row, column in pairs:
         found = foreground(maps[row], logits=logits) if row >= 0 else np.False_
-        # A surplus prediction has no target of its own, so it is excused only where every target is.
+        # A surplus prediction has no target of its own, so a pixel is ignored only if every target ignores it.
         kept = valid[column] if column >= 0 else np.logical_or.reduce(valid or [np.array(True)])
         target = targets[column] if column >= 0 else np.False_
         counts.append((np.count_nonzero(found & target), np.count_nonzero(found & kept | target)))
@@ -223,7 +226,7 @@ def giou(vector: np.ndarray, *, over: MeanOver = "pairs") -> np.ndarray:
 
     LISA's and PixelLM's code average over mask "pairs". "questions" averages each question's own mean.
     """
-    arguments.require_choice("over", over, MeanOver)
+    over = checked("over", over, Choice(*get_args(MeanOver)))
     total, count = (_IOU, _PAIRS) if over == "pairs" else (_QUESTION_MEAN, _QUESTIONS)
     return ratio(vector[..., total], vector[..., count], np.nan)
 

@@ -13,7 +13,7 @@ from explorer.metrics.core.overlaps import find_objects, overlaps
 from explorer.metrics.parcels import boundaries as edge
 from explorer.metrics.parcels.objects import goc, gtc, guc, missed_share, parcel_evidence
 
-CASES = Path(__file__).parents[1] / "cases" / "parcels"
+CASES = Path(__file__).parents[2] / "cases" / "parcels"
 EMPTY = np.zeros((6, 6), bool)
 SQUARE = np.pad(np.ones((2, 2), bool), 2)
 
