@@ -26,8 +26,7 @@ def compare(
     seed: Seed = 0,
 ) -> None:
     """Test which methods really differ: paired differences, Holm-corrected tests and rank stability."""
-    from explorer.data.notes import Notice, listed
-    from explorer.report.table import Table
+    from explorer.data.notes import listed
 
     emit = steps.Printer(out)
     if measure and not source.is_saved:
@@ -38,26 +37,24 @@ def compare(
     pairs = result.ranks(measure, seed=seed) if ranks else result.compare(measure, seed=seed, across=across)
     if across == "methods" and (left_out := [name for name in result._datasets if name not in set(pairs["dataset"])]):
         compared = listed(dict.fromkeys(pairs["dataset"]))
-        text = f"Only {compared} is compared: no two methods share images of {listed(left_out)}."
-        steps.tell([Notice(text, warning=True)])
+        steps.note(f"Only {compared} is compared: no two methods share images of {listed(left_out)}.", warning=True)
     if emit.for_people and not ranks and across == "methods":
-        emit(Table(pairs.drop(columns=["signature", "p"])))
+        emit(pairs.drop(columns=["signature", "p"]))
         print()
         pairs = result.ranks(measure, seed=seed)
-    emit(Table(pairs))
+    emit(pairs)
     steps.finish(result)
 
 
 def conventions(source: Input, recipe: Recipe, running: Running, out: Output) -> None:
     """Score the same maps under each meaning of "Dice" and of "max F"."""
     from explorer.evaluation.conventions import rival_scores
-    from explorer.report.table import Table
 
     emit, protocol = steps.Printer(out), steps.protocol_of(recipe)
     with steps.workers_of(running) as workers:
         frame, result = rival_scores(steps.datasets_of(source, protocol), protocol, workers)
     steps.tell(result.notices)
-    emit(Table(frame))
+    emit(frame)
     steps.finish(result)
 
 
@@ -102,13 +99,12 @@ def suitability(
     from explorer._files import write_atomically
     from explorer.plots.paper import suitability_figure
     from explorer.report.export import figure_format
-    from explorer.report.table import Table
     from explorer.studies.suitability import suitability as ratios
 
     emit, kind = steps.Printer(out), figure_format(plot) if plot else ""
     if table and any(vars(source).values()):
         raise InputError("--table holds the scores already. Drop it, or drop the other input.")
     frame = ratios(table or steps.result_of(source, recipe, running, "nnunet"), measure, ddof=ddof)
-    emit(Table(frame))
+    emit(frame)
     if plot:
         steps.wrote(write_atomically(plot, suitability_figure(frame, kind)))

@@ -30,5 +30,5 @@ def _copy(source: Path, folder: Path) -> None:
     fresh = [name for name in names if not (folder / name).exists()]
     for name in fresh:
         write_atomically(folder / name, (source / name).read_bytes())
-    kept = f" {len(names) - len(fresh)} that were there already are unchanged." * (fresh != names)
+    kept = f" {len(names) - len(fresh)} that were there already are unchanged." if fresh != names else ""
     print(f"Wrote {len(fresh)} files to {folder}.{kept}", file=sys.stderr)

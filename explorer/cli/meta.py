@@ -43,7 +43,6 @@ def meta(
     """
     from explorer.report.formats import to_latex, to_markdown, writer_for
     from explorer.report.studies import study_table
-    from explorer.report.table import Table
     from explorer.studies.meta.paper import PAPER_MEASURES
     from explorer.studies.meta.settings import StudySettings
     from explorer.studies.meta.study import run_study
@@ -65,22 +64,21 @@ def meta(
         study = run_study(datasets, protocol, settings, workers)
     steps.tell(study.notices)
     if trials:
-        emit(Table(study.trials.assign(signature=study.signature)))
+        emit(study.trials.assign(signature=study.signature))
     elif writer_for(out.output, out.format) in (to_latex, to_markdown):
         emit(study_table(study.table()))
     else:
-        emit(Table(study.summary))
+        emit(study.summary)
     raise typer.Exit(int(study.failed))
 
 
 def _analyse_votes(path: Path, seed: int, emit: steps.Printer) -> None:
-    from explorer.data.notes import Notice, listed
-    from explorer.report.table import Table
+    from explorer.data.notes import listed
     from explorer.studies.meta.votes import read_votes, summarise_votes
 
     votes = read_votes(path)
     if votes.empty:
         raise InputError(f"{path}: it holds no votes yet. Collect some on the app's Meta-measures page.")
     if damaged := votes.attrs["damaged"]:
-        steps.tell([Notice(f"{path}: damaged lines were left out: {listed(damaged)}.", warning=True)])
-    emit(Table(summarise_votes(votes, seed=seed)))
+        steps.note(f"{path}: damaged lines were left out: {listed(damaged)}.", warning=True)
+    emit(summarise_votes(votes, seed=seed))

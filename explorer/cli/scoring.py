@@ -19,14 +19,13 @@ def check(source: Input, recipe: Recipe, running: Running, out: Output) -> None:
 
     from explorer.evaluation.check import check_dataset
     from explorer.evaluation.running.workers import open_workers
-    from explorer.report.table import Table
 
     emit, protocol = steps.Printer(out), steps.protocol_of(recipe)
     with open_workers("Checking", jobs=running.jobs) as workers:
         datasets = steps.datasets_of(source, protocol)
         checks = [check_dataset(dataset, protocol, workers) for dataset in datasets]
     for dataset, checked in zip(datasets, checks, strict=True):
-        where = f"{dataset.name}: " * (len(datasets) > 1)
+        where = f"{dataset.name}: " if len(datasets) > 1 else ""
         steps.tell((replace(notice, text=where + notice.text) for notice in checked.notices), everything=True)
     problems = [problem for checked in checks for problem in checked.problems]
     for message in dict.fromkeys(map(str, problems)):  # Data sets can share their GT.
@@ -38,7 +37,7 @@ def check(source: Input, recipe: Recipe, running: Running, out: Output) -> None:
         pairs = pairs.assign(pairs=1, **marks, photos=pairs["photo"] != "", example=example)
         totals = dict.fromkeys(["pairs", *marks, "photos"], "sum") | {"example": "first"}
         pairs = pairs.groupby(["dataset", "method"], sort=False).agg(totals).reset_index()
-    emit(Table(pairs))
+    emit(pairs)
     raise typer.Exit(max((1 if isinstance(each, UnreadableFileError) else 2 for each in problems), default=0))
 
 
@@ -60,7 +59,7 @@ def score(
     emit, per_image = steps.Printer(out), per_image or out.format == "challenger"
     if by not in (None, "size", "group", "error"):
         raise InputError(f"--by is {by!r}. Use size, group or error.")
-    if (per_image or per_class) + intervals + bool(by) > 1:
+    if [per_image or per_class, intervals, bool(by)].count(True) > 1:
         raise InputError(
             "--per-image or --per-class, --intervals and --by are different tables. Ask for one at a time."
         )

@@ -22,7 +22,6 @@ def serve(
     """Open the app, on the samples or on your input."""
     from explorer.app.server import run_server
     from explorer.app.start import Start
-    from explorer.data.notes import Notice
     from explorer.evaluation.suggest import suggest_protocol
 
     if saved := steps.saved_result(source, recipe):
@@ -33,7 +32,7 @@ def serve(
             suited = suggest_protocol(given, source.pred).name
         protocol = steps.protocol_of(recipe, suited)
         if suited != "saliency":
-            steps.tell([Notice(f"These files suit the protocol {suited}. --protocol chooses another.")])
+            steps.note(f"These files suit the protocol {suited}. --protocol chooses another.")
         pair = partial(steps.datasets_of, source) if any(vars(source).values()) else None
         start = Start(protocol, tuple(pair(protocol) if pair else ()), tuple(source.roots or ()), pair)
     run_server(start, host=host, port=port, browser=not no_browser, max_upload_mb=max_upload_mb)

@@ -12,6 +12,8 @@ from explorer.cli.options import Input, Output, Recipe, Running
 from explorer.errors import InputError
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from explorer.data.datasets.dataset import Dataset
     from explorer.data.notes import Notice
     from explorer.evaluation.results.result import Result
@@ -88,9 +90,9 @@ def tell(notices: Iterable["Notice"], *, everything: bool = False) -> None:
     ordered = sorted(notices, key=lambda notice: notice.warning)
     unsaid = 0 if everything else max(0, len(ordered) - _MOST_NOTICES)
     if unsaid:
-        print(f"note: {unsaid} more notices; `seg-explorer check` lists them.", file=sys.stderr)
+        note(f"{unsaid} more notices; `seg-explorer check` lists them.")
     for notice in ordered[unsaid:]:
-        print(f"{'warning' if notice.warning else 'note'}: {notice.text}", file=sys.stderr)
+        note(notice.text, warning=notice.warning)
 
 
 class Printer:
@@ -103,10 +105,11 @@ class Printer:
         self._write = writer_for(self._path, output.format)
         self.for_people = self._write is to_text and self._path is None
 
-    def __call__(self, table: "Table") -> None:
+    def __call__(self, table: "Table | DataFrame") -> None:
         from explorer._files import write_atomically
+        from explorer.report.table import Table
 
-        content = self._write(table)
+        content = self._write(table if isinstance(table, Table) else Table(table))
         if self._path is not None:
             return wrote(write_atomically(self._path, content))
         try:
@@ -116,6 +119,10 @@ class Printer:
         except OSError as error:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the flush at exit fails again.
             raise InputError(f"The output cannot be written ({error.strerror}). Free some space.") from error
+
+
+def note(text: str, *, warning: bool = False) -> None:
+    print(f"{'warning' if warning else 'note'}: {text}", file=sys.stderr)
 
 
 def wrote(path: object) -> None:

@@ -46,7 +46,36 @@ _MEANINGS = (
 def compare_conventions(
     gt: Truths, preds: Predictions = None, *, jobs: int | None = None, cache: bool = True, **options: Any
 ) -> pd.DataFrame:
-    """Score the inputs that `evaluate` takes under each meaning of "Dice" and of "max F", with ranks."""
+    """Score the same grey maps under each meaning of "Dice" and of "max F".
+
+    Papers use each name for several numbers, which can rank methods differently.
+
+    Parameters
+    ----------
+    gt, preds : path, list of paths or mapping
+        The input, in any form that `evaluate` takes.
+    jobs : int, optional
+        How many threads to use.
+    cache : bool, default True
+        Whether to reuse and store each image's results.
+    **options
+        How the files are read: ``foreground``, ``ignore``, ``logits``, ``scale``, ``resize``, ``interpolation``,
+        ``missing`` and ``max_megapixels``. Each meaning sets the rest.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per data set, meaning and method, with the columns dataset, called, convention, method, value, rank and
+        signature.
+
+    Examples
+    --------
+    >>> import explorer
+    >>> root = explorer.samples()
+    >>> table = explorer.compare_conventions(root / "gt", root / "pred" / "simulated-soft")
+    >>> table["called"].unique().tolist()
+    ['Dice', 'max F']
+    """
     protocol = get_protocol(**options)
     with open_workers("Scoring", jobs=jobs, cache=cache) as workers:
         frame, result = rival_scores(open_inputs(gt, preds, protocol=protocol), protocol, workers)

@@ -61,11 +61,11 @@ def _is_json(path: Any) -> bool:
 def _from_roots(roots: Any, pairing: Pairing) -> list[Dataset]:
     if isinstance(roots, Mapping):
         opened = {name: _from_roots(root, pairing) for name, root in roots.items()}
-        return [
-            replace(each, name=name if len(found) == 1 else f"{name} / " * (len(opened) > 1) + each.name)
-            for name, found in opened.items()
-            for each in found
-        ]
+        datasets = []
+        for name, found in opened.items():
+            prefix = f"{name} / " if len(opened) > 1 else ""
+            datasets += [replace(each, name=name if len(found) == 1 else prefix + each.name) for each in found]
+        return datasets
     roots = [roots] if is_path(roots) else list(roots)
     if not roots or not all(map(is_path, roots)):
         raise InputError("Give the path of a folder that holds gt/ and pred/, or a GT path and the methods' paths.")

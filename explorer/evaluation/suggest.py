@@ -1,5 +1,6 @@
 """Which protocol suits some files, judged from a few ground truths."""
 
+import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -52,9 +53,10 @@ def _suited(source: Path) -> str:
         return "muse"
     words = re.findall("[a-z]+", "/".join(source.absolute().parts[-3:]).lower())
     hinted = next((name for hint, name in _HINTS.items() if hint in words or f"{hint}s" in words), "")
-    hinted = hinted or "parcels" * is_geotiff(pictures[0])
+    if not hinted and is_geotiff(pictures[0]):
+        hinted = "parcels"
     pixels = solid = 0
-    for file in pictures[:: -(-len(pictures) // _SAMPLED)]:
+    for file in pictures[:: math.ceil(len(pictures) / _SAMPLED)]:
         with suppress(InputError):
             mask = read_truth(file, Reading())[0].mask
             pixels += int(np.count_nonzero(mask))
@@ -75,11 +77,8 @@ def _of_table(file: Path) -> str:
     if file.suffix.lower() == ".json":
         return "saliency" if is_toolkit_file(file) else "coco"
     start = "" if file.suffix.lower() == ".xlsx" else read_text(file)[:2000].lower()
-    return (
-        "kvasir-detection"
-        if any(word in start for word in ("xmin", "x_min", "x1", "left", "width"))
-        else "classification"
-    )
+    has_corners = any(word in start for word in ("xmin", "x_min", "x1", "left", "width"))
+    return "kvasir-detection" if has_corners else "classification"
 
 
 def _has_annotators(file: Path) -> bool:

@@ -17,8 +17,8 @@ Analysis = Callable[[Sequence[Run], Measure, int], list[dict[str, object]]]
 def across_methods(runs: Sequence[Run], analyse: Analysis, entry: Measure, seed: int) -> pd.DataFrame:
     rows = []
     for dataset in dict.fromkeys(run.dataset for run in runs):
-        rivals = [run for run in runs if run.dataset == dataset]
-        rows += [{"dataset": dataset} | row for row in _analysed(rivals, analyse, entry, seed)]
+        compared = [run for run in runs if run.dataset == dataset]
+        rows += [{"dataset": dataset} | row for row in _analysed(compared, analyse, entry, seed)]
     if not rows:
         raise InputError("Comparing needs two methods scored on the same images. Add another with --pred.")
     return pd.DataFrame(rows)
@@ -27,8 +27,8 @@ def across_methods(runs: Sequence[Run], analyse: Analysis, entry: Measure, seed:
 def across_datasets(runs: Sequence[Run], datasets: Mapping[str, Dataset], entry: Measure, seed: int) -> pd.DataFrame:
     rows = []
     for own in on_same_truth(runs, datasets):
-        rivals = [replace(run, method=run.dataset) for run in own]
-        rows += [{"method": own[0].method} | row for row in _analysed(rivals, statistics.compare_runs, entry, seed)]
+        compared = [replace(run, method=run.dataset) for run in own]
+        rows += [{"method": own[0].method} | row for row in _analysed(compared, statistics.compare_runs, entry, seed)]
     if not rows:
         raise InputError("No method was scored twice against the same GT files. Let the settings share one gt/.")
     return pd.DataFrame(rows)
@@ -45,9 +45,9 @@ def on_same_truth(runs: Sequence[Run], datasets: Mapping[str, Dataset]) -> list[
     return [own for own in alike.values() if len(own) > 1]
 
 
-def _analysed(rivals: Sequence[Run], analyse: Analysis, entry: Measure, seed: int) -> list[dict[str, object]]:
-    rivals = [run for run in rivals if len(run) and entry.name in run.scores]
-    if len(rivals) < 2 or not len((rivals := statistics.on_common_images(rivals))[0]):
+def _analysed(compared: Sequence[Run], analyse: Analysis, entry: Measure, seed: int) -> list[dict[str, object]]:
+    compared = [run for run in compared if len(run) and entry.name in run.scores]
+    if len(compared) < 2 or not len((compared := statistics.on_common_images(compared))[0]):
         return []
-    signature = "; ".join(dict.fromkeys(run.protocol.signature for run in rivals))
-    return [{"measure": entry.name} | row | {"signature": signature} for row in analyse(rivals, entry, seed)]
+    signature = "; ".join(dict.fromkeys(run.protocol.signature for run in compared))
+    return [{"measure": entry.name} | row | {"signature": signature} for row in analyse(compared, entry, seed)]

@@ -24,9 +24,24 @@ from explorer.protocols.protocol import Protocol
 
 
 class Result:
-    """Methods' scores on data sets. Every table is a DataFrame with a `signature` column.
+    """Methods' scores on data sets. Get one from `evaluate` or `load_result`.
 
-    Get one from `explorer.evaluate` or `explorer.load_result`.
+    Every table of scores is a DataFrame with a `signature` column. A result holds each image's evidence, so its
+    tables need no files, except for `by_error_kind`.
+
+    Parameters
+    ----------
+    runs, datasets, notices
+        Each method's evidence, the paired files, and what the reader did. `evaluate` supplies them.
+
+    Examples
+    --------
+    >>> import explorer
+    >>> result = explorer.evaluate(explorer.samples(), measures=["mae"])
+    >>> result.summary.columns.tolist()
+    ['dataset', 'method', 'n', 'mae', 'failed', 'signature']
+    >>> len(result.methods), len(result.per_image)
+    (6, 144)
     """
 
     def __init__(self, runs: Sequence[Run], datasets: Sequence[Dataset], notices: Iterable[Notice] = ()) -> None:
@@ -38,14 +53,17 @@ class Result:
 
     @property
     def datasets(self) -> tuple[str, ...]:
+        """The data sets' names."""
         return tuple(dict.fromkeys(run.dataset for run in self._runs))
 
     @property
     def methods(self) -> tuple[str, ...]:
+        """The methods' names."""
         return tuple(dict.fromkeys(run.method for run in self._runs))
 
     @property
     def measures(self) -> tuple[str, ...]:
+        """The measures' names, which head the columns of scores."""
         return tuple(self._entries)
 
     @property
@@ -55,7 +73,7 @@ class Result:
 
     @property
     def failures(self) -> pd.DataFrame:
-        """The files that could not be read."""
+        """The files that could not be read: a row per data set, method and image, with the `message`."""
         rows = [(run.dataset, run.method, *each) for run in self._runs for each in run.failures.items()]
         return pd.DataFrame(rows, columns=["dataset", "method", "image", "message"])
 
@@ -104,19 +122,60 @@ class Result:
         return table.dropna(how="all", subset=table.select_dtypes("number").columns).reset_index(drop=True)
 
     def intervals(self, *, seed: int = 0) -> pd.DataFrame:
-        """Each score with its 95% percentile bootstrap interval, and the n on which it is defined."""
+        """Give each score a 95% percentile bootstrap interval.
+
+        Groups are resampled where there are any, and else images. With fewer than five, the bounds are NaN.
+
+        Parameters
+        ----------
+        seed : int, default 0
+            Seeds the bootstrap.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per data set, method and measure: `value`, `low`, `high`, and the `n` on which it is defined.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> result = explorer.evaluate(explorer.samples(), measures=["mae"])
+        >>> table = result.intervals()
+        >>> bool(table["value"].between(table["low"], table["high"]).all())
+        True
+        """
         if seed not in self._intervals:
             self._intervals[seed] = self._table(lambda run: statistics.run_intervals(run, seed))
         return self._intervals[seed].copy()
 
     def compare(self, measure: str | None = None, *, seed: int = 0, across: str = "methods") -> pd.DataFrame:
-        """Every pair of methods on each data set, over the images that all methods scored.
+        """Test every pair of methods on each data set, over the images that all methods scored.
 
-        `difference` is a - b, with a paired bootstrap interval; `p_adjusted` is Holm-corrected within
-        the data set; `wins` counts the images on which a is better, whatever the measure's direction.
+        Parameters
+        ----------
+        measure : str, optional
+            One of `measures`. By default the first.
+        seed : int, default 0
+            Seeds the bootstrap.
+        across : {"methods", "datasets"}, default "methods"
+            "datasets" sets each method against itself on data sets that share their GT files, such as two input
+            settings, and corrects within the method.
 
-        `across="datasets"` sets each method against itself on data sets that share their GT files, such as two
-        input settings, and corrects within the method.
+        Returns
+        -------
+        pandas.DataFrame
+            A row per pair `a` and `b`. `difference` is a - b, with a paired bootstrap interval from `low` to `high`.
+            `p` is from a t-test with the jackknife's standard error, and `p_adjusted` is Holm-corrected within the
+            data set. `wins`, `losses` and `ties` count images from a's side, whatever the measure's direction.
+            `verdict` puts it in words.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> result = explorer.evaluate(explorer.samples(), measures=["mae"])
+        >>> pairs = result.compare("mae").set_index(["a", "b"])
+        >>> pairs.loc[("frequency-tuned", "simulated-sharp"), "verdict"]
+        'simulated-sharp is better'
         """
         if across == "datasets":
             return across_datasets(self._runs, self._datasets, self._entry(measure), seed)
@@ -125,17 +184,71 @@ class Result:
         return across_methods(self._runs, statistics.compare_runs, self._entry(measure), seed)
 
     def ranks(self, measure: str | None = None, *, seed: int = 0) -> pd.DataFrame:
-        """Each method's rank, its 95% range under the bootstrap, and how often it holds or comes first."""
+        """Rank the methods on each data set, and tell how firm each rank is.
+
+        Parameters
+        ----------
+        measure : str, optional
+            One of `measures`. By default the first.
+        seed : int, default 0
+            Seeds the bootstrap.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per data set and method, best first. `best_rank` and `worst_rank` span 95% of the resamples;
+            `share_same` and `share_first` say how often it keeps its `rank`, and how often it comes first.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> result = explorer.evaluate(explorer.samples(), measures=["mae"])
+        >>> result.ranks()["method"].iloc[0]
+        'simulated-sharp'
+        """
         return across_methods(self._runs, statistics.rank_runs, self._entry(measure), seed)
 
     def curves(self) -> pd.DataFrame:
-        """Precision, recall and the protocol's other curves at each threshold, averaged as the scores are."""
+        """Give precision, recall and the protocol's other curves, averaged as the scores are.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per data set, method and `threshold`. Grey maps need a swept measure, such as `max_f`.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> result = explorer.evaluate(explorer.samples(), measures=["max_f"])
+        >>> result.curves()["threshold"].nunique()
+        256
+        """
         if not self._has_curves:
             raise InputError("This result holds no threshold sweep. Add a swept measure, such as max_f, and run again.")
         return self._curves.copy()
 
     def worst(self, measure: str | None = None, *, count: int = 10) -> pd.DataFrame:
-        """Each method's worst images on each data set, worst first."""
+        """List each method's worst images on each data set.
+
+        Parameters
+        ----------
+        measure : str, optional
+            One of `measures`. By default the first.
+        count : int, default 10
+            How many for each method.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Rows of `per_image`, worst first.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> result = explorer.evaluate(explorer.samples(), measures=["mae"])
+        >>> len(result.worst(count=2))
+        12
+        """
         entry = self._entry(measure)
         ordered = self.per_image.dropna(subset=entry.name).sort_values(
             entry.name, ascending=entry.higher_is_better, kind="stable"
@@ -143,25 +256,92 @@ class Result:
         return ordered.groupby(["dataset", "method"], sort=False).head(count).reset_index(drop=True)
 
     def by_size(self) -> pd.DataFrame:
-        """Scores by the share of the image that the GT covers."""
+        """Break the scores down by the share of the image that the GT covers.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per data set, method and `size`, with its `n` images and their scores.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> result = explorer.evaluate(explorer.samples(), measures=["mae"])
+        >>> int(result.by_size().query("method == 'simulated-soft'")["n"].sum())
+        24
+        """
         return self._table(slices.by_size)
 
     def by_group(self) -> pd.DataFrame:
-        """Scores per group, or per COD10K super-class under `sinet`."""
+        """Break the scores down by group, or by COD10K super-class under `sinet`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per data set, method and `group`, with its `n` images and their scores.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> root = explorer.samples()
+        >>> groups = {file.stem: "early" if file.stem < "13" else "late" for file in (root / "gt").iterdir()}
+        >>> result = explorer.evaluate(root, measures=["mae"], groups=groups)
+        >>> result.by_group()["group"].unique().tolist()
+        ['early', 'late']
+        """
         if not self._has_groups:
             raise InputError("These images have no groups. Put them in sub-folders, or pass a table with --groups.")
         return self._table(slices.by_group)
 
     def by_error_kind(self, **running: Any) -> pd.DataFrame:
-        """How each score would change if one kind of error were fixed in every image.
+        """Tell how each score of grey maps would change if one kind of error were fixed in every image.
 
-        This reads the files again, and takes `evaluate`'s `jobs`, `cache`, `progress` and `cancel`.
+        This reads the files again.
+
+        Parameters
+        ----------
+        **running
+            ``jobs``, ``executor``, ``scheduler``, ``cache``, ``progress`` and ``cancel``, as for `evaluate`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per data set, method and `kind`: how many `images` have it, its `pixel_share`, and the change in
+            each measure.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> root = explorer.samples()
+        >>> result = explorer.evaluate(root / "gt", root / "pred" / "simulated-soft", measures=["mae"])
+        >>> result.by_error_kind()["kind"].tolist()
+        ['Missed object', 'False object', 'Boundary', 'Missing part', 'Spill', 'Low confidence']
         """
         with open_workers("Fixing errors", **running) as workers:
             return self._table(lambda run: slices.by_error_kind(run, self._datasets[run.dataset], workers))
 
     def combine(self, *others: "Result") -> "Result":
-        """This result with others' methods and data sets added. Differing signatures get a warning notice."""
+        """Join results that hold other methods or data sets.
+
+        Parameters
+        ----------
+        *others : Result
+            No two may hold the same method on the same data set.
+
+        Returns
+        -------
+        Result
+            A new one. If the signatures differ, one of its `notices` warns of that.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> root = explorer.samples()
+        >>> result = explorer.evaluate(root / "gt", root / "pred" / "simulated-soft", measures=["mae"])
+        >>> other = explorer.evaluate(root / "gt", root / "pred" / "simulated-sharp", measures=["mae"])
+        >>> result.combine(other).methods
+        ('simulated-soft', 'simulated-sharp')
+        """
         results = (self, *others)
         runs = [run for result in results for run in result._runs]
         names = [(run.dataset, run.method) for run in runs]
@@ -174,7 +354,28 @@ class Result:
         return Result(runs, list(datasets.values()), notices)
 
     def save(self, path: PathLike) -> Path:
-        """Write a zip file that `explorer.load_result` and the app reopen without rescoring."""
+        """Write a zip file that `load_result` and the app reopen without scoring again.
+
+        Parameters
+        ----------
+        path : path
+            Where to write it. The commands and the app expect the ending .zip.
+
+        Returns
+        -------
+        pathlib.Path
+            The file written.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> result = explorer.evaluate(explorer.samples(), measures=["mae"])
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     reopened = explorer.load_result(result.save(f"{folder}/result.zip"))
+        >>> reopened.summary.equals(result.summary)
+        True
+        """
         return write_atomically(path, to_bytes(self))
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Result"], tuple[bytes]]:
@@ -239,7 +440,33 @@ class Result:
 
 
 def load_result(path: PathLike) -> Result:
-    """Reopen a result that `Result.save` or `--save` wrote. The scored files need not exist any more."""
+    """Reopen a saved result. The scored files need not exist any more.
+
+    Parameters
+    ----------
+    path : path
+        A zip file that `Result.save` or ``--save`` wrote.
+
+    Returns
+    -------
+    Result
+        With the same tables as when it was saved.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, or from a later version of the format.
+
+    Examples
+    --------
+    >>> import explorer
+    >>> result = explorer.evaluate(explorer.samples(), measures=["mae"])
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     reopened = explorer.load_result(result.save(f"{folder}/result.zip"))
+    >>> reopened.summary.equals(result.summary)
+    True
+    """
     return _load(user_path(path), str(path))
 
 

@@ -109,7 +109,7 @@ def compare_runs(runs: Sequence[Run], measure: Measure, seed: int) -> list[dict[
         low, high = interval(draws[a] - draws[b], units)
         lead = sign * (runs[a].per_image[measure.name] - runs[b].per_image[measure.name])
         if units < FEWEST_FOR_VERDICT:
-            which = " with a score" * (units < runs[0].unit_count)
+            which = " with a score" if units < runs[0].unit_count else ""
             verdict = f"no verdict: too few {runs[0].unit_noun}s{which} ({units}; it takes {FEWEST_FOR_VERDICT})"
         elif np.isnan(p):
             verdict = f"no verdict: undefined on too many of the {plural(units, runs[0].unit_noun)}"

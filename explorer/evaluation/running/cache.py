@@ -62,8 +62,8 @@ class Cache:
         self._path = cache_folder() / f"results-{_FORMAT}.sqlite"
         self._database: sqlite3.Connection | None = None
         self.fault = ""
-        for _ in range(2 * enabled):  # A damaged file is removed on the first try.
-            self._database = self._database or self._open()
+        if enabled and self._open() is None:
+            self._open()  # The first try has removed the file, if it was damaged.
 
     def get(self, key: bytes | None) -> bytes | None:
         if self._database is None or key is None:

@@ -41,7 +41,7 @@ class Meter:
         seconds = (elapsed - since) * (total - done) / max(done - before, 1)
         left = f", about {seconds:.0f} s left" if seconds < 90 else f", about {seconds / 60:.0f} min left"
         bar = f'<progress value="{done}" max="{total}"></progress>'
-        return f'<p role="status">{self._label}: {done:,} of {total:,}{left * bool(done)}</p>{bar}'
+        return f'<p role="status">{self._label}: {done:,} of {total:,}{left if done else ""}</p>{bar}'
 
 
 @contextmanager
