@@ -32,7 +32,7 @@ class Counts:
 
     def recall(self, *, empty: EmptyRule = "zero") -> np.ndarray:
         """TP / (TP + FN), also called sensitivity."""
-        return self._settle(ratio(self.tp, self.tp + self.fn, float(empty == "salmetric")), empty)
+        return self._settle(ratio(self.tp, self.tp + self.fn, 1.0 if empty == "salmetric" else 0.0), empty)
 
     def f_beta(self, *, beta_squared: float = 0.3, empty: EmptyRule = "zero") -> np.ndarray:
         """(1 + β²)·TP / (β²·(TP + FN) + TP + FP)."""
@@ -68,39 +68,52 @@ class Counts:
 
     def alignment(self) -> "Counts":
         """What one pixel of each of the four kinds adds to the E-measure, from 0 to 1."""
-        return Counts(*self._enhanced(1)[:4])
+        per_pixel, _ = self._enhanced("n")
+        return Counts(*per_pixel)
 
     def e_measure(self, *, denominator: Denominator = "n-1") -> np.ndarray:
         """The enhanced-alignment measure. Over N - 1, a perfect mask scores just above 1."""
-        return self._enhanced(int(denominator == "n-1"))[4]
+        _, score = self._enhanced(denominator)
+        return score
 
-    def _enhanced(self, less: int) -> np.ndarray:
+    def _enhanced(self, denominator: Denominator) -> tuple[np.ndarray, np.ndarray]:
         counts = np.array([self.tp, self.fp, self.fn, self.tn], np.float64)
-        return _enhanced_alignment(counts.reshape(4, -1), less).reshape(5, *counts.shape[1:])
+        per_pixel, scores = _e_measure(counts.reshape(4, -1), denominator == "n-1")
+        return per_pixel.reshape(counts.shape), scores.reshape(counts.shape[1:])[()]
 
     def _settle(self, value: np.ndarray, empty: EmptyRule) -> np.ndarray:
+        """The value, with the `empty` rule's own where both masks are empty."""
         if empty not in ("one", "skip"):
             return value
         return np.where(self.tp + self.fp + self.fn == 0, 1.0 if empty == "one" else np.nan, value)
 
 
 @kernel
-def _enhanced_alignment(counts: np.ndarray, less: int) -> np.ndarray:
-    """Rows for what a TP, FP, FN and TN pixel adds, and for their sum over N - less."""
-    result = np.zeros((5, counts.shape[1]))
-    for i in range(counts.shape[1]):
-        positives, negatives = counts[0, i] + counts[2, i], counts[1, i] + counts[3, i]
-        total = positives + negatives
-        for kind in range(4):
-            is_predicted, is_true = kind < 2, kind % 2 == 0
-            u, v = is_predicted - (counts[0, i] + counts[1, i]) / total, is_true - positives / total
-            if positives == 0 or negatives == 0:
-                result[kind, i] = is_predicted == is_true
-            else:
-                result[kind, i] = (1 + 2 * u * v / (u * u + v * v)) ** 2 / 4
-            result[4, i] += result[kind, i] * counts[kind, i]
-        result[4, i] /= total - less if total > 1 else total
-    return result
+def _enhanced_alignment(pred: int, gt: int, pred_mean: float, gt_mean: float) -> float:
+    """φ_FM of one pixel that is 0 or 1 in the prediction (the paper's FM) and in the ground truth."""
+    if not 0 < gt_mean < 1:  # A ground truth of one class has no bias, and the authors' code counts right pixels.
+        return 1.0 if pred == gt else 0.0
+    pred_bias, gt_bias = pred - pred_mean, gt - gt_mean  # The bias matrices, ϕ_I = I − μ_I
+    alignment = 2 * gt_bias * pred_bias / (gt_bias**2 + pred_bias**2)  # The alignment matrix, ξ_FM
+    return (1 + alignment) ** 2 / 4  # The enhanced alignment matrix, φ_FM = f(ξ_FM)
+
+
+@kernel
+def _e_measure(counts: np.ndarray, over_n_minus_one: bool) -> tuple[np.ndarray, np.ndarray]:
+    """For each column of counts, φ_FM of the four kinds of pixel, and Q_FM: its mean over the image.
+
+    Two masks make only four kinds of pixel, so the paper's sum over the image is a sum over the four counts.
+    """
+    tp, fp, fn, tn = counts
+    enhanced, scores = np.empty_like(counts), np.zeros(tp.size)
+    for i in range(tp.size):
+        pixels = (tp[i] + fn[i]) + (fp[i] + tn[i])
+        pred_mean, gt_mean = (tp[i] + fp[i]) / pixels, (tp[i] + fn[i]) / pixels
+        for kind, (pred, gt) in enumerate(((1, 1), (1, 0), (0, 1), (0, 0))):  # TP, FP, FN, TN
+            enhanced[kind, i] = _enhanced_alignment(pred, gt, pred_mean, gt_mean)
+            scores[i] += counts[kind, i] * enhanced[kind, i]
+        scores[i] /= pixels - 1 if over_n_minus_one and pixels > 1 else pixels  # Q_FM
+    return enhanced, scores
 
 
 def ratio(part: np.ndarray | float, whole: np.ndarray | float, undefined: float = 0.0) -> np.ndarray:
@@ -116,6 +129,7 @@ def pack(counts: Counts) -> np.ndarray:
 
 
 def unpack(packed: np.ndarray) -> Counts:
+    """The counts that `pack` wrote, as floats."""
     packed = packed.astype(np.float64, copy=False)
     size = packed.shape[-1] // 2 - 1
     tp, fp = packed[..., :size], packed[..., size : 2 * size]

@@ -1,5 +1,7 @@
 """Exact Euclidean distances to a mask, as far out as weighted F can tell them apart."""
 
+import itertools
+
 import numpy as np
 
 from explorer.metrics.core.compiling import kernel
@@ -7,7 +9,7 @@ from explorer.metrics.core.compiling import kernel
 # Weighted F's decay, 0.5^(d/5), is under 1e-15 here, so farther pixels may share this distance.
 FAR = 255
 # The 7x7 blur reads background up to 3 rows and 3 columns from the foreground.
-BLUR_REACH_SQUARED = 18
+_BLUR_REACH_SQUARED = 18
 _STROKE = 32  # Columns that one or two vector instructions fill.
 _MARGIN = 48  # The farthest that a column is compared with another.
 
@@ -159,20 +161,51 @@ def _fill_row(lowest: np.ndarray, line: np.ndarray, out: np.ndarray) -> None:
         out[column] = np.uint16(0) if line[column] else lowest[column]
 
 
-def _offsets_by_distance() -> np.ndarray:
-    """For each squared distance in the blur's reach, its (row, column) steps.
+def _steps_by_distance() -> np.ndarray:
+    """The row steps and the column steps that cover each squared distance in the blur's reach.
 
     Ties for the nearest pixel go to the lowest column, then the lowest row, as in SciPy.
     """
-    table = np.zeros((BLUR_REACH_SQUARED + 1, 8, 2), np.int64)
-    filled = [0] * len(table)
-    for column in range(-4, 5):
-        for row in range(-4, 5):
-            squared = row * row + column * column
-            if squared <= BLUR_REACH_SQUARED:
-                table[squared, filled[squared]] = row, column
-                filled[squared] += 1
-    return table
+    steps, listed = np.zeros((2, _BLUR_REACH_SQUARED + 1, 8), np.int64), [0] * (_BLUR_REACH_SQUARED + 1)
+    for column, row in itertools.product(range(-4, 5), repeat=2):
+        if (squared := row**2 + column**2) <= _BLUR_REACH_SQUARED:
+            steps[:, squared, listed[squared]] = row, column
+            listed[squared] += 1
+    return steps
 
 
-OFFSETS = _offsets_by_distance()
+_ROW_STEPS, _COLUMN_STEPS = _steps_by_distance()
+
+
+@kernel
+def fill_nearest_errors(
+    out: np.ndarray, top: int, left: int, levels: np.ndarray, high: float, distance: np.ndarray
+) -> None:
+    """Fill a window at (top, left) with `high` − level of each pixel's nearest foreground pixel.
+
+    Only background within the blur's reach is looked up: the rest is never read. `distance` is `squared_distance`.
+    """
+    height, width = np.uint64(levels.shape[0]), np.uint64(levels.shape[1])
+    start, stop = max(left, 0), min(left + out.shape[1], levels.shape[1])
+    is_near = np.zeros((stop - start + 7) // 8 * 8, np.uint8)
+    eights, near = is_near.view(np.uint64), np.empty(is_near.size, np.uint32)
+    for row in range(max(top, 0), min(top + out.shape[0], levels.shape[0])):
+        line, squared, inside = levels[row, start:stop], distance[row, start:stop], out[row - top, start - left :]
+        for i in range(line.size):
+            inside[i] = high - line[i]
+            is_near[i] = np.uint16(squared[i] - 1) < np.uint16(_BLUR_REACH_SQUARED)  # The foreground's 0 wraps round.
+        count = np.uint64(0)
+        for eight in range(eights.size):
+            if eights[eight]:  # Most lie wholly on or off the object.
+                for bit in range(8):
+                    near[count] = 8 * eight + bit
+                    count += is_near[np.uint64(8 * eight + bit)]  # Keeps the entry just written, without a branch.
+        for index in range(count):
+            at = near[index]
+            for step in range(8):
+                # A step off the top or left wraps round to a huge number, so one test covers both ends.
+                to_row = np.uint64(row + _ROW_STEPS[squared[at], step])
+                to_column = np.uint64(start + np.int64(at) + _COLUMN_STEPS[squared[at], step])
+                if to_row < height and to_column < width and distance[to_row, to_column] == 0:
+                    inside[at] = high - levels[to_row, to_column]
+                    break

@@ -88,6 +88,10 @@ class MapPair:
         values /= self.span
         return values
 
+    def bands(self) -> list[slice]:
+        """Slices of rows, for reading `values` without a float64 copy of a whole large map."""
+        return [np.s_[row : row + 256] for row in range(0, len(self.levels), 256)]
+
     def corrected(self, where: np.ndarray, window: tuple[slice, slice] = np.s_[:, :]) -> "MapPair":
         """The pair with some pixels of a window set to the ground truth, the stretch held fixed."""
         levels = self.levels.copy()
@@ -137,8 +141,8 @@ class MapPair:
             mask = self.levels >= np.count_nonzero(~passes(self._level_values, threshold))
         else:
             mask = np.empty(self.levels.shape, bool)
-            for row in range(0, len(mask), 256):  # In bands, to spare a float64 copy of a large map.
-                mask[row : row + 256] = passes(self.values(np.s_[row : row + 256]), threshold)
+            for band in self.bands():
+                mask[band] = passes(self.values(band), threshold)
         return mask if self.truth.ignored is None else mask & ~self.truth.ignored
 
     def counts(self, thresholds: ArrayLike, *, strict: bool = False) -> Counts:

@@ -1,15 +1,19 @@
-"""Single passes over a map and its ground truth.
+"""Single passes over a map and its ground truth, from which the measures are then computed.
 
-A map's value is (level - low) / span. One correctly rounded division keeps ties between exact
-fractions, so comparing such values with k/255 decides as integer arithmetic would.
+A map's value is (level − low) / span. One correctly rounded division keeps ties between exact fractions, so
+comparing such values with k/255 decides as integer arithmetic would.
 
-Moments have shape (4 blocks, 2 classes, 3): the count, the mean and the sum of squared deviations.
-A constant group has exactly its value as the mean and exactly 0 as that sum.
+A block is one of the S-measure's four, numbered in reading order. A label is `BACKGROUND` or `FOREGROUND`.
+A table of moments has shape (4 blocks, 2 labels, 3): the `COUNT`, the `MEAN` and the sum of `SQUARES` of deviations
+from it. A constant group has exactly its value as the mean and exactly 0 as that sum; an empty one is all zeros.
 """
 
 import numpy as np
 
 from explorer.metrics.core.compiling import kernel
+
+BACKGROUND, FOREGROUND = 0, 1
+COUNT, MEAN, SQUARES = 0, 1, 2
 
 
 @kernel
@@ -43,14 +47,14 @@ def block_histogram(levels: np.ndarray, mask: np.ndarray, rows: int, columns: in
     """Pixels per (block, class, 8-bit level)."""
     # Neighbours often share a bin, so each bin has four lanes: their increments need not wait on each other.
     height, width = levels.shape
-    lanes = np.zeros((2, 2 * 2 * 256 * 4), np.uint32)
+    lanes = np.zeros((2, 2 * 2 * 256 * 4), np.uint32)  # Top or bottom; then left or right, label, level and lane.
     starts, places = np.empty(width, np.uint16), np.empty(width, np.uint16)
     for column in range(width):
-        starts[column] = 2048 * (column >= columns) + (column & 3)
+        starts[column] = (2 * 256 * 4 if column >= columns else 0) + column % 4
     for row in range(height):
-        bins, line, classes = lanes[int(row >= rows)], levels[row], mask[row]
+        bins, line, classes = lanes[1 if row >= rows else 0], levels[row], mask[row]
         for column in range(width):  # Apart from the counting, so that it vectorises.
-            places[column] = starts[column] + 1024 * classes[column] + 4 * line[column]
+            places[column] = starts[column] + 256 * 4 * classes[column] + 4 * line[column]
         for column in range(width):
             bins[places[column]] += 1
     by_bin, histogram = lanes.reshape(-1, 4), np.empty(4 * 2 * 256, np.int64)
@@ -61,9 +65,10 @@ def block_histogram(levels: np.ndarray, mask: np.ndarray, rows: int, columns: in
 
 @kernel
 def histogram_moments(histogram: np.ndarray, low: float, span: float) -> np.ndarray:
+    """The table of moments of an 8-bit map, from its `block_histogram`."""
     moments = np.zeros((4, 2, 3))
     for block in range(4):
-        for label in range(2):
+        for label in (BACKGROUND, FOREGROUND):
             bins = histogram[block, label]
             count = total = 0
             for level in range(256):
@@ -74,34 +79,30 @@ def histogram_moments(histogram: np.ndarray, low: float, span: float) -> np.ndar
                 squares = 0.0
                 for level in range(256):
                     squares += bins[level] * (level - mean) ** 2
-                moments[block, label, 0] = count
-                moments[block, label, 1] = (mean - low) / span
-                moments[block, label, 2] = squares / (span * span)
+                moments[block, label] = float(count), (mean - low) / span, squares / span**2
     return moments
 
 
 @kernel
 def pixel_moments(levels: np.ndarray, mask: np.ndarray, rows: int, columns: int, low: float, span: float) -> np.ndarray:
-    # Sums are taken about each group's first value, which is exact for a constant group.
-    sums = np.zeros((4, 2, 4))
+    """The table of moments of a map of any type, whose top left block is `rows` by `columns`."""
+    # Sums are taken about each group's first level, which is exact for a constant group.
+    counts, firsts, totals, squares = np.zeros((4, 4, 2))
     for row in range(levels.shape[0]):
         for column in range(levels.shape[1]):
-            block, label = 2 * (row >= rows) + (column >= columns), mask[row, column]
+            group = (2 if row >= rows else 0) + (1 if column >= columns else 0), mask[row, column]
             level = np.float64(levels[row, column])
-            if sums[block, label, 0] == 0:
-                sums[block, label, 1] = level
-            offset = (level - sums[block, label, 1]) / span
-            sums[block, label, 0] += 1
-            sums[block, label, 2] += offset
-            sums[block, label, 3] += offset * offset
+            if counts[group] == 0:
+                firsts[group] = level
+            offset = (level - firsts[group]) / span
+            counts[group] += 1
+            totals[group] += offset
+            squares[group] += offset**2
     moments = np.zeros((4, 2, 3))
-    for block in range(4):
-        for label in range(2):
-            count, first, total, squares = sums[block, label]
-            if count:
-                moments[block, label, 0] = count
-                moments[block, label, 1] = (first - low) / span + total / count
-                moments[block, label, 2] = max(squares - total * total / count, 0.0)
+    for group, count in np.ndenumerate(counts):
+        if count:
+            mean = (firsts[group] - low) / span + totals[group] / count
+            moments[group] = count, mean, max(squares[group] - totals[group] ** 2 / count, 0.0)
     return moments
 
 

@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer._lazy import cached
-from explorer.metrics.core.compiling import kernel
 from explorer.metrics.counts import Counts, pack
 from explorer.metrics.maps import steps
 from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair, Truth
-from explorer.metrics.maps.structure import _structure
+from explorer.metrics.maps.structure import structure_scores
 from explorer.metrics.maps.switching import run_lengths
 from explorer.metrics.maps.switching.run_lengths import Joined, Runs
 from explorer.metrics.measure import Evidence, Measure, evidence_for, reduce_each
@@ -78,8 +77,7 @@ class _Stack:
             return None
         match evidence:
             case steps.STRUCTURE:
-                by_foreground = options.weighting == "foreground"
-                return _structures(self._moments, float(options.alpha), float(options.lam), by_foreground)
+                return structure_scores(self._moments, options)[:, None]
             case steps.SOFT:
                 counts = self._moments[..., 0]
                 return np.hstack([(counts * self._moments[..., 1]).sum(axis=1)[:, ::-1], counts.sum(axis=1)[:, ::-1]])
@@ -108,12 +106,3 @@ class _Stack:
     @cached
     def _from_level(self) -> np.ndarray:
         return run_lengths.stack_from_level(self.pair.levels, *self.masks)
-
-
-@kernel
-def _structures(moments: np.ndarray, alpha: float, lam: float, by_foreground: bool) -> np.ndarray:
-    """S of each set of moments. Calling from Python would cost more than the score does."""
-    scores = np.empty((len(moments), 1))
-    for index in range(len(moments)):
-        scores[index, 0] = _structure(moments[index], alpha, lam, by_foreground)[0]
-    return scores
