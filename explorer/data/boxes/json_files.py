@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.data.boxes.collection import LARGEST, BoxFile, NotBoxesError
-from explorer.data.formats.text_files import read_json, read_text
+from explorer.data.formats.text_files import parse_json, read_text
 from explorer.errors import InputError
 from explorer.metrics.objects.coco_masks import encoded
 
@@ -26,10 +26,9 @@ def read_box_json(path: Path, outlines: bool, inclusive: bool) -> BoxFile:
     """Segmentations are kept only if `outlines` are wanted, as they take most of the memory."""
     text, file = read_text(path), BoxFile(path)
     opening = _OPENING.match(text)
-    content: Any = {"annotations": _streamed(path, text, opening.end())} if opening else None
+    content = _streamed(path, text, opening.end()) if opening else parse_json(text, path)
     del text
-    content = content or read_json(path)
-    content = {"annotations": content} if isinstance(content, list) else content
+    content = {"annotations": content} if isinstance(content, list | Iterator) else content
     if isinstance(content, dict) and "annotations" not in content and any(map(_lists_boxes, content.values())):
         return _read_kvasir(content, file, inclusive)
     if not isinstance(content, dict) or "annotations" not in content:
@@ -42,7 +41,7 @@ def read_box_json(path: Path, outlines: bool, inclusive: bool) -> BoxFile:
     file.lists_images = bool(file.images)
     _each(content, "categories", "category", file, _category)
     counts = Counter(file.class_names.values())
-    file.class_names = {key: name + f" ({key})" * (counts[name] > 1) for key, name in file.class_names.items()}
+    file.class_names = {key: f"{name} ({key})" if counts[name] > 1 else name for key, name in file.class_names.items()}
     _each(content, "annotations", "record", file, _Annotations(outlines))
     return file
 
@@ -61,7 +60,7 @@ def _streamed(path: Path, text: str, at: int) -> Iterator[Any]:
             return
     except (ValueError, RecursionError):
         pass
-    read_json(path)  # It says what is wrong, and where.
+    parse_json(text, path)  # It says what is wrong, and where.
     raise InputError(f"{path}: it is not valid JSON near character {at:,}. Write it again.")
 
 
@@ -81,12 +80,9 @@ def _each(content: dict, part: str, noun: str, file: BoxFile, read: Callable[[di
                 raise _FaultError(f"it is {_shown(record)}, not an object. Correct or remove it.")
             read(record, file)
         except (_FaultError, InputError) as fault:
-            ids = [
-                f"{key} {_shown(record[key])}"
-                for key in ("id", "image_id")
-                if isinstance(record, dict) and key in record
-            ]
-            which = f"{noun} {index + 1:,}" + f" ({', '.join(ids)})" * bool(ids)
+            keys = [key for key in ("id", "image_id") if isinstance(record, dict) and key in record]
+            ids = ", ".join(f"{key} {_shown(record[key])}" for key in keys)
+            which = f"{noun} {index + 1:,} ({ids})" if ids else f"{noun} {index + 1:,}"
             raise InputError(f"{file.path}, {which}: {fault}") from None
 
 

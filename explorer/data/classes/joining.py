@@ -7,19 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from explorer.data.classes.tables import (
-    TABLE_EXTENSIONS,
-    Calls,
-    Truths,
-    class_key,
-    in_order,
-    read_calls,
-    read_truths,
-    state_of,
-)
+from explorer.data.classes.tables import TABLE_EXTENSIONS, Calls, Truths, class_key, in_order, read_calls, read_truths
 from explorer.data.datasets.dataset import Case, Dataset, assemble
 from explorer.data.datasets.listing import list_files
 from explorer.data.formats.decode import PathLike
+from explorer.data.formats.parsed_files import parsed, state_of
 from explorer.data.formats.tables import Names
 from explorer.data.notes import Notice, listed, plural
 from explorer.errors import InputError
@@ -54,60 +46,55 @@ def pair_tables(
     tables: dict[str, Path] = {}
     for method, path in preds.items():
         found = _tables_in(path)
-        is_loose = Path(path).name == "*" or (
-            len(preds) == 1 and (len(found) > 1 or method.casefold().startswith("pred"))
-        )
+        stands_for_several = len(preds) == 1 and (len(found) > 1 or method.casefold().startswith("pred"))
+        is_loose = Path(path).name == "*" or stands_for_several
         if is_loose and not Path(path).is_file():
             tables |= found
         else:
             tables |= {f"{method}/{stem}" if len(found) > 1 else method: file for stem, file in found.items()}
-    truths, notices, joined = read_truths(state_of(source)), [], {}
+    truths, notices, joined = parsed(read_truths, source), [], {}
     for method, file in tables.items():
         if truths.unnamed and not file.samefile(source):
             raise InputError(
                 f"{source}: none of its columns ({listed(truths.unnamed, 9)}) is known to name the images, so "
                 f"{file.name} cannot be joined to it. Head that column image."
             )
-        calls = _calls(state_of(file), state_of(source), options.classes)
+        calls = _calls(file, source, options.classes)
         joined[method] = _joined(truths, calls, file)
         if extra := len(calls.rows) - len(joined[method]):
             notices.append(Notice(f"{method}: {plural(extra, 'row')} without a GT, not scored."))
         if calls.unused:
             notices.append(Notice(f"{method}: these columns were not read: {listed(calls.unused)}."))
     photos = _photos(truths.labels, images)
-    complete = all(len(rows) == len(truths.labels) for rows in joined.values())
+    is_complete = all(len(rows) == len(truths.labels) for rows in joined.values())
+
+    def tables_with(image: str) -> Mapping[str, Path | None]:
+        return tables if is_complete else {name: tables[name] if image in joined[name] else None for name in tables}
+
     cases = [
-        Case(
-            image,
-            source,
-            tables
-            if complete
-            else {method: file if image in joined[method] else None for method, file in tables.items()},
-            photos.get(image),
-            group,
-        )
-        for image, group in truths.groups.items()
+        Case(image, source, tables_with(image), photos.get(image), group) for image, group in truths.groups.items()
     ]
     try:
         return assemble(name, {method: str(file) for method, file in tables.items()}, cases, notices, missing)
     except InputError as error:
-        raise InputError(
-            str(error).partition(", and --missing empty")[0].partition(". Pass --missing empty")[0] + "."
-        ) from None
+        cause = str(error).partition(", and --missing empty")[0].partition(". Pass --missing empty")[0]
+        raise InputError(f"{cause}.") from None
 
 
 def classified(case: Case, options: ClassOptions) -> Classified:
     """The tables that a case comes from."""
     if not isinstance(case.gt, Path):
         raise InputError("A classifier is scored on all its cases at once. Use explorer.score or explorer.evaluate.")
-    states = tuple((method, state_of(path)) for method, path in case.preds.items() if path is not None)
-    return _classified(state_of(case.gt), states, options)
+    files = tuple((method, path) for method, path in case.preds.items() if path is not None)
+    states = (state_of(case.gt), *(state_of(path) for _, path in files))
+    return _classified(case.gt, files, options, states)
 
 
 @lru_cache(maxsize=4)
-def _classified(truth_state: tuple, states: tuple[tuple[str, tuple], ...], options: ClassOptions) -> Classified:
-    truths = read_truths(truth_state)
-    tables = {method: (state[0], _calls(state, truth_state, options.classes)) for method, state in states}
+def _classified(gt: Path, files: tuple[tuple[str, Path], ...], options: ClassOptions, _states: object) -> Classified:
+    """The files' states are only there to key the cache."""
+    truths = parsed(read_truths, gt)
+    tables = {method: (path, _calls(path, gt, options.classes)) for method, path in files}
     spelled = {key: name for _, calls in tables.values() for key, name in calls.classes.items()} | truths.classes
     for path, calls in tables.values():
         if calls.classes and not options.classes and not calls.classes.keys() & truths.classes.keys():
@@ -115,14 +102,14 @@ def _classified(truth_state: tuple, states: tuple[tuple[str, tuple], ...], optio
                 f"{path}: it predicts {listed(calls.classes.values())}, and the GT has "
                 f"{listed(truths.classes.values())}. Spell the classes alike, or list them all with --classes."
             )
-    keys, guessed = _ordered(spelled, options, [calls for _, calls in tables.values()], truth_state[0])
+    keys, guessed = _ordered(spelled, options, [calls for _, calls in tables.values()], gt)
     number = {key: index for index, key in enumerate(keys)}
     true = np.array([number[label] for label in truths.labels.values()])
     rows = {}
     for method, (path, calls) in tables.items():
         scores = _scores(path, calls, keys, guessed)
         if options.threshold is not None and len(keys) == 2 and calls.scores:
-            predicted = 1 * (scores[:, 1] >= options.threshold)
+            predicted = (scores[:, 1] >= options.threshold).astype(int)
         else:
             predicted = np.array([number[key] for key in calls.predicted]) if calls.predicted else scores.argmax(axis=1)
         joined = _joined(truths, calls, path)
@@ -181,10 +168,10 @@ def _scores(path: Path, calls: Calls, keys: list[str], guessed: bool) -> np.ndar
     return np.column_stack([calls.scores[key] for key in keys])
 
 
-def _calls(state: tuple, truth_state: tuple, named: tuple[str, ...]) -> Calls:
-    seen = read_truths(truth_state).classes
+def _calls(path: Path, gt: Path, named: tuple[str, ...]) -> Calls:
+    seen = parsed(read_truths, gt).classes
     known = dict.fromkeys([*map(class_key, named), *seen, *(("0", "1") if seen.keys() <= {"0", "1"} else ())])
-    return read_calls(state, tuple(known), state[0].resolve() == truth_state[0].resolve())
+    return parsed(read_calls, path, tuple(known), path.resolve() == gt.resolve())
 
 
 @lru_cache(maxsize=32)

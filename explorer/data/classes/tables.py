@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -19,20 +18,8 @@ MOST_CLASSES = 2000
 _IMAGE = {"image": (*IMAGE_HEADINGS, "image_path", "path", "filepath", "file_path", "fname", "img", "sample_id")}
 _LABEL = {"label": ("true", "truth", "gt", "true_label", "true_class", "ground_truth", "y_true", "target", "class")}
 _GROUP = {"group": ("patient", "patient_id", "video", "sequence", "subject")}
-_PREDICTED = {
-    "predicted": (
-        "prediction",
-        "pred",
-        "predicted_label",
-        "predicted_class",
-        "y_pred",
-        "pred_label",
-        "pred_class",
-        "preds",
-        "predictions",
-        "y_hat",
-    )
-}
+_PRED_HEADINGS = ("prediction", "pred", "predicted_label", "predicted_class", "y_pred", "pred_label", "pred_class")
+_PREDICTED = {"predicted": (*_PRED_HEADINGS, "preds", "predictions", "y_hat")}
 # Challenges head their predictions so. The other headings of `label` can only mean the truth.
 _SUBMITTED = {"label": ("target", "class")}
 _HARMLESS = ("image", "label", "index", "unnamed:_0", "group", *_GROUP["group"])
@@ -70,18 +57,8 @@ def class_key(text: str) -> str:
     return number[1] + number[2] if number else heading(text)
 
 
-def state_of(path: Path) -> tuple[Path, int, int, int]:
-    """A key for what was read from a file, which changes when the file does."""
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise InputError(f"{path}: it cannot be read ({error.strerror}). Check the path.") from error
-    return path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-@lru_cache(maxsize=4)
-def read_truths(state: tuple) -> Truths:
-    rows = read_table(state[0], _LABEL, _IMAGE | _GROUP)
+def read_truths(path: Path) -> Truths:
+    rows = read_table(path, _LABEL, _IMAGE | _GROUP)
     images, classes = _images(rows), dict[str, str]()
     labels = dict(zip(images, _labels(rows, "label", classes), strict=True))
     spelling: dict[str, str] = {}
@@ -91,21 +68,17 @@ def read_truths(state: tuple) -> Truths:
     return Truths(labels, dict(zip(images, groups, strict=True)), classes, unnamed)
 
 
-@lru_cache(maxsize=32)
-def read_calls(state: tuple, known: tuple[str, ...], holds_truth: bool) -> Calls:
+def read_calls(path: Path, known: tuple[str, ...], holds_truth: bool) -> Calls:
     """`known` are the class keys so far. A table that also `holds_truth` needs no image column."""
-    path = state[0]
-    rows = (
-        read_table(path, _LABEL, _IMAGE | _PREDICTED)
-        if holds_truth
-        else read_table(path, _IMAGE, _PREDICTED | _SUBMITTED)
-    )
+    required, optional = (_LABEL, _IMAGE | _PREDICTED) if holds_truth else (_IMAGE, _PREDICTED | _SUBMITTED)
+    rows = read_table(path, required, optional)
     columns = list(max(rows, key=lambda row: len(row.cells)).cells)
     classes: dict[str, str] = {}
     named = _score_columns(path, [each for each in columns if each not in ("image", "label", "predicted")], known)
     scores = {key: _probabilities(rows, column) for key, column in named.items()}
     # Beside scores, a label column is as likely a copy of the truth, which would score perfectly.
-    called = "predicted" if "predicted" in columns else "label" if "label" in columns and not scores else ""
+    candidates = ("predicted",) if scores else ("predicted", "label")
+    called = next((column for column in candidates if column in columns), "")
     if not scores and (not called or (holds_truth and called == "label")):
         raise InputError(
             f"{path}: it has no predictions (its columns are {listed(columns, 9)}). Add a column headed predicted, "

@@ -1,16 +1,25 @@
 """Parsing a file that describes many images once, however many threads then ask for their image."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
+
+from cachetools import LRUCache
 
 Parsed = TypeVar("Parsed")
 # Of the files on disk. A run visits every method's file for each image, so all of them must fit at once.
 _MOST_BYTES = 4e9
-_MOST_FILES = 512
-_kept: OrderedDict[Hashable, tuple[str, int, Any]] = OrderedDict()
+_LEAST_BYTES = _MOST_BYTES / 512  # What a small file counts as, which limits their number.
+
+
+class _Entry(NamedTuple):
+    state: str
+    size: float
+    content: Any
+
+
+_kept = LRUCache[Hashable, _Entry](_MOST_BYTES, getsizeof=lambda entry: entry.size)
 _lock = threading.RLock()
 
 
@@ -31,12 +40,7 @@ def parsed(parse: Callable[..., Parsed], path: Path, *options: Hashable) -> Pars
     """`parse(path, *options)`, remembered until the file changes. The result is shared, so leave it as it is."""
     key, (state, size) = (parse, path, options), _status(path)
     with _lock:
-        if _kept.get(key, ("",))[0] != state:
-            _kept.pop(key, None)
-            _kept[key] = state, size, parse(path, *options)
-            while len(_kept) > _MOST_FILES or (
-                len(_kept) > 1 and sum(each[1] for each in _kept.values()) > _MOST_BYTES
-            ):
-                _kept.popitem(last=False)
-        _kept.move_to_end(key)
-        return _kept[key][2]
+        if key not in _kept or _kept[key].state != state:
+            _kept.pop(key, None)  # The stale one is freed first, as both may not fit in memory.
+            _kept[key] = _Entry(state, min(max(size, _LEAST_BYTES), _MOST_BYTES), parse(path, *options))
+        return _kept[key].content

@@ -1,6 +1,5 @@
 """Reading text and JSON as editors on any system save them."""
 
-import codecs
 import json
 import os
 from pathlib import Path
@@ -11,12 +10,9 @@ from explorer.data.datasets.confinement import require_inside
 from explorer.data.formats.decode import PathLike
 from explorer.errors import InputError
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+# With more code pages to choose from, short tables are garbled.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_END_OF_FILE = "\x1a"  # DOS tools append it.
 
 
 def admit(path: Path, size: float | None = None) -> None:
@@ -41,17 +37,27 @@ def read_text(source: PathLike) -> str:
         raise InputError(
             f"{source}: it cannot be read ({getattr(error, 'strerror', error)}). Check the path."
         ) from error
-    marked = [encoding for mark, encoding in _MARKS.items() if data.startswith(mark)]
-    unmarked = ["utf-16-le"] if data[1:2] == b"\0" else ["utf-16-be"] if data[:1] == b"\0" else ["utf-8-sig", "cp1252"]
-    for encoding in marked[:1] or unmarked:
-        try:
-            return data.decode(encoding).lstrip("\ufeff").rstrip("\x1a")
-        except UnicodeDecodeError:
-            continue
-    raise InputError(f"{path}: it is not text in a known encoding. Save it as UTF-8.")
+    try:
+        return data.decode(encoding_of(data)).lstrip("\ufeff").rstrip(_END_OF_FILE)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: it is not text in a known encoding. Save it as UTF-8.") from error
+
+
+def encoding_of(data: bytes) -> str:
+    """The name of a codec. Only "cp1252" is a guess, as nearly any bytes are valid in it."""
+    import chardet
+
+    content = data.removesuffix(_END_OF_FILE.encode())
+    # All of it is examined, as the only accent may be in the last row.
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False)
+    return found["encoding"] or "utf-8"  # chardet names none for a table whose cells are padded with NULs.
 
 
 def read_json(source: PathLike) -> Any:
+    return parse_json(read_text(source), source)
+
+
+def parse_json(text: str, source: PathLike) -> Any:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         entries = dict(pairs)
         if len(entries) < len(pairs):
@@ -61,7 +67,7 @@ def read_json(source: PathLike) -> Any:
         return entries
 
     try:
-        return json.loads(read_text(source), object_pairs_hook=unique)
+        return json.loads(text, object_pairs_hook=unique)
     except InputError:
         raise
     except json.JSONDecodeError as error:

@@ -8,10 +8,8 @@ import csv
 import io
 import os
 import re
-import sys
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -19,6 +17,7 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 import platformdirs
+from filelock import FileLock
 
 from explorer._files import user_path
 from explorer.data.formats.decode import PathLike
@@ -53,7 +52,7 @@ def record_vote(path: PathLike, voter: str, question: Question, choice: str) -> 
     target = user_path(path)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with target.open("a+b") as file, _locked(file):
+        with target.open("a+b") as file, FileLock(f"{target.resolve()}.lock"):
             lead = _lead(file, target)
             file.write(lead + line.getvalue().encode(errors="replace"))
             file.flush()
@@ -67,27 +66,6 @@ def record_vote(path: PathLike, voter: str, question: Question, choice: str) -> 
 def _as_text(cell: str) -> str:
     """An apostrophe keeps a spreadsheet from running =1+1 or dropping the zeros of 007."""
     return re.sub(r"^(?=[-=+@'\t0-9])", "'", re.sub(r"[\r\n]", " ", cell))
-
-
-@contextmanager
-def _locked(file: BinaryIO) -> Iterator[None]:
-    """Exclude other threads and processes. The system lets go if the holder dies."""
-    if sys.platform == "win32":
-        import msvcrt
-
-        # Windows locks are mandatory, so lock a byte that no reader reaches.
-        file.seek(2**30)
-        msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
-        try:
-            yield
-        finally:
-            file.seek(2**30)
-            msvcrt.locking(file.fileno(), msvcrt.LK_UNLCK, 1)
-    else:
-        import fcntl
-
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield  # Closing the file unlocks it.
 
 
 def _lead(file: BinaryIO, path: Path) -> bytes:

@@ -80,7 +80,7 @@ def test_every_rule_and_question_matters_and_is_documented():
     assert [rule.why for rule in RULES if id(rule) not in reached] == []
     assert {key for rule in RULES for key in (*rule.when, *rule.asks.split())} == QUESTIONS.keys()
     assert {rule.lesson for rule in RULES} <= {"", *LESSONS}
-    page = (Path(__file__).parents[2] / "docs/choosing.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/choosing.md").read_text(encoding="utf-8")
     assert [key for key in QUESTIONS if f"`{key}`" not in page] == []
 
 
