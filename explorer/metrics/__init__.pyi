@@ -29,8 +29,10 @@ from .classes.classification import (
 from .classes.predictions import Predictions as Predictions
 from .counts import Counts as Counts
 from .edges.bsds import EdgeEvidence as EdgeEvidence, edge_evidence as edge_evidence
+from .edges.scores import edge_ap as edge_ap, ods as ods, ois as ois
 from .edges.thinning import suppress_non_maxima as suppress_non_maxima
 from .instances.panoptic import InstanceEvidence as InstanceEvidence, match_instances as match_instances
+from .instances.scores import pq as pq, rq as rq, sq as sq
 from .labels.confusion import (
     Confusion as Confusion,
     ber as ber,
@@ -91,19 +93,6 @@ from .maps.weighted import (
 )
 from .measure import Measure as Measure
 from .objects.coco import match_coco as match_coco
-from .objects.pair_scores import (
-    ciou as ciou,
-    edge_ap as edge_ap,
-    giou as giou,
-    goc as goc,
-    gtc as gtc,
-    guc as guc,
-    ods as ods,
-    ois as ois,
-    pq as pq,
-    rq as rq,
-    sq as sq,
-)
 from .objects.ranking import box_ap as box_ap, froc as froc
 from .parcels.boundaries import boundary_mask as boundary_mask
 from .parcels.objects import (
@@ -111,6 +100,8 @@ from .parcels.objects import (
     ParcelFault as ParcelFault,
     parcel_evidence as parcel_evidence,
 )
+from .parcels.scores import goc as goc, gtc as gtc, guc as guc
+from .referring.scores import ciou as ciou, giou as giou
 from .referring.targets import (
     ReferringEvidence as ReferringEvidence,
     muse_evidence as muse_evidence,

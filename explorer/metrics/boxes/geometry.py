@@ -1,4 +1,8 @@
-"""The boxes of one image, true or detected, and boxes from a mask."""
+"""The boxes of one image, true or detected, and boxes from a mask.
+
+Corners are left, top, right and bottom, in pixels from the top left. With inclusive corners (PASCAL VOC,
+Kvasir-SEG) a box is right − left + 1 wide; with exclusive ones (COCO), right − left.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,14 +25,29 @@ Layout = Literal["xyxy", "xywh"]
 class Boxes:
     """The boxes of one image. Build them with `Boxes.of`, which checks them.
 
-    Attributes:
-        corners: (n, 4): left, top, right, bottom. The measure decides whether the last two are inclusive.
-        classes: Each box's class name.
-        scores: Each box's confidence; 1 if none was given.
-        crowd: Whether each box is a crowd: never missed, and no detection on it is false.
-        areas: What COCO's size ranges go by; NaN where the box or mask should decide.
-        segmentations: Each box's COCO polygons or run-length encoding, if there are any.
-        shape: The image's height and width, which polygons need.
+    Attributes
+    ----------
+    corners : ndarray of shape (n, 4)
+        Left, top, right, bottom. The measure decides whether the last two are inclusive.
+    classes : ndarray of shape (n,)
+        Each box's class name.
+    scores : ndarray of shape (n,)
+        Each box's confidence; 1 if none was given.
+    crowd : ndarray of shape (n,)
+        Whether each box is a crowd: never missed, and no detection on it is false.
+    areas : ndarray of shape (n,)
+        What COCO's size ranges go by; NaN where the box or mask should decide.
+    segmentations : tuple or None
+        Each box's COCO polygons or run-length encoding, if there are any.
+    shape : tuple of int or None
+        The image's height and width, which polygons need.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> boxes = metrics.Boxes.of([[0, 0, 10, 10], [5, 5, 8, 9]], classes="polyp")
+    >>> len(boxes), boxes.classes.tolist()
+    (2, ['polyp', 'polyp'])
     """
 
     corners: np.ndarray
@@ -55,7 +74,40 @@ class Boxes:
         segmentations: Sequence[Any] | None = None,
         shape: tuple[int, int] | None = None,
     ) -> "Boxes":
-        """Boxes from rows of four numbers. A single class, score, flag or area applies to them all."""
+        """Check rows of four numbers, and make boxes of them.
+
+        A single class, score, flag or area applies to all the boxes.
+
+        Parameters
+        ----------
+        boxes : array_like of shape (n, 4), optional
+            One row for each box. Leave it out for an image without any.
+        layout : {"xyxy", "xywh"}, default "xyxy"
+            Whether a row ends with right and bottom, or with width and height as in COCO.
+        classes : str or sequence, default "object"
+            Class names or numbers, which are compared as text.
+        scores : array_like, default 1.0
+            Confidences, on any scale.
+        crowd : array_like of bool, default False
+            Whether a true box is a crowd.
+        areas : array_like, optional
+            Areas for COCO's size ranges, in place of the box's or mask's own.
+        segmentations : sequence, optional
+            Each box's COCO polygons or run-length encoding.
+        shape : tuple of int, optional
+            The image's height and width, which polygons need.
+
+        Returns
+        -------
+        Boxes
+            The boxes, as corners.
+
+        Examples
+        --------
+        >>> from explorer import metrics
+        >>> metrics.Boxes.of([[5, 5, 10, 20]], layout="xywh").corners.tolist()
+        [[5.0, 5.0, 15.0, 25.0]]
+        """
         layout = checked("layout", layout, Choice(*get_args(Layout)))
         corners = _converted(boxes, np.float64, "boxes")
         if corners.shape in ((0,), (4,)):
@@ -148,13 +200,33 @@ def boxes_from_mask(
     objects: ObjectRule = "auto",
     outlines: bool = False,
 ) -> Boxes:
-    """One tight box for each 8-connected component or id. Kvasir-SEG states no rule; this one is ours.
+    """Draw one tight box around each object of a mask. Kvasir-SEG states no rule; this one is ours.
 
-    Args:
-        probability: The map that the mask was cut from. A box's score is its mean over the object.
-        name: The boxes' class.
-        inclusive: Whether right and bottom are the last pixel (for `match_boxes`) or one past it (for COCO).
-        outlines: Whether to keep each object's pixels too, as a COCO segmentation.
+    Parameters
+    ----------
+    mask : array_like
+        A 2-D mask, or an image with one id for each object. 0 is background.
+    probability : array_like, optional
+        The map that the mask was cut from. A box's score is its mean over the object, and otherwise 1.
+    name : str, default "object"
+        The boxes' class.
+    inclusive : bool, default True
+        Whether right and bottom are the last pixel (for `match_boxes`) or one past it (for `match_coco`).
+    objects : {"auto", "components", "ids"}, default "auto"
+        One box for each 8-connected component, or for each id. "auto" takes ids if there are several.
+    outlines : bool, default False
+        Whether to keep each object's pixels too, as a COCO segmentation.
+
+    Returns
+    -------
+    Boxes
+        In the raster order of the objects' first pixels.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> metrics.boxes_from_mask([[1, 1, 0, 0], [1, 0, 0, 1]]).corners.tolist()
+    [[0.0, 0.0, 1.0, 1.0], [3.0, 1.0, 3.0, 1.0]]
     """
     found = find_objects(arguments.plane(mask, "mask"), objects=objects)
     scores = np.ones(found.count)

@@ -23,11 +23,16 @@ TRUE, FALSE, IGNORED = 1, 0, -1
 class DetectionView:
     """What to draw at one score and IoU, as positions in the image's two `Boxes`.
 
-    Attributes:
-        pairs: (matches, 2): each true detection and its box.
-        false: False detections.
-        ignored: Detections that count for nothing, such as those on a crowd.
-        missed: True boxes that no detection at this score has matched.
+    Attributes
+    ----------
+    pairs : ndarray of shape (matches, 2)
+        Each true detection and its box.
+    false : ndarray
+        False detections.
+    ignored : ndarray
+        Detections that count for nothing, such as those on a crowd.
+    missed : ndarray
+        True boxes that no detection at this score has matched.
     """
 
     pairs: np.ndarray
@@ -38,17 +43,36 @@ class DetectionView:
 
 @dataclass(frozen=True, eq=False)
 class DetectionEvidence:
-    """One image's n detections and m true boxes, both in the order given, at T IoU thresholds.
+    """One image's n detections and m true boxes, both in the order given, matched at T IoU thresholds.
 
-    Attributes:
-        thresholds: (T,): the IoU thresholds.
-        interpolation: How this convention integrates precision over recall.
-        classes, scores: (n,): those of each detection.
-        outcomes: (n, T) int8: `TRUE`, `FALSE` or `IGNORED`.
-        partners: (n, T): the box that a true detection matched, else -1.
-        iou: (n,): each detection's highest IoU with a box of its class.
-        gt_classes: (m,): each true box's class.
-        gt_counted: (m,): False for a box that cannot be missed, such as a crowd.
+    It comes from `match_boxes` or `match_coco`. `box_ap` and `froc` take a list with one for each image.
+
+    Attributes
+    ----------
+    thresholds : tuple of float
+        The T IoU thresholds.
+    interpolation : {"all-point", "101-point"}
+        How this convention integrates precision over recall.
+    classes, scores : ndarray of shape (n,)
+        Those of each detection.
+    outcomes : ndarray of shape (n, T)
+        1 for a true detection, 0 for a false one, and -1 for one that is ignored.
+    partners : ndarray of shape (n, T)
+        The box that a true detection matched, else -1.
+    iou : ndarray of shape (n,)
+        Each detection's highest IoU with a box of its class.
+    gt_classes : ndarray of shape (m,)
+        Each true box's class.
+    gt_counted : ndarray of shape (m,)
+        False for a box that cannot be missed, such as a crowd.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> gt = metrics.Boxes.of([[0, 0, 10, 10], [20, 20, 30, 30]])
+    >>> pred = metrics.Boxes.of([[0, 0, 10, 8], [50, 50, 60, 60]], scores=[0.9, 0.4])
+    >>> metrics.match_boxes(pred, gt, thresholds=[0.5, 0.9]).outcomes.tolist()
+    [[1, 0], [0, 0]]
     """
 
     thresholds: tuple[float, ...]
@@ -62,7 +86,29 @@ class DetectionEvidence:
     gt_counted: np.ndarray
 
     def at(self, score: float, *, iou: float = 0.5) -> DetectionView:
-        """The matches among detections of at least some score. Weaker ones never affect stronger ones."""
+        """Find the matches among the detections of at least some score. Weaker ones never affect stronger ones.
+
+        Parameters
+        ----------
+        score : float
+            The lowest score to keep.
+        iou : float, default 0.5
+            One of `thresholds`.
+
+        Returns
+        -------
+        DetectionView
+            The matched `pairs`, the `false` and `ignored` detections and the `missed` boxes, by position.
+
+        Examples
+        --------
+        >>> from explorer import metrics
+        >>> gt = metrics.Boxes.of([[0, 0, 10, 10], [20, 20, 30, 30]])
+        >>> pred = metrics.Boxes.of([[0, 0, 10, 8], [50, 50, 60, 60]], scores=[0.9, 0.4])
+        >>> view = metrics.match_boxes(pred, gt).at(0.5)
+        >>> view.pairs.tolist(), view.false.tolist(), view.missed.tolist()
+        ([[0, 0]], [], [1])
+        """
         column = threshold_column(self.thresholds, iou)
         hits, false, ignored = (
             np.flatnonzero((self.scores >= score) & (self.outcomes[:, column] == outcome))
@@ -85,14 +131,39 @@ def threshold_column(thresholds: tuple[float, ...], iou: float) -> int:
 def match_boxes(
     pred: Boxes, gt: Boxes, *, thresholds: Sequence[float] = KVASIR_THRESHOLDS, inclusive: bool = True
 ) -> DetectionEvidence:
-    """Match by the rule of the EAD2019 toolkit, which a co-author of Kvasir-SEG's benchmark released.
+    """Match detections by the rule of the EAD2019 toolkit, which a co-author of Kvasir-SEG's benchmark released.
 
     By falling score, each detection looks only at its highest-IoU box of the same class. It is true
     if the IoU reaches the threshold and the box is free, and never falls back on another box. If
     that box is a crowd the detection is ignored, as on PASCAL VOC's "difficult" boxes.
 
-    Args:
-        inclusive: Whether a box is right − left + 1 wide, as in the toolkit.
+    Parameters
+    ----------
+    pred, gt : Boxes
+        One image's detections, with their scores, and its true boxes.
+    thresholds : sequence of float, default 0.25, 0.3, …, 0.75
+        The IoUs to match at.
+    inclusive : bool, default True
+        Whether a box is right − left + 1 wide, as in the toolkit.
+
+    Returns
+    -------
+    DetectionEvidence
+        For `box_ap` and `froc`.
+
+    References
+    ----------
+    .. [1] D. Jha et al., "Real-Time Polyp Detection, Localization and Segmentation in Colonoscopy Using Deep
+       Learning", IEEE Access 9, 2021, arXiv:2011.07631.
+    .. [2] M. Everingham et al., "The PASCAL Visual Object Classes (VOC) Challenge", IJCV 88, 2010.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> gt = metrics.Boxes.of([[0, 0, 10, 10], [20, 20, 30, 30]])
+    >>> pred = metrics.Boxes.of([[0, 0, 10, 8], [50, 50, 60, 60]], scores=[0.9, 0.4])
+    >>> metrics.match_boxes(pred, gt).iou.round(3).tolist()  # 11 × 9 of 11 × 11 pixels.
+    [0.818, 0.0]
     """
     require_boxes(pred, gt)
     if not len(thresholds):

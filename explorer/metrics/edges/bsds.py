@@ -28,14 +28,33 @@ _EACH_THRESHOLD, _BEST_THRESHOLD = slice(-1), slice(-1, None)  # Within each kin
 
 @dataclass(frozen=True, eq=False)
 class EdgeEvidence:
-    """One image's counts at each threshold.
+    """One image's counts of matched edge pixels at each threshold, from `edge_evidence`.
 
-    Attributes:
-        thresholds: k/(N + 1) for k = 1…N.
-        matched_gt: True pixels that found a match, summed over annotators.
-        matched_pred: Thinned predicted pixels that any annotator matched.
-        pred: Thinned predicted pixels.
-        gt: True pixels, summed over annotators.
+    Precision is `matched_pred / pred`, and recall is `matched_gt / gt`.
+
+    Attributes
+    ----------
+    thresholds : ndarray of shape (N,)
+        k/(N + 1) for k = 1…N.
+    matched_gt : ndarray of shape (N,)
+        True pixels that found a match, summed over annotators.
+    matched_pred : ndarray of shape (N,)
+        Thinned predicted pixels that any annotator matched.
+    pred : ndarray of shape (N,)
+        Thinned predicted pixels.
+    gt : int
+        True pixels, summed over annotators.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> gt = np.eye(10, dtype=bool)
+    >>> evidence = metrics.edge_evidence(0.6 * gt, gt, thresholds=3)
+    >>> (evidence.matched_gt / evidence.gt).tolist()
+    [1.0, 1.0, 0.0]
+    >>> float(evidence.thresholds[evidence.best])
+    0.25
     """
 
     thresholds: np.ndarray
@@ -62,9 +81,12 @@ class EdgeEvidence:
 class EdgeMatch:
     """Edge pixels to draw, as images.
 
-    Attributes:
-        matched_pred, unmatched_pred: Masks of the predicted pixels with and without a match.
-        matched_gt, unmatched_gt: The same for true pixels. From `match_edges` they count annotators.
+    Attributes
+    ----------
+    matched_pred, unmatched_pred : ndarray
+        Masks of the predicted pixels with and without a match.
+    matched_gt, unmatched_gt : ndarray
+        The same for true pixels. From `match_edges` they count annotators.
     """
 
     matched_pred: np.ndarray
@@ -92,14 +114,43 @@ def edge_thresholds(count: int) -> np.ndarray:
 def edge_evidence(
     pred: ArrayLike, gt: Annotations, *, thresholds: int = 99, max_distance: float = 0.0075, thin: bool = True
 ) -> EdgeEvidence:
-    """Match an edge map with its annotators at every threshold.
+    """Match an edge map with its annotators at every threshold, as the BSDS benchmark does.
 
-    Args:
-        pred: Edge strength, already non-maximum-suppressed.
-        gt: One boundary mask, or one per annotator in a list or along the first axis.
-        thresholds: How many thresholds.
-        max_distance: How far a match may reach, as a share of the image diagonal.
-        thin: Whether to thin each cut.
+    Parameters
+    ----------
+    pred : array_like
+        Edge strength, 2-D: floats in [0, 1], uint8, uint16 or boolean. Its non-maxima should already be suppressed;
+        see `suppress_non_maxima`.
+    gt : array_like or sequence of array_like
+        One boundary mask, or one for each annotator, in a list or along the first axis.
+    thresholds : int, default 99
+        How many thresholds N to cut the map at. They lie at k/(N + 1) for k = 1…N.
+    max_distance : float, default 0.0075
+        How far a match may reach, as a share of the image diagonal, up to 0.1.
+    thin : bool, default True
+        Whether to thin each cut to one pixel's width.
+
+    Returns
+    -------
+    EdgeEvidence
+        The counts that `ods`, `ois` and `edge_ap` reduce.
+
+    References
+    ----------
+    .. [1] P. Arbeláez, M. Maire, C. Fowlkes and J. Malik, "Contour Detection and Hierarchical Image Segmentation",
+       IEEE TPAMI 33(5), 2011.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> gt = np.zeros((100, 100), bool)
+    >>> gt[50] = True
+    >>> pred = np.zeros((100, 100))
+    >>> pred[51, :50], pred[51, 50:], pred[10] = 0.9, 0.3, 0.6  # One pixel off, half faint, and a false line.
+    >>> evidence = metrics.edge_evidence(pred, gt, thresholds=3, max_distance=0.008)
+    >>> evidence.pred.tolist(), evidence.matched_pred.tolist()
+    ([200, 150, 50], [100, 50, 50])
     """
     thresholds = checked("thresholds", thresholds, Number(1, 65535, whole=True))
     cuts = edge_thresholds(thresholds)

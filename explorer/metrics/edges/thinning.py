@@ -1,4 +1,7 @@
-"""Making edge maps one pixel wide, and telling when they are not."""
+"""Making edge maps one pixel wide, and telling when they are not.
+
+Maps are 2-D with bright edges. Pixels are 8-connected, and what lies outside the image is background.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -72,11 +75,33 @@ def thin_in_place(image: np.ndarray, pixels: np.ndarray, width: int, deletable: 
 
 
 def suppress_non_maxima(pred: ArrayLike) -> np.ndarray:
-    """Zero every pixel that is not the crest of its ridge. The rest keep their value and dtype.
+    """Zero every pixel of an edge map that is not the crest of its ridge.
 
     A pixel stays if, lightly smoothed, it is above its two neighbours across the ridge or within 1%
     of them. This is the idea of Dollár's edgesNms, but the output is not identical: the direction
     comes from the structure tensor at σ = 2, and the border is not faded.
+
+    Parameters
+    ----------
+    pred : array_like
+        Edge strength, 2-D: floats in [0, 1], uint8 or uint16.
+
+    Returns
+    -------
+    ndarray
+        A new map, in which the crests keep their value and dtype.
+
+    References
+    ----------
+    .. [1] P. Dollár and C. L. Zitnick, "Fast Edge Detection Using Structured Forests", IEEE TPAMI 37(8), 2015.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> thick = np.tile([0, 0.2, 0.6, 1, 0.6, 0.2, 0], (7, 1))
+    >>> metrics.suppress_non_maxima(thick)[3].tolist()
+    [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0]
     """
     from scipy import ndimage
 

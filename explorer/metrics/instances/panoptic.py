@@ -28,15 +28,33 @@ _TP, _FP, _FN, _IOU_SUM = range(4)
 
 @dataclass(frozen=True, eq=False)
 class InstanceEvidence:
-    """The matches of one image. Instances are given by position: `pred.ids[position]` is the id.
+    """The matches of one image, from `match_instances`.
 
-    Attributes:
-        pred, gt: The instances with void cut away: label images, ids and boxes.
-        pairs: (matches, 2): each match's predicted and true instance, in the order of the true ones.
-        localisation: Each match's value of the criterion: an IoU, or a distance.
-        iou: Each match's mask IoU, whatever the criterion.
-        false: Unmatched predictions that count against the score.
-        missed: Unmatched true instances, crowds apart.
+    Instances are given by position: `pred.ids[position]` is the id.
+
+    Attributes
+    ----------
+    pred, gt : Objects
+        The instances with void cut away: their `labels` image, `ids` and `boxes`.
+    pairs : ndarray of shape (matches, 2)
+        Each match's predicted and true instance, in the order of the true ones.
+    localisation : ndarray of shape (matches,)
+        Each match's value of the criterion: an overlap, or a distance.
+    iou : ndarray of shape (matches,)
+        Each match's mask IoU, whatever the criterion.
+    false : ndarray
+        Unmatched predictions that count against the score.
+    missed : ndarray
+        Unmatched true instances, crowds apart.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> gt = [[1, 1, 1, 1, 0, 2, 2]]
+    >>> pred = [[7, 7, 7, 0, 0, 0, 0]]  # Three quarters of one instance, and none of the other.
+    >>> evidence = metrics.match_instances(pred, gt)
+    >>> evidence.gt.ids[evidence.missed].tolist()
+    [2]
     """
 
     pred: Objects
@@ -66,7 +84,25 @@ class InstanceEvidence:
         return np.stack([starts.min(axis=0), stops.max(axis=0)], axis=-1)
 
     def crops(self, match: int) -> tuple[np.ndarray, np.ndarray]:
-        """One match's predicted and true mask, cut to the box around both."""
+        """Cut out one match, to score it by any measure of masks.
+
+        Parameters
+        ----------
+        match : int
+            A row of `pairs`.
+
+        Returns
+        -------
+        pred, gt : ndarray of bool
+            The two instances' masks, within the box around both.
+
+        Examples
+        --------
+        >>> from explorer import metrics
+        >>> evidence = metrics.match_instances([[0, 7, 7, 0, 0]], [[0, 1, 1, 1, 0]])
+        >>> [mask.tolist() for mask in evidence.crops(0)]
+        [[[True, True, False]], [[True, True, True]]]
+        """
         pred, gt = self.pairs[match]
         spans = np.concatenate([self.pred.boxes[pred], self.gt.boxes[gt]], axis=1)
         box = tuple(slice(span.min(), span.max()) for span in spans)
@@ -94,21 +130,54 @@ def match_instances(
 ) -> InstanceEvidence:
     """Match instances one to one. The defaults are panopticapi's rule, mask IoU > 0.5.
 
-    Args:
-        matching: "overlap" takes the best-located pairs first; above an IoU of 0.5 masks never compete.
-            "greedy" lets predictions, by falling score, each take their best free instance.
-            "hungarian" finds the most matches, then the best total localisation.
-        localisation: "mask" or "box" IoU; "boundary", the smaller of mask IoU and Boundary IoU
-            (arXiv 2103.16562); "ior", the share of the true instance that is covered; the distance
-            between "centre"s; or the prediction's centre as a "point-in-mask" or "point-in-box".
-        threshold: An IoU must exceed it (default 0.5). A distance may reach it, and has no default.
-        scores: The confidence of each predicted id, for "greedy".
-        spacing: The size of a pixel along each axis, for "centre".
-        band: The width of the boundary band in pixels. The default is 2% of the diagonal.
-        void: Unlabelled pixels, which are cut from both sides. An unmatched prediction that lies
-            more than half on void or crowd is not a false positive.
-        crowd: True ids that neither match nor count as missed.
-        objects: One instance for each of the "ids", or for each of the "components"; see `find_objects`.
+    Parameters
+    ----------
+    pred, gt : array_like
+        2-D or 3-D arrays with one id for each instance of one class. 0 is background.
+    matching : {"overlap", "greedy", "hungarian"}, default "overlap"
+        "overlap" takes the best-located pairs first; above an IoU of 0.5 masks never compete. "greedy" lets
+        predictions, by falling score, each take their best free instance. "hungarian" finds the most matches,
+        then the best total localisation.
+    localisation : str, default "mask"
+        What makes a hit: "mask" or "box" IoU; "boundary", the smaller of mask IoU and Boundary IoU; "ior", the
+        share of the true instance that is covered; the distance between "centre"s; or the prediction's centre
+        as a "point-in-mask" or "point-in-box".
+    threshold : float, optional
+        An overlap must exceed it (default 0.5). A distance may reach it, and has no default.
+    scores : mapping of int to float, optional
+        The confidence of each predicted id, which "greedy" needs.
+    spacing : sequence of float, optional
+        The size of a pixel along each axis, for distances.
+    band : int, optional
+        The width of the boundary band in pixels. The default is 2% of the diagonal.
+    void : array_like, optional
+        A mask of unlabelled pixels, which are cut from both sides. An unmatched prediction that lies more than
+        half on void or crowd is not a false positive.
+    crowd : collection of int, optional
+        True ids that neither match nor count as missed.
+    objects : {"ids", "components", "auto"}, default "ids"
+        One instance for each id, or for each connected component; "auto" takes components of a binary mask.
+
+    Returns
+    -------
+    InstanceEvidence
+        The matches that `pq`, `sq` and `rq` count.
+
+    References
+    ----------
+    .. [1] A. Kirillov, K. He, R. Girshick, C. Rother and P. Dollár, "Panoptic Segmentation", CVPR 2019,
+       arXiv:1801.00868.
+    .. [2] B. Cheng et al., "Boundary IoU: Improving Object-Centric Image Segmentation Evaluation", CVPR 2021,
+       arXiv:2103.16562.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> gt = [[1, 1, 1, 1, 0, 2, 2]]
+    >>> pred = [[7, 7, 7, 0, 0, 0, 0]]  # Three quarters of one instance, and none of the other.
+    >>> evidence = metrics.match_instances(pred, gt)
+    >>> evidence.ids.tolist(), evidence.iou.tolist()
+    ([[7, 1]], [0.75])
     """
     matching = checked("matching", matching, Choice(*get_args(Matching)))
     localisation = checked("localisation", localisation, Choice(*get_args(Localisation)))

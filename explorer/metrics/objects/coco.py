@@ -29,14 +29,39 @@ def match_coco(
     max_detections: int = 100,
     thresholds: Sequence[float] = COCO_THRESHOLDS,
 ) -> DetectionEvidence:
-    """Match, by default at IoU 0.5, 0.55, …, 0.95. Corners are exclusive: a box is right − left wide.
+    """Match detections by COCO's rule. Corners are exclusive: a box is right − left wide.
 
     By falling score, each detection takes the best free box of its class, and failing that a crowd.
 
-    Args:
-        iou_type: Compare boxes ("bbox") or their segmentations ("segm").
-        size: Count only objects of one of COCO's size ranges.
-        max_detections: How many detections of each class an image may have. Weaker ones are ignored.
+    Parameters
+    ----------
+    pred, gt : Boxes
+        One image's detections, with their scores, and its true boxes.
+    iou_type : {"bbox", "segm"}, default "bbox"
+        Whether to compare boxes or their segmentations.
+    size : {"all", "small", "medium", "large"}, default "all"
+        Count only objects of one of COCO's size ranges, which part at areas of 32² and 96² pixels.
+    max_detections : int, default 100
+        How many detections of each class an image may have. Weaker ones are ignored.
+    thresholds : sequence of float, default 0.5, 0.55, …, 0.95
+        The IoUs to match at.
+
+    Returns
+    -------
+    DetectionEvidence
+        For `box_ap`, which then gives COCOeval's figures, and for `froc`.
+
+    References
+    ----------
+    .. [1] T.-Y. Lin et al., "Microsoft COCO: Common Objects in Context", ECCV 2014, arXiv:1405.0312.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> gt = metrics.Boxes.of([[0, 0, 10, 10], [20, 20, 30, 30]])
+    >>> pred = metrics.Boxes.of([[0, 0, 10, 8], [50, 50, 60, 60]], scores=[0.9, 0.4])
+    >>> metrics.match_coco(pred, gt).iou.round(3).tolist()  # 10 × 8 of 10 × 10 pixels.
+    [0.8, 0.0]
     """
     from pycocotools.cocoeval import COCOeval
 

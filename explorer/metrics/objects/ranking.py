@@ -26,13 +26,20 @@ _LANES = 64
 class Ranking:
     """The detections of many images, sorted by class and then by falling score.
 
-    Attributes:
-        thresholds, interpolation: As in the evidence.
-        classes: The sorted names on either side.
-        starts: Class c's detections are starts[c]:starts[c + 1].
-        scores, images: Each detection's score and the position of its image.
-        outcomes: (thresholds, detections).
-        gt_counts: (images, classes): the true boxes that count.
+    Attributes
+    ----------
+    thresholds, interpolation
+        As in the evidence.
+    classes : tuple of str
+        The sorted names on either side.
+    starts : ndarray
+        Class c's detections are starts[c]:starts[c + 1].
+    scores, images : ndarray
+        Each detection's score and the position of its image.
+    outcomes : ndarray of shape (thresholds, detections)
+        `TRUE`, `FALSE` or `IGNORED`.
+    gt_counts : ndarray of shape (images, classes)
+        The true boxes that count.
     """
 
     thresholds: tuple[float, ...]
@@ -95,12 +102,40 @@ def class_ap(evidence: Detections, *, iou: float | None = None, weights: ArrayLi
 
 
 def box_ap(evidence: Detections, *, iou: float | None = None, weights: ArrayLike | None = None) -> np.ndarray:
-    """Average precision, in [0, 1]; higher is better; 0 without detections, undefined without true boxes.
+    """The average precision of detections, as a mean over the classes that have true boxes.
 
-    The mean over the classes that have true boxes, at one `iou` or over all that were matched. The
-    precision at a recall is the best at that recall or above. From `match_boxes` it is integrated
+    The precision at a recall is the best at that recall or above. From `match_boxes` it is integrated
     exactly, over IoU 0.25 to 0.75 (Kvasir-SEG); from `match_coco` it is sampled at 101 recalls, over
-    IoU 0.5 to 0.95 (COCO).
+    IoU 0.5 to 0.95 (COCO). Equal scores rank in the order of the images.
+
+    Parameters
+    ----------
+    evidence : sequence of DetectionEvidence
+        One for each image, all from `match_boxes` or all from `match_coco`.
+    iou : float, optional
+        One of the thresholds that were matched. The default is the mean over them all.
+    weights : array_like of shape (..., images), optional
+        How often each image counts, as in a bootstrap's resamples.
+
+    Returns
+    -------
+    ndarray of shape (...)
+        0-D without `weights`. In [0, 1]; higher is better; 0 without detections; NaN without true boxes.
+
+    References
+    ----------
+    .. [1] M. Everingham et al., "The PASCAL Visual Object Classes (VOC) Challenge", IJCV 88, 2010.
+    .. [2] T.-Y. Lin et al., "Microsoft COCO: Common Objects in Context", ECCV 2014, arXiv:1405.0312.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> gt = metrics.Boxes.of([[0, 0, 10, 10], [20, 20, 30, 30]])
+    >>> pred = metrics.Boxes.of([[0, 0, 10, 8], [50, 50, 60, 60]], scores=[0.9, 0.4])
+    >>> float(metrics.box_ap([metrics.match_boxes(pred, gt)], iou=0.5))
+    0.5
+    >>> round(float(metrics.box_ap([metrics.match_coco(pred, gt)], iou=0.5)), 3)  # 51 of the 101 recalls.
+    0.505
     """
     scores = class_ap(evidence, iou=iou, weights=weights)
     return ratio(np.nansum(scores, axis=-1), (~np.isnan(scores)).sum(axis=-1), np.nan)
@@ -198,11 +233,39 @@ def detection_curve(evidence: Detections, *, iou: float = 0.5) -> DetectionCurve
 
 
 def froc(evidence: Detections, *, iou: float = 0.5, weights: ArrayLike | None = None) -> np.ndarray:
-    """Mean sensitivity at 1/8 to 8 false detections per image, in [0, 1]; higher is better.
+    """The FROC score: the mean sensitivity at 1/8, 1/4, …, 8 false detections per image.
 
     As in LUNA16, the curve is interpolated linearly and holds its last value. It starts at (0, 0),
-    classes are pooled, and images without boxes count. Undefined without true boxes. A second
-    detection of an object is false here, where LUNA16 leaves it out.
+    classes are pooled, and images without boxes count. A second detection of an object is false here,
+    where LUNA16 leaves it out.
+
+    Parameters
+    ----------
+    evidence : sequence of DetectionEvidence
+        One for each image, all from `match_boxes` or all from `match_coco`.
+    iou : float, default 0.5
+        One of the thresholds that were matched.
+    weights : array_like of shape (..., images), optional
+        How often each image counts, as in a bootstrap's resamples.
+
+    Returns
+    -------
+    ndarray of shape (...)
+        0-D without `weights`. In [0, 1]; higher is better; 0 without detections; NaN without true boxes.
+
+    References
+    ----------
+    .. [1] A. A. A. Setio et al., "Validation, comparison, and combination of algorithms for automatic detection of
+       pulmonary nodules in computed tomography images: the LUNA16 challenge", Medical Image Analysis 42, 2017,
+       arXiv:1612.08012.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> gt = metrics.Boxes.of([[0, 0, 10, 10], [20, 20, 30, 30]])
+    >>> pred = metrics.Boxes.of([[0, 0, 10, 8], [50, 50, 60, 60]], scores=[0.9, 0.4])
+    >>> float(metrics.froc([metrics.match_boxes(pred, gt)]))
+    0.5
     """
     ranking = rank(evidence)
     counts = _weights(weights, ranking)

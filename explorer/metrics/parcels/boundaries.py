@@ -25,20 +25,26 @@ from explorer.metrics.parcels.objects import Form, is_safe
 
 TOLERANCES = (1, 2, 3, 4, 5)
 PIXEL_THRESHOLDS = np.arange(100) / 100
-_F1, _F1_AT_BEST_TOLERANCE, _NO_BOUNDARY = slice(5), 5, 6  # Places in `BoundaryEvidence.vector`.
+# Places in `BoundaryEvidence.vector`, in `PixelEdgeEvidence.vector`, and in both.
+_F1, _F1_AT_BEST_TOLERANCE, _NO_BOUNDARY = slice(5), 5, 6
 _TP, _FP, _NO_TRUTH, _TRUE_PIXELS, _F1_AT_BEST_THRESHOLD = slice(100), slice(100, 200), 200, 201, 202
-_TILES = -1  # In both that and `PixelEdgeEvidence.vector`, whose other places are above.
+_TILES = -1
 
 
 @dataclass(frozen=True, eq=False)
 class BoundaryEvidence:
     """The outlines of one tile's parcels, and how near they lie to each other.
 
-    Attributes:
-        pred, gt: The inner boundaries, as masks.
-        tp: At each of `TOLERANCES`, predicted boundary pixels within that Euclidean distance of a true one.
-        fp: The other predicted boundary pixels.
-        fn: True boundary pixels farther than that from every predicted one.
+    Attributes
+    ----------
+    pred, gt : ndarray
+        The inner boundaries, as masks.
+    tp : ndarray
+        At each of `TOLERANCES`, predicted boundary pixels within that Euclidean distance of a true one.
+    fp : ndarray
+        The other predicted boundary pixels.
+    fn : ndarray
+        True boundary pixels farther than that from every predicted one.
     """
 
     pred: np.ndarray
@@ -50,7 +56,7 @@ class BoundaryEvidence:
     @property
     def f1(self) -> np.ndarray:
         """At each tolerance; 0 when neither mask has a boundary."""
-        return ratio(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+        return Counts(self.tp, self.fp, self.fn, tn=np.zeros_like(self.tp)).dice()  # F1 does not read TN.
 
     @property
     def vector(self) -> np.ndarray:
@@ -156,10 +162,32 @@ def _mean_f1(vector: np.ndarray, columns: slice | list[int], form: Form) -> np.n
 def boundary_mask(
     parcels: ArrayLike, *, width: int = 1, objects: ObjectRule = "auto", ignore: ArrayLike | None = None
 ) -> np.ndarray:
-    """A boundary ground truth: the outermost `width` pixels of each parcel, from 1 to 5.
+    """Derive a boundary ground truth from parcels: the outermost pixels of each.
 
     Width 1 is the inner 4-connected boundary; each further pixel is one more erosion by a 3×3 cross.
     That rule is this project's own. The image border and nodata make no boundary.
+
+    Parameters
+    ----------
+    parcels : array_like
+        A 2-D mask, or an image with one id for each parcel. 0 is background.
+    width : int, default 1
+        The boundary's width in pixels, from 1 to 5.
+    objects : {"auto", "components", "ids"}, default "auto"
+        Two ids that touch have a boundary between them, unless this is "components".
+    ignore : array_like, optional
+        A mask of nodata pixels.
+
+    Returns
+    -------
+    ndarray of bool
+        The boundary pixels.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> metrics.boundary_mask([[1, 1, 1, 2, 2, 2, 0]]).astype(int).tolist()
+    [[0, 0, 1, 1, 0, 1, 0]]
     """
     from scipy import ndimage
 

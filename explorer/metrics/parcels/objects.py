@@ -29,13 +29,27 @@ _GOC, _GUC, _GTC, _BLANK, _MISSED, _PARCELS, _TILES = range(7)
 
 @dataclass(frozen=True)
 class ParcelFault:
-    """One structural error.
+    """One structural error, from `ParcelEvidence.faults`.
 
-    Attributes:
-        kind: "merged", "split", "missed" or "invented".
-        pred, gt: The parcels involved, as values of the evidence's label images.
-        box: Top, left, bottom and right around them all; the last two are exclusive.
-        area: Pixels of the parcel at fault: the predicted one if merged or invented, else the true one.
+    Attributes
+    ----------
+    kind : {"merged", "split", "missed", "invented"}
+        What went wrong.
+    pred, gt : tuple of int
+        The parcels involved, as values of the evidence's label images.
+    box : tuple of int
+        Top, left, bottom and right around them all; the last two are exclusive.
+    area : int
+        Pixels of the parcel at fault: the predicted one if merged or invented, else the true one.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> two = np.array([[1, 1, 0, 1, 1]], bool)
+    >>> one = np.ones((1, 5), bool)
+    >>> metrics.parcel_evidence(one, two).faults()
+    [ParcelFault(kind='merged', pred=(1,), gt=(1, 2), box=(0, 0, 1, 5), area=5)]
     """
 
     kind: FaultKind
@@ -47,13 +61,28 @@ class ParcelFault:
 
 @dataclass(frozen=True, eq=False)
 class ParcelEvidence:
-    """One tile's parcels. Draw an error with `evidence.pred.paint(evidence.uc)`.
+    """One tile's parcels and their errors, from `parcel_evidence`.
 
-    Attributes:
-        pred, gt: The parcels, with their label images and boxes.
-        overlaps: Their sparse contingency table.
-        partner: For each predicted parcel, the position of its true parcel, or -1.
-        oc, uc: Each predicted parcel's over- and under-segmentation error.
+    Attributes
+    ----------
+    pred, gt : Objects
+        The parcels in raster order, with their `labels` image, `ids` and `boxes`. `paint` draws a value for each.
+    overlaps : Overlaps
+        Their sparse contingency table.
+    partner : ndarray
+        For each predicted parcel, the position of its true parcel, or -1.
+    oc, uc : ndarray
+        Each predicted parcel's over- and under-segmentation error.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> two = np.array([[1, 1, 0, 1, 1]], bool)
+    >>> one = np.ones((1, 5), bool)
+    >>> evidence = metrics.parcel_evidence(two, one)
+    >>> evidence.pred.paint(evidence.oc, background=0).astype(float).round(1).tolist()
+    [[0.6, 0.6, 0.0, 0.6, 0.6]]
     """
 
     pred: Objects
@@ -82,11 +111,29 @@ class ParcelEvidence:
         return np.array([*errors, blank, self.missed.sum(), self.gt.count, 1], np.float64)
 
     def faults(self, *, share: float = 0.5) -> list[ParcelFault]:
-        """The structural errors, largest first. The rule is this project's own.
+        """List the structural errors. The rule is this project's own.
 
-        A predicted parcel has merged the true parcels of which it covers more than `share`, if there
-        are several. A true parcel is split if it holds more than `share` of several predicted ones.
         Missed and invented parcels touch nothing on the other side.
+
+        Parameters
+        ----------
+        share : float, default 0.5
+            A predicted parcel has merged the true parcels of which it covers more than this share, if there are
+            several. A true parcel is split if it holds more than this share of several predicted ones.
+
+        Returns
+        -------
+        list of ParcelFault
+            The largest first.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from explorer import metrics
+        >>> two = np.array([[1, 1, 0, 1, 1]], bool)
+        >>> one = np.ones((1, 5), bool)
+        >>> [fault.kind for fault in metrics.parcel_evidence(two, one).faults()]
+        ['split']
         """
         share = checked("share", share, Number(0, 1))
         table, nothing = self.overlaps, np.zeros(0, np.int64)
@@ -99,7 +146,28 @@ class ParcelEvidence:
         return sorted(found, key=lambda fault: -fault.area)
 
     def errors_of(self, fault: ParcelFault) -> tuple[float, float]:
-        """The OC and UC of a fault's predicted parcels, weighted by area. A missed parcel has none."""
+        """Measure one fault.
+
+        Parameters
+        ----------
+        fault : ParcelFault
+            One of this evidence's `faults`.
+
+        Returns
+        -------
+        oc, uc : float
+            The errors of its predicted parcels, weighted by area. NaN for a missed parcel, which has none.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from explorer import metrics
+        >>> two = np.array([[1, 1, 0, 1, 1]], bool)
+        >>> one = np.ones((1, 5), bool)
+        >>> evidence = metrics.parcel_evidence(one, two)
+        >>> evidence.errors_of(evidence.faults()[0])
+        (0.0, 0.6)
+        """
         own = np.array(fault.pred, np.int64) - 1
         areas = self.overlaps.pred_areas[own]
         over, under = ratio(np.array([self.oc[own], self.uc[own]]) @ areas, areas.sum(), np.nan)
@@ -124,12 +192,36 @@ def _several(owners: np.ndarray, members: np.ndarray) -> list[tuple[np.ndarray, 
 def parcel_evidence(
     pred: ArrayLike, gt: ArrayLike, *, objects: ObjectRule = "auto", ignore: ArrayLike | None = None
 ) -> ParcelEvidence:
-    """Pair the parcels of one tile.
+    """Pair each predicted parcel with the true parcel that it overlaps most.
 
-    Args:
-        objects: "components" takes 8-connected components, as the released script does; "ids" one
-            parcel per value; "auto" ids for an array that holds several non-zero values.
-        ignore: Nodata pixels, which are cleared on both sides before parcels are found.
+    Parameters
+    ----------
+    pred, gt : array_like
+        2-D masks, or images with one id for each parcel. 0 is background.
+    objects : {"auto", "components", "ids"}, default "auto"
+        "components" takes 8-connected components, as GTPBD's script does, and "ids" one parcel for each value.
+        "auto" takes ids from an array that holds several non-zero values.
+    ignore : array_like, optional
+        A mask of nodata pixels, which are cleared on both sides before parcels are found.
+
+    Returns
+    -------
+    ParcelEvidence
+        The errors that `goc`, `guc` and `gtc` average.
+
+    References
+    ----------
+    .. [1] "GTPBD: A Fine-Grained Global Terraced Parcel and Boundary Dataset", arXiv:2507.14697.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> two = np.array([[1, 1, 0, 1, 1]], bool)
+    >>> one = np.ones((1, 5), bool)
+    >>> evidence = metrics.parcel_evidence(two, one)
+    >>> evidence.partner.tolist(), evidence.oc.tolist()
+    ([0, 0], [0.6, 0.6])
     """
     found, true = (
         find_objects(arguments.plane(values, role), objects=objects, ignore=ignore, role=role)

@@ -8,7 +8,7 @@ The reductions take `ReferringEvidence.vector`, or a weighted sum or mean of tho
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -23,6 +23,7 @@ Masks = ArrayLike | Sequence[ArrayLike]
 Ratings = Sequence[float] | np.ndarray | Callable[[int, int], float]
 Judging = Literal["gate", "multiply"]
 MeanOver = Literal["pairs", "questions"]
+_Planes = list[np.ndarray]
 _IOU, _PAIRS, _INTERSECTION, _UNION, _QUESTION_MEAN, _QUESTIONS = range(6)
 # Keeps the cross-entropy of a hard mask finite.
 _LEAST_PROBABILITY = 1e-7
@@ -31,13 +32,26 @@ _FEW_MASKS = 16
 
 @dataclass(frozen=True, eq=False)
 class ReferringEvidence:
-    """The mask pairs of one question.
+    """The mask pairs of one question, from `referring_evidence` or `muse_evidence`.
 
-    Attributes:
-        pairs: (n, 2): the positions of the prediction and the target; -1 stands for an empty mask.
-        intersection, union: Each pair's pixels.
-        credit: What the ratings multiply each pair's IoU and intersection by.
-        judging: "gate" or "multiply", or "ungated" if there were no ratings.
+    Attributes
+    ----------
+    pairs : ndarray of shape (n, 2)
+        The positions of the prediction and the target; -1 stands for an empty mask.
+    intersection, union : ndarray of shape (n,)
+        Each pair's pixels.
+    credit : ndarray of shape (n,)
+        What the ratings multiply each pair's IoU and intersection by.
+    judging : {"gate", "multiply", "ungated"}
+        How the ratings were applied; "ungated" if there were none.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> large, small = np.array([[1, 1, 1, 0]], bool), np.array([[0, 0, 0, 1]], bool)
+    >>> metrics.referring_evidence(large | small, large).iou.round(3).tolist()
+    [0.75]
     """
 
     pairs: np.ndarray
@@ -61,7 +75,37 @@ class ReferringEvidence:
 def referring_evidence(
     pred: Masks, gt: Masks, *, ignore: Masks | None = None, logits: bool = False
 ) -> ReferringEvidence:
-    """Pair each prediction with the target in the same position."""
+    """Pair each prediction with the target in the same position, and count their overlap.
+
+    Parameters
+    ----------
+    pred : array_like or sequence of array_like
+        One 2-D mask or probability map, or several in a list or along the first axis. Foreground is p > 0.5.
+    gt : array_like or sequence of array_like
+        The target masks, likewise.
+    ignore : array_like or sequence of array_like, optional
+        The pixels to leave out, which the data sets mark 255: one mask for all targets, or one for each.
+    logits : bool, default False
+        Whether the predictions are logits, whose foreground is logit > 0.
+
+    Returns
+    -------
+    ReferringEvidence
+        The counts that `giou` and `ciou` reduce.
+
+    References
+    ----------
+    .. [1] X. Lai et al., "LISA: Reasoning Segmentation via Large Language Model", CVPR 2024, arXiv:2308.00692.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> large, small = np.array([[1, 1, 1, 0]], bool), np.array([[0, 0, 0, 1]], bool)
+    >>> evidence = metrics.referring_evidence([large, large], [large, small])
+    >>> evidence.intersection.tolist(), evidence.union.tolist()
+    ([3, 0], [3, 4])
+    """
     maps, targets, valid = _inputs(pred, gt, ignore, logits)
     if len(maps) != len(targets):
         raise InputError(
@@ -69,7 +113,7 @@ def referring_evidence(
             "Pass one prediction for each target, or use MUSE matching."
         )
     pairs = [(index, index) for index in range(len(maps))] or [(-1, -1)]
-    return _counted(pairs, maps, targets, valid, logits, np.ones(len(pairs)), "ungated")
+    return _counted(pairs, maps, targets, valid, logits)
 
 
 def muse_evidence(
@@ -83,13 +127,42 @@ def muse_evidence(
 ) -> ReferringEvidence:
     """Assign predictions to targets at the least cross-entropy plus Dice loss; the rest pair with empty masks.
 
-    The cost uses every pixel where the released code samples. Unlike that code, surplus predictions
+    The cost uses every pixel where PixelLM's code samples. Unlike that code, surplus predictions
     are thresholded and pairs are counted for each question. No masks at all are one empty pair.
 
-    Args:
-        ratings: A judge's verdicts in [0, 1]; divide the paper's 1 to 10 by 10. One for each prediction,
-            or a function of a prediction's and a target's position, called once for each match.
-        judging: "gate" keeps a pair only if its rating exceeds 0.5; "multiply" scales it by the rating.
+    Parameters
+    ----------
+    pred : array_like or sequence of array_like
+        One 2-D mask or probability map, or several in a list or along the first axis. Foreground is p > 0.5.
+    gt : array_like or sequence of array_like
+        The target masks, likewise.
+    ratings : sequence of float or callable, optional
+        A judge's verdicts in [0, 1]; divide the paper's 1 to 10 by 10. One for each prediction, or a function
+        of a prediction's and a target's position, called once for each match.
+    judging : {"gate", "multiply"}, default "gate"
+        "gate" keeps a pair only if its rating exceeds 0.5; "multiply" scales it by the rating.
+    ignore : array_like or sequence of array_like, optional
+        The pixels to leave out, which the data sets mark 255: one mask for all targets, or one for each.
+    logits : bool, default False
+        Whether the predictions are logits, whose foreground is logit > 0.
+
+    Returns
+    -------
+    ReferringEvidence
+        The matches, then the surplus predictions, then the missed targets.
+
+    References
+    ----------
+    .. [1] Z. Ren et al., "PixelLM: Pixel Reasoning with Large Multimodal Model", CVPR 2024, arXiv:2312.02228.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> large, small = np.array([[1, 1, 1, 0]], bool), np.array([[0, 0, 0, 1]], bool)
+    >>> evidence = metrics.muse_evidence([small, large], [large, small], ratings=[0.9, 0.2])
+    >>> evidence.pairs.tolist(), evidence.credit.tolist()
+    ([[0, 1], [1, 0]], [1.0, 0.0])
     """
     from scipy.optimize import linear_sum_assignment
 
@@ -102,14 +175,14 @@ def muse_evidence(
     pairs += [(row, -1) for row in range(len(maps)) if row not in rows]
     pairs += [(-1, column) for column in range(len(targets)) if column not in columns]
     pairs = pairs or [(-1, -1)]
+    evidence = _counted(pairs, maps, targets, valid, logits)
     if ratings is None:
-        return _counted(pairs, maps, targets, valid, logits, np.ones(len(pairs)), "ungated")
+        return evidence
     rated = _rated(pairs, ratings, len(maps))
-    credit = np.where(rated > 0.5, 1.0, 0.0) if judging == "gate" else rated
-    return _counted(pairs, maps, targets, valid, logits, credit, judging)
+    return replace(evidence, credit=np.where(rated > 0.5, 1.0, 0.0) if judging == "gate" else rated, judging=judging)
 
 
-def _costs(maps: list[np.ndarray], targets: list[np.ndarray], valid: list[np.ndarray], logits: bool) -> np.ndarray:
+def _costs(maps: _Planes, targets: _Planes, valid: _Planes, logits: bool) -> np.ndarray:
     costs = np.zeros((len(maps), len(targets)))
     places = [(np.flatnonzero(target), np.flatnonzero(~kept)) for target, kept in zip(targets, valid, strict=False)]
     for row, values in enumerate(map(np.ravel, maps)):
@@ -151,14 +224,9 @@ def _rated(pairs: list[tuple[int, int]], ratings: Ratings, predictions: int) -> 
 
 
 def _counted(
-    pairs: list[tuple[int, int]],
-    maps: list[np.ndarray],
-    targets: list[np.ndarray],
-    valid: list[np.ndarray],
-    logits: bool,
-    credit: np.ndarray,
-    judging: Judging | Literal["ungated"],
+    pairs: list[tuple[int, int]], maps: _Planes, targets: _Planes, valid: _Planes, logits: bool
 ) -> ReferringEvidence:
+    """The evidence of some pairs, before any rating."""
     counts = []
     for row, column in pairs:
         found = foreground(maps[row], logits=logits) if row >= 0 else np.False_
@@ -167,7 +235,7 @@ def _counted(
         target = targets[column] if column >= 0 else np.False_
         counts.append((np.count_nonzero(found & target), np.count_nonzero(found & kept | target)))
     intersection, union = np.array(counts).T
-    return ReferringEvidence(np.array(pairs), intersection, union, credit, judging)
+    return ReferringEvidence(np.array(pairs), intersection, union, np.ones(len(pairs)), "ungated")
 
 
 def foreground(levels: np.ndarray, *, logits: bool = False) -> np.ndarray:
@@ -178,9 +246,7 @@ def _full_scale(levels: np.ndarray) -> int:
     return 1 if levels.dtype.kind == "f" else np.iinfo(levels.dtype).max
 
 
-def _inputs(
-    pred: Masks, gt: Masks, ignore: Masks | None, logits: bool
-) -> tuple[list[np.ndarray], list[np.ndarray], list[np.ndarray]]:
+def _inputs(pred: Masks, gt: Masks, ignore: Masks | None, logits: bool) -> tuple[_Planes, _Planes, _Planes]:
     """The predictions, the targets less their ignored pixels, and the pixels that count for each target."""
     maps, targets = _planes(pred, "prediction"), _planes(gt, "ground truth")
     if not logits:
@@ -203,7 +269,7 @@ def _inputs(
     return maps, [arrays.as_mask(np.where(valid[i], each, False)) for i, each in enumerate(targets)], valid
 
 
-def _planes(masks: Any, role: str) -> list[np.ndarray]:
+def _planes(masks: Any, role: str) -> _Planes:
     if isinstance(masks, list | tuple) and (not masks or np.ndim(masks[0]) >= 2):
         return [arguments.plane(each, role) for each in masks]
     if isinstance(masks, np.ndarray) and masks.ndim == 3 and not len(masks):
