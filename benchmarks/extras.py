@@ -44,12 +44,12 @@ SLOW = {"msiou sweep": 29, "camouflage": 4}
 
 def our_scorer(group: str) -> Scorer:
     from explorer.metrics.maps.context import camouflage_context_measure
-    from explorer.metrics.maps.extra_measures import EXTRA_MEASURES
+    from explorer.metrics.maps.entries import MEASURES
     from explorer.metrics.maps.options import DEFAULTS
     from explorer.metrics.maps.pair import MapPair, Truth
     from explorer.metrics.measure import score_pair
 
-    entries = {entry.name: entry for entry in EXTRA_MEASURES}
+    entries = {entry.name: entry for entry in MEASURES}
 
     def score(pred: np.ndarray, gt: np.ndarray, image: np.ndarray) -> list[float]:
         pair = MapPair.from_levels(pred, Truth(gt > 128), stretch=True)

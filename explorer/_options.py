@@ -1,6 +1,7 @@
 """Options declared once, and from that checked, written in signatures, read back, and offered in forms."""
 
 import math
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any, NamedTuple
@@ -65,7 +66,8 @@ class Number(Kind):
         span = f"from {self.low:g} " + (f"to {self.high:g}" if self.high < math.inf else "up")
         if self.above:
             span = f"above {self.low:g}" + (f" and at most {self.high:g}" if self.high < math.inf else "")
-        return f"Use a {'whole ' * self.whole}number {span}{''.join(f', or {word}' for word in self.words)}."
+        noun = "whole number" if self.whole else "number"
+        return f"Use a {noun} {span}{''.join(f', or {word}' for word in self.words)}."
 
     def read(self, value: Any) -> Any:
         word = "none" if value is None or (isinstance(value, str) and not value.strip()) else value
@@ -101,13 +103,17 @@ class Numbers(Kind):
         return ",".join(map(self.each.write, value)) or "none"
 
 
+Stated = bool | Callable[[Any, Set[str]], bool]
+"""Yes, no, or a test of the options and of the names of those that the chosen measures read."""
+
+
 class Spec(NamedTuple):
     name: str
     default: Any
     kind: Kind
     help: str
     key: str
-    stated: bool
+    stated: Stated
 
     def read(self, value: Any) -> Any:
         try:
@@ -118,11 +124,11 @@ class Spec(NamedTuple):
             raise InputError(f"{self.name} is {value!r}. {self.kind.advice}") from None
 
 
-def option(default: Any, kind: Kind, help: str, *, key: str | None = None, stated: bool = False) -> Any:
+def option(default: Any, kind: Kind, help: str, *, key: str | None = None, stated: Stated = False) -> Any:
     """A field of `Options`.
 
     `key` is its name in a signature, if that differs; "" keeps out one that cannot change a score.
-    A `stated` option is in the signature even at its default.
+    A `stated` option is in the signature even at its default: if True, whenever it is read.
     """
     return field(default=default, metadata={"kind": kind, "help": help, "key": key, "stated": stated})
 

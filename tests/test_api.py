@@ -10,7 +10,7 @@ import typer
 
 import explorer
 from explorer.cli import app
-from explorer.protocols.family import named_protocols
+from explorer.protocols.protocol import named_protocols
 
 PINNED = Path(__file__).with_name("api.txt")
 

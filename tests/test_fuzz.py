@@ -12,7 +12,7 @@ import pytest
 from scipy.io import savemat
 
 import explorer
-from explorer.protocols.family import named_protocols
+from explorer.protocols.protocol import named_protocols
 from tests.support import CASES, make_root, save
 
 pytestmark = pytest.mark.filterwarnings("ignore::explorer.ExplorerWarning")

@@ -9,8 +9,7 @@ from explorer._options import Choice, Spec
 from explorer.app import ui
 from explorer.app.components import Markup
 from explorer.metrics.catalogue import FAMILIES
-from explorer.protocols.family import named_protocols
-from explorer.protocols.protocol import Protocol
+from explorer.protocols.protocol import Protocol, named_protocols
 from explorer.protocols.signature import get_protocol
 from explorer.report import html
 

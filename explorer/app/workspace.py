@@ -136,7 +136,7 @@ class Workspace(param.Parameterized):
             return address
         place = {name: getattr(self, name) for name in ("page", "image", "method", "versus")}
         place["dataset"] = self.dataset if len(self.datasets) > 1 else ""
-        place["protocol"] = self.protocol.signature if self.protocol != self.start.protocol else ""
+        place["protocol"] = self.protocol._settings if self.protocol != self.start.protocol else ""
         if self.page == "learn":  # A lesson's address is handed out, so it says no more than it must.
             place |= {"lesson": self.lesson, "image": "", "method": "", "versus": ""}
         return urlencode(

@@ -47,7 +47,7 @@ def advise(
     if any(vars(source).values()):
         gt = source.roots or source.gt or source.datasets
         default = (
-            "" if recipe.protocol else adviser.reading_protocol(gt, source.pred or source.methods, given).signature
+            "" if recipe.protocol else adviser.reading_protocol(gt, source.pred or source.methods, given)._settings
         )
         protocol = steps.protocol_of(recipe, default)
         with open_workers("Looking") as workers:

@@ -13,7 +13,7 @@ def protocols(
 ) -> None:
     """List the protocols, or the options of one."""
     from explorer.metrics.catalogue import FAMILIES
-    from explorer.protocols.family import named_protocols
+    from explorer.protocols.protocol import named_protocols
     from explorer.protocols.signature import get_protocol
 
     if name:

@@ -102,8 +102,8 @@ class Accumulator:
         """Add other accumulators' pairs to this one."""
         if not all(isinstance(other, Accumulator) for other in others):
             raise InputError("merge takes accumulators. Unpack a list of them: merge(*others).")
-        if differing := [other._protocol.signature for other in others if other._protocol != self._protocol]:
-            raise InputError(f"{differing[0]} cannot be merged into {self._protocol.signature}. Use one protocol.")
+        if differing := [other._protocol._settings for other in others if other._protocol != self._protocol]:
+            raise InputError(f"{differing[0]} cannot be merged into {self._protocol._settings}. Use one protocol.")
         settled = self._settled.union(*(other._settled for other in others))
         undecided = self._open.union(*(other._open for other in others))
         _require_one(settled)
@@ -132,7 +132,7 @@ class Accumulator:
             raise InputError("Nothing has been added yet. Call update(pred, gt) first.")
         protocol = min(self._settled or self._open or {self._protocol}, key=lambda each: each.signature)
         require_scorable(LONE_TRUTH, TruthSummary(self._truth_notes, self._has_foreground, self._count > 0), protocol)
-        notices, scores = self._notices(), {}
+        notices, scores = self._protocol._unread_notices() + self._notices(), {}
         if self._records:
             scored = [
                 (Case(str(row), Path(), {}, group=group), each) for row, (group, each) in enumerate(self._records)

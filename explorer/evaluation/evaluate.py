@@ -65,5 +65,5 @@ def evaluate(
 def evaluate_datasets(datasets: Sequence[Dataset], protocol: Protocol, workers: Workers) -> Result:
     began = time.time()
     runs, notices = run_datasets(datasets, protocol, workers)
-    notices += direction_notices(protocol._entries())
+    notices += direction_notices(protocol._entries()) + protocol._unread_notices()
     return Result([replace(run, scored_at=began) for run in runs], datasets, notices)

@@ -57,13 +57,13 @@ def score(pred: Source, gt: Source, protocol: str | Protocol = "saliency", **opt
     family, dataset = protocol._family, lone_dataset(pred, gt)
     protocol = family.settle(protocol, dataset)
     for run in whole_runs(dataset, protocol):
-        warn_of(found := family.notices(run))
+        warn_of(found := protocol._unread_notices() + family.notices(run))
         return Scores(run.scores, protocol, found)
     reader = CaseReader(dataset.cases[0], protocol)
     reference = reader.reference
     require_scorable(LONE_TRUTH, TruthSummary.of([(reference.area, reference.notes)]), protocol, is_dataset=False)
     prepared = reader.pair()
-    notices = reader.truth_notices() + notices_of(LONE_METHOD, prepared.notes)
+    notices = protocol._unread_notices() + reader.truth_notices() + notices_of(LONE_METHOD, prepared.notes)
     if protocol.family == "map":  # Building a run would cost as much as scoring a small map.
         values = score_pair(prepared.pair, protocol._entries(), protocol.conventions)
     else:

@@ -1,21 +1,20 @@
 """The catalogue: every measure by name, the built-in ones and users' own."""
 
+import copyreg
 import difflib
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 
+from explorer._options import Options
 from explorer.errors import InputError
-from explorer.metrics.maps.extra_measures import EXTRA_MEASURES
-from explorer.metrics.maps.options import Conventions
-from explorer.metrics.maps.pair import MapPair
+from explorer.metrics.maps.on_arrays import GREY, UserFunction, _UserGather
 from explorer.metrics.measure import Evidence, Measure
 
-UserFunction = Callable[[np.ndarray, np.ndarray], float]
 MeasureLike = str | Measure | UserFunction
 
 FAMILIES = {
@@ -29,7 +28,9 @@ FAMILIES = {
     "referring": "language-guided masks",
     "classes": "image-level classes",
 }
-"""The kinds of data. Each has its entries in `_<family>_measures` here, and its protocols in `protocols.<family>`."""
+"""The kinds of data. Each has `options`, `pair` and `entries` in its folder here."""
+DEFAULT_FAMILY = "map"
+"""That of a protocol that names none, and of users' own measures."""
 
 _OWN: dict[str, Measure] = {}
 # Result tables use these as column names.
@@ -41,20 +42,62 @@ def folder_of(family: str) -> str:
     return {"map": "maps"}.get(family, family)
 
 
+def _part(family: str, name: str) -> ModuleType:
+    """One of a family's modules, which are imported only when it is used."""
+    if family not in FAMILIES:
+        raise InputError(f"family is {family!r}. Use one of: {', '.join(FAMILIES)}.")
+    return import_module(f"explorer.metrics.{folder_of(family)}.{name}")
+
+
+def default_options(family: str) -> Options:
+    return _part(family, "options").DEFAULTS
+
+
 @cache
 def _built_in(family: str) -> dict[str, Measure]:
-    entries = import_module(f"explorer.metrics.{folder_of(family)}.entries").MEASURES
-    return {entry.name: entry for entry in (*entries, *(EXTRA_MEASURES if family == "map" else ()))}
+    return {entry.name: entry for entry in _part(family, "entries").MEASURES}
 
 
 def _entries(family: str) -> dict[str, Measure]:
-    if family not in FAMILIES:
-        raise InputError(f"family is {family!r}. Use one of: {', '.join(FAMILIES)}.")
-    return _built_in(family) | _OWN if family == "map" and _OWN else _built_in(family)
+    return _built_in(family) | _OWN if _OWN and family == DEFAULT_FAMILY else _built_in(family)
+
+
+@cache
+def measure_options(family: str) -> frozenset[str]:
+    """The options that belong to particular measures. The family's others apply whatever is measured."""
+    return frozenset(name for entry in _built_in(family).values() for name in entry._options)
+
+
+def _pickled(measure: Measure) -> str | tuple[object, ...]:
+    """A built-in entry goes to another process by name, as its steps are closures."""
+    for family in FAMILIES if measure.builtin else ():
+        if _built_in(family).get(measure.name) is measure:
+            return get_measure, (measure.name, family)
+    return measure.__reduce_ex__(2)
+
+
+copyreg.pickle(Measure, _pickled)  # type: ignore[arg-type]
 
 
 def measures(family: str | None = None) -> tuple[Measure, ...]:
-    """The measures of one family of data, or each name once. A name such as `dice` serves several families."""
+    """List the catalogue.
+
+    Parameters
+    ----------
+    family : str, optional
+        One kind of data: "map", "labels", "parcels", "ridges", "edges", "instances", "boxes", "referring" or
+        "classes". Without it each name is listed once, though one such as `dice` serves several families.
+
+    Returns
+    -------
+    tuple of Measure
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> [each.name for each in metrics.measures("edges")]
+    ['ods', 'ois', 'edge_ap']
+    """
     found: dict[str, Measure] = {}
     for each in [family] if family else FAMILIES:
         found |= {name: entry for name, entry in _entries(each).items() if name not in found}
@@ -62,12 +105,31 @@ def measures(family: str | None = None) -> tuple[Measure, ...]:
 
 
 def get_measure(name: str, family: str | None = None) -> Measure:
-    """The catalogue's entry for a name, in one family of data or in the first that has it."""
+    """Look up one entry of the catalogue.
+
+    Parameters
+    ----------
+    name : str
+        The measure's name, such as "s_measure".
+    family : str, optional
+        The kind of data, as in `measures`. By default, the first that has the name.
+
+    Returns
+    -------
+    Measure
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> hd95 = metrics.get_measure("hd95", "labels")
+    >>> hd95.label, hd95.higher_is_better
+    ('HD95', False)
+    """
     for each in [family] if family else FAMILIES:
         if name in (entries := _entries(each)):
             return entries[name]
     if family and (homes := [noun for each, noun in FAMILIES.items() if name in _entries(each)]):
-        reason = getattr(import_module(f"explorer.metrics.{folder_of(family)}.entries"), "REFUSED", {}).get(name)
+        reason = getattr(_part(family, "entries"), "REFUSED", {}).get(name)
         raise InputError(
             f"{name} does not score {FAMILIES[family]}: {reason or f'it is a measure of {homes[0]}'}. Choose another "
             f"--protocol, or one of: {', '.join(list(_entries(family))[:24])}."
@@ -82,10 +144,32 @@ def get_measure(name: str, family: str | None = None) -> Measure:
 def register_measure(
     name: str, function: UserFunction, *, higher_is_better: bool = True, label: str | None = None
 ) -> Measure:
-    """Add your own `function(pred, gt) -> float` to the catalogue, for use wherever a name goes.
+    """Add your own measure of grey maps to the catalogue, for use wherever a name goes.
 
-    It receives the map as the protocol prepared it (float64 in [0, 1]) and a boolean ground truth,
-    and may return NaN for "undefined". Registering a name again replaces your earlier function.
+    Parameters
+    ----------
+    name : str
+        Letters, digits and underscores. Registering a name again replaces your earlier function.
+    function : callable
+        ``function(pred, gt) -> float``. It receives the map as the protocol prepared it (float64 in [0, 1])
+        and a boolean ground truth, and may return NaN for "undefined".
+    higher_is_better : bool, default True
+        Its direction, for ranks and studies.
+    label : str, optional
+        How tables head it. By default, its name.
+
+    Returns
+    -------
+    Measure
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> def worst_error(pred, gt):
+    ...     return abs(pred - gt).max()
+    >>> worst = metrics.register_measure("worst_error", worst_error, higher_is_better=False)
+    >>> worst([[0.75, 0.5]], [[1, 0]])
+    0.5
     """
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z]\w*", name) or not callable(function):
         raise InputError('Pass a name of letters, digits and _, then a function: register_measure("mine", f).')
@@ -111,12 +195,13 @@ def _own_measure(name: str, function: UserFunction, label: str, higher_is_better
         meaning=(function.__doc__ or "").strip().partition("\n")[0] or "A measure of your own.",
         higher_is_better=higher_is_better,
         range=(-np.inf, np.inf),
+        kind=GREY,
         builtin=False,
         _evidence=Evidence(f"user:{name}", _UserGather(name, function)),
     )
 
 
-def measure_names(chosen: str | Iterable[MeasureLike], family: str = "map") -> tuple[str, ...]:
+def measure_names(chosen: str | Iterable[MeasureLike], family: str = DEFAULT_FAMILY) -> tuple[str, ...]:
     """Checked names from a comma-separated string, or from names, entries and named functions."""
     items = [part.strip() for part in chosen.split(",") if part.strip()] if isinstance(chosen, str) else chosen
     names = tuple(dict.fromkeys(get_measure(_name_of(item), family).name for item in items))
@@ -137,22 +222,3 @@ def _name_of(item: MeasureLike) -> str:
         return name
     known = _OWN.get(name)
     return register_measure(name, item, higher_is_better=known is None or known.higher_is_better).name
-
-
-@dataclass(frozen=True)
-class _UserGather:
-    name: str
-    function: UserFunction
-
-    def __call__(self, pair: MapPair, _: Conventions) -> np.ndarray:
-        try:
-            result = self.function(pair.values(), pair.truth.mask.copy())
-        except Exception as error:
-            error.add_note(f"Your measure {self.name!r} raised this, on a GT of {pair.truth.area:,} foreground pixels.")
-            raise
-        try:
-            return np.array([float(result)])
-        except (TypeError, ValueError) as error:
-            raise InputError(
-                f"Your measure {self.name!r} returned {type(result).__name__}. It must return one number."
-            ) from error

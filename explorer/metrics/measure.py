@@ -10,26 +10,27 @@ AP, has no terms for one image to add; it gives `weigh` in place of step 2.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal, SupportsIndex
+from dataclasses import dataclass, field
+from typing import Generic, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from explorer._options import Options
 from explorer.errors import InputError
-from explorer.metrics.core import arrays
 from explorer.metrics.counts import ratio
-from explorer.metrics.maps.options import Conventions
-from explorer.metrics.maps.pair import MapPair
 
-Step = Callable[[np.ndarray, Any], np.ndarray]
+PairT = TypeVar("PairT")
+OptionsT = TypeVar("OptionsT", bound=Options)
+
+Step = Callable[[np.ndarray, OptionsT], np.ndarray]
 """A function of arrays, on their last axis, and of the family's options."""
-Weighing = Callable[[np.ndarray, int, Any], Callable[[np.ndarray], np.ndarray]]
+Weighing = Callable[[np.ndarray, int, OptionsT], Callable[[np.ndarray], np.ndarray]]
 """From all images' evidence, the number of classes and the options, to the terms under weights (..., images)."""
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Evidence(Generic[PairT, OptionsT]):
     """A vector gathered from each pair. If it is `additive`, its sum describes all pixels pooled.
 
     Where images hold different classes, `gather` gives a table, and a run puts all on one list of classes:
@@ -38,46 +39,73 @@ class Evidence:
       Steps see the rows of all the run's classes, joined into one vector.
     - "ragged": any number of rows, each starting with a position in the pair's `classes`.
       The run keeps an array of such tables.
+
+    `reads` names the options on which every score from it depends; a measure names any others in `_reads`.
+    Signatures leave out an option that some measure of the family names and no chosen one does. Options that
+    none names are those that make the pair, and always count.
     """
 
     key: str
-    gather: Callable[[Any, Any], np.ndarray]
+    gather: Callable[[PairT, OptionsT], np.ndarray]
     additive: bool = False
     layout: Literal["vector", "classes", "ragged"] = "vector"
+    reads: tuple[str, ...] = ()
 
 
-def unchanged(values: np.ndarray, _: Any) -> np.ndarray:
+def unchanged(values: np.ndarray, _: object) -> np.ndarray:
     return values
 
 
-def only(terms: np.ndarray, _: Any) -> np.ndarray:
+def only(terms: np.ndarray, _: object) -> np.ndarray:
     return terms[..., 0]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Measure:
-    """One entry of the catalogue. That of a grey map can be called as `measure(pred, gt, **conventions)`.
+    """One entry of the catalogue. Get one from `get_measure` or `measures`.
 
-    Attributes:
-        name: How code, options and columns spell it.
-        label: How pages and papers spell it.
-        meaning: What it tells, in one line.
-        formula: Its definition, in one line of plain text.
-        kind: "map" scores grey values, and "mask" needs one threshold. Otherwise the family of data that it takes.
-        per_class: Whether its terms start with one value for each class.
-        higher_is_better: Its direction.
-        range: Its lowest and highest value.
-        empty_case: What it gives when a mask is empty.
-        source: Where it was defined.
-        pitfalls: How it misleads.
-        builtin: False for a measure that a user registered.
+    An entry for grey maps or binary masks can be called, as ``measure(pred, gt, **conventions)``.
+
+    Attributes
+    ----------
+    name : str
+        How code, options and columns spell it.
+    label : str
+        How pages and papers spell it.
+    meaning, formula : str
+        What it tells and its definition, each in one line of plain text.
+    kind : str
+        "map" scores grey values, and "mask" needs one threshold. Otherwise the family of data that it takes.
+    per_class : bool
+        Whether it has a value for each class.
+    higher_is_better : bool
+        Its direction.
+    range : tuple of float
+        Its lowest and highest value.
+    empty_case : str
+        What it gives when a mask is empty.
+    source : str
+        Where it was defined.
+    pitfalls : tuple of str
+        How it misleads.
+    builtin : bool
+        False for a measure that a user registered.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> dice = metrics.get_measure("dice")
+    >>> dice.formula
+    '2·TP / (2·TP + FP + FN)'
+    >>> dice([[0.9, 0.6, 0.7, 0.1]], [[1, 0, 1, 0]], threshold=0.5)
+    0.8
     """
 
     name: str
     label: str
     meaning: str
     formula: str = ""
-    kind: str = "map"
+    kind: str
     per_class: bool = False
     higher_is_better: bool = True
     range: tuple[float, float] = (0.0, 1.0)
@@ -89,45 +117,39 @@ class Measure:
     _terms: Step = field(default=unchanged, repr=False)
     _reduce: Step = field(default=only, repr=False)
     _weigh: Weighing | None = field(default=None, repr=False)
+    _reads: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def arrow(self) -> str:
         """↑ if higher is better, else ↓."""
         return "↑" if self.higher_is_better else "↓"
 
-    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
-        """A built-in entry goes to another process by name, as its steps are closures."""
-        from explorer.metrics.catalogue import FAMILIES, get_measure, measures
+    @property
+    def _options(self) -> set[str]:
+        """The options that its score depends on, beyond those that make the pair."""
+        return {*self._evidence.reads, *self._reads}
 
-        for family in FAMILIES if self.builtin else ():
-            if any(entry is self for entry in measures(family)):
-                return get_measure, (self.name, family)
-        return super().__reduce_ex__(protocol)
+    def __call__(self, pred: ArrayLike, gt: ArrayLike, **conventions: object) -> float:
+        """Score one pair of arrays.
 
-    def __call__(self, pred: ArrayLike, gt: ArrayLike, **conventions: Any) -> float:
-        if self.kind not in ("map", "mask"):
+        Parameters
+        ----------
+        pred, gt : array_like
+            The prediction and the ground truth, taken at face value.
+        **conventions
+            Any attribute of `Conventions`, such as ``threshold`` or ``beta_squared``.
+
+        Returns
+        -------
+        float
+        """
+        if self.kind not in ARRAY_SCORERS:
             raise InputError(f"{self.name} needs a protocol. Use explorer.score, or its function in explorer.metrics.")
-        unknown = conventions.keys() - {option.name for option in fields(Conventions)}
-        if unknown:
-            raise TypeError(f"{self.name}() has no option {min(unknown)!r}. See explorer.metrics.Conventions.")
-        if self.kind == "mask":
-            pred, gt = _as_rows(pred, gt, thresholded=conventions.get("threshold") is not None)
-            conventions = {name: value for name, value in conventions.items() if value is not None}
-        return score_pair(MapPair.of(pred, gt), [self], Conventions(**conventions))[self.name]
+        return ARRAY_SCORERS[self.kind](self, pred, gt, conventions)
 
 
-def _as_rows(pred: ArrayLike, gt: ArrayLike, *, thresholded: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Masks of any dimension as 2-D arrays, which counting does not mind."""
-    values, truth = arrays.as_array(pred, "prediction"), arrays.as_array(gt, "ground truth")
-    if values.squeeze().shape != truth.squeeze().shape:
-        arrays.require_same_shape(values.shape, truth.shape)
-    if not thresholded:
-        mask = arrays.two_valued(values)
-        if mask is None or (values.dtype.kind == "f" and 0 < values.max() < 1):
-            raise InputError('The prediction is a grey map, not a mask. Pass threshold=0.5 or threshold="adaptive".')
-        values = mask
-    width = values.shape[-1] if values.ndim else 1
-    return values.reshape(-1, width), truth.reshape(-1, width)
+ARRAY_SCORERS: dict[str, Callable[[Measure, ArrayLike, ArrayLike, dict[str, object]], float]] = {}
+"""By `Measure.kind`, how to score two bare arrays. A family whose pair needs no protocol adds its kinds."""
 
 
 def evidence_for(measures: Iterable[Measure]) -> list[Evidence]:
@@ -135,11 +157,13 @@ def evidence_for(measures: Iterable[Measure]) -> list[Evidence]:
     return list({measure._evidence.key: measure._evidence for measure in measures}.values())
 
 
-def gather(pair: Any, evidence: Iterable[Evidence], options: Any) -> dict[str, np.ndarray]:
+def gather(pair: PairT, evidence: Iterable[Evidence[PairT, OptionsT]], options: OptionsT) -> dict[str, np.ndarray]:
     return {each.key: each.gather(pair, options) for each in evidence}
 
 
-def reduce_each(gathered: dict[str, np.ndarray], measures: Iterable[Measure], options: Any) -> dict[str, np.ndarray]:
+def reduce_each(
+    gathered: dict[str, np.ndarray], measures: Iterable[Measure], options: Options
+) -> dict[str, np.ndarray]:
     """Each pair's own scores, from the evidence of one pair or of a stack of them."""
     terms: dict[tuple[str, Step], np.ndarray] = {}
     scores = {}
@@ -151,12 +175,12 @@ def reduce_each(gathered: dict[str, np.ndarray], measures: Iterable[Measure], op
     return scores
 
 
-def score_pair(pair: MapPair, measures: list[Measure], options: Conventions) -> dict[str, float]:
+def score_pair(pair: object, measures: list[Measure], options: Options) -> dict[str, float]:
     scores = reduce_each(gather(pair, evidence_for(measures), options), measures, options)
     return {name: float(value) for name, value in scores.items()}
 
 
-def class_mean(terms: np.ndarray, _: Any) -> np.ndarray:
+def class_mean(terms: np.ndarray, _: object) -> np.ndarray:
     """The reduction of a per-class measure, whose terms are its classes' values and then one more.
 
     That last term is the score if it is already settled, as when classes are averaged before images, and else

@@ -3,23 +3,32 @@
 Everything else (running, caching, averaging, statistics, tables, pages) is shared by all families.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol as Interface
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol as Interface, TypeVar
 
 import numpy as np
 
+from explorer._options import Spec
 from explorer.data.datasets.dataset import Case, Dataset, pair_paths
 from explorer.data.formats.decode import EXTENSIONS, PathLike
 from explorer.data.notes import FileNote, Notice
+from explorer.data.reading import Reading
 from explorer.metrics.catalogue import FAMILIES, folder_of
 from explorer.metrics.measure import Measure
 
-if TYPE_CHECKING:
-    from explorer.protocols.protocol import Protocol
+
+class _Reads(Interface):
+    @property
+    def reading(self) -> Reading: ...
+
+
+# A protocol asks its family, so this module lies below `Protocol`, and subclasses supply that type.
+ProtocolT = TypeVar("ProtocolT", bound=_Reads)
+ProtocolT_co = TypeVar("ProtocolT_co", covariant=True)
 
 
 @dataclass(frozen=True)
@@ -38,11 +47,11 @@ class Reference:
     notes: list[FileNote] = field(default_factory=list)
 
 
-class Scored(Interface):
+class Scored(Interface[ProtocolT_co]):
     """One method's evidence on a data set, with a row for each image."""
 
     @property
-    def protocol(self) -> "Protocol": ...
+    def protocol(self) -> ProtocolT_co: ...
     @property
     def images(self) -> np.ndarray: ...
     @property
@@ -66,39 +75,41 @@ class Whole(NamedTuple):
     evidence: dict[str, dict[str, np.ndarray]]
 
 
-class Family:
-    """A subclass in `protocols.<family>` is that module's `FAMILY`.
+class Family(Generic[ProtocolT]):
+    """A subclass in `protocols.families.<family>` is that module's `FAMILY`.
 
     A case's `gt` and predictions are paths, or arrays when the caller passed those. A prediction of None is
     a missing file, to be scored as empty.
     """
 
-    protocols: tuple["Protocol", ...] = ()
+    protocols: tuple[ProtocolT, ...] = ()
     reads: ClassVar[tuple[str, ...]] = ("ignore", "resize", "missing", "max_megapixels")
     """The options of `Reading` that apply."""
+    preparation: ClassVar[tuple[Spec, ...]] = ()
+    """Its options among the protocol's own fields, which lead its signature."""
     averages: ClassVar[tuple[str, ...]] = ("image", "pooled", "group")
     extensions: ClassVar[tuple[str, ...]] = EXTENSIONS
     """What makes a folder under pred/ a method's."""
     scores_each_image: ClassVar[bool] = True
 
     def pair_files(
-        self, gt: PathLike, preds: Mapping[str, PathLike], images: PathLike | None, name: str, protocol: "Protocol"
+        self, gt: PathLike, preds: Mapping[str, PathLike], images: PathLike | None, name: str, protocol: ProtocolT
     ) -> Dataset:
         return pair_paths(gt, preds, images, name=name, missing=protocol.reading.missing)
 
-    def settle(self, protocol: "Protocol", dataset: Dataset) -> "Protocol":
+    def settle(self, protocol: ProtocolT, dataset: Dataset) -> ProtocolT:
         """The protocol with whatever only the data can tell filled in, so that the signature states it."""
         return protocol
 
-    def whole(self, dataset: Dataset, protocol: "Protocol") -> Whole | None:
+    def whole(self, dataset: Dataset, protocol: ProtocolT) -> Whole | None:
         """All evidence at once, where cases are rows of a table and a task for each would cost more than it does."""
         return None
 
-    def read_truth(self, case: Case, protocol: "Protocol") -> Reference:
+    def read_truth(self, case: Case, protocol: ProtocolT) -> Reference:
         raise NotImplementedError
 
     def read_pair(
-        self, case: Case, method: str, reference: Reference, protocol: "Protocol", holds_masks: Callable[[], bool]
+        self, case: Case, method: str, reference: Reference, protocol: ProtocolT, holds_masks: Callable[[], bool]
     ) -> Prepared:
         """`holds_masks` says whether the method's files that peak at 1 are masks, not faint maps."""
         raise NotImplementedError
@@ -107,30 +118,26 @@ class Family:
         """The files that a case's GT is read from. The cache watches each."""
         return [case.gt]
 
-    def cache_salt(self, case: Case, method: str, protocol: "Protocol") -> str | None:
+    def cache_salt(self, case: Case, method: str, protocol: ProtocolT) -> str | None:
         """Whatever decides a pair's evidence beyond its two files and the signature. None forbids caching."""
         return ""
 
-    def stated(self, protocol: "Protocol") -> set[str]:
-        """Options that matter to this protocol's measures, and so are in its signature even at their defaults."""
-        return set()
-
-    def labelled(self, measure: Measure, protocol: "Protocol") -> Measure:
+    def labelled(self, measure: Measure, protocol: ProtocolT) -> Measure:
         """The entry as tables should head it, such as with its unit."""
         return measure
 
-    def class_name(self, label: str, protocol: "Protocol") -> str:
+    def class_name(self, label: str, protocol: ProtocolT) -> str:
         return label
 
-    def dimensions(self, protocol: "Protocol") -> int:
+    def dimensions(self, protocol: ProtocolT) -> int:
         """How many axes one case's array has. An accumulator takes an array with more for a batch."""
         return 2
 
-    def notices(self, scored: Scored) -> list[Notice]:
+    def notices(self, scored: Scored[ProtocolT]) -> list[Notice]:
         """What a whole run should warn of."""
         return []
 
-    def curves(self, scored: Scored) -> dict[str, np.ndarray]:
+    def curves(self, scored: Scored[ProtocolT]) -> dict[str, np.ndarray]:
         """Columns that start with `threshold`, or none. `plots.curves` draws those that it knows."""
         return {}
 
@@ -140,7 +147,5 @@ def family_named(name: str) -> Family:
     return import_module(f"explorer.protocols.families.{folder_of(name)}").FAMILY
 
 
-def named_protocols() -> Iterator["Protocol"]:
-    """Every built-in protocol. A family is imported only when the search reaches it."""
-    for name in FAMILIES:
-        yield from family_named(name).protocols
+def named_protocols() -> list[Any]:
+    return [each for name in FAMILIES for each in family_named(name).protocols]

@@ -1,39 +1,40 @@
-"""Writing a protocol as one line or a file, and reading either back."""
+"""Reading a protocol back from its name, its signature or its file."""
 
-import difflib
-import json
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from explorer._files import write_atomically
 from explorer.data.formats.decode import PathLike
 from explorer.data.formats.text_files import read_json
 from explorer.errors import InputError
-from explorer.protocols.family import named_protocols
-from explorer.protocols.protocol import Protocol
-
-# Rises only when a definition changes, so that equal signatures mean comparable numbers.
-VERSION = "0.1"
-_FILE_FORMAT, _FILE_VERSION = "segmentation-explorer-protocol", 1
+from explorer.protocols.protocol import FILE_FORMAT, FILE_VERSION, VERSION, Protocol, named
 
 
-def write_signature(protocol: Protocol) -> str:
-    """State what always matters, and whatever departs from the defaults or from the named protocol."""
-    base, stated = _named(protocol.name), protocol._family.stated(protocol)
-    parts = [protocol.name]
-    for spec in protocol._specs():
-        value = protocol.option(spec.name)
-        usual = value == base.option(spec.name) and (spec.name == "measures" or value == spec.default)
-        if spec.key and (spec.stated or spec.name in stated or not usual):
-            parts.append(f"{spec.key}:{spec.kind.write(value).replace('%', '%25').replace('|', '%7C')}")
-    return "|".join([*parts, f"v:{VERSION}"])
+def get_protocol(protocol: "str | Protocol | PathLike" = "saliency", **options: object) -> Protocol:
+    """Get a protocol, with any of its options overridden.
 
+    Parameters
+    ----------
+    protocol : str, Path or Protocol, default "saliency"
+        A name that ``seg-explorer protocols`` lists, a signature, a saved .json file, or a protocol.
+    **options
+        ``measures``, ``average``, options for reading files such as ``ignore`` or ``resize``, and those of the
+        family's measures, such as `metrics.Conventions` for grey maps. `Protocol.options` has them all.
 
-def get_protocol(protocol: "str | Protocol | PathLike" = "saliency", **options: Any) -> Protocol:
-    """A protocol by name, signature or saved .json file, with any options overridden, such as `measures`."""
+    Returns
+    -------
+    Protocol
+
+    Examples
+    --------
+    >>> import explorer
+    >>> protocol = explorer.get_protocol("medical", measures="dice,nsd", tolerance=1)
+    >>> protocol.measures
+    ('dice', 'nsd')
+    >>> explorer.get_protocol(protocol.signature) == protocol
+    True
+    """
     if isinstance(protocol, Protocol):
         return protocol.override(**options)
     if isinstance(protocol, os.PathLike) or (str(protocol).lower().endswith(".json") and "|" not in str(protocol)):
@@ -43,17 +44,8 @@ def get_protocol(protocol: "str | Protocol | PathLike" = "saliency", **options: 
 
 def _from_signature(signature: str) -> Protocol:
     name, *parts = (part.strip() for part in signature.split("|"))
-    base = _named(name)
+    base = named(name)
     return base._with(read_parts(base, parts)) if parts else base
-
-
-def _named(name: str) -> Protocol:
-    for protocol in named_protocols():
-        if protocol.name == name:
-            return protocol
-    known = [protocol.name for protocol in named_protocols()]
-    hint = "".join(f"Did you mean {each}? " for each in difflib.get_close_matches(name.lower(), known, n=1))
-    raise InputError(f"There is no protocol named {name!r}. {hint}Choose from: {', '.join(known)}.")
 
 
 def read_parts(base: Protocol, parts: Iterable[str]) -> dict[str, Any]:
@@ -77,21 +69,11 @@ def read_parts(base: Protocol, parts: Iterable[str]) -> dict[str, Any]:
     return options
 
 
-def protocol_json(protocol: Protocol) -> str:
-    return json.dumps({"format": _FILE_FORMAT, "version": _FILE_VERSION, "signature": protocol.signature}, indent=2)
-
-
-def save_protocol(protocol: Protocol, path: PathLike) -> Path:
-    if Path(path).suffix.lower() != ".json":
-        raise InputError(f"{path}: a saved protocol is a JSON file. End its name in .json.")
-    return write_atomically(path, protocol_json(protocol) + "\n")
-
-
 def _load(path: PathLike) -> Protocol:
     saved = read_json(path)
-    if not isinstance(saved, dict) or saved.get("format") != _FILE_FORMAT or "signature" not in saved:
+    if not isinstance(saved, dict) or saved.get("format") != FILE_FORMAT or "signature" not in saved:
         raise InputError(f"{path}: it is not a saved protocol. Write one with `seg-explorer advise` or Protocol.save.")
-    if str(saved.get("version")) != str(_FILE_VERSION):
+    if str(saved.get("version")) != str(FILE_VERSION):
         raise InputError(f"{path}: it has format version {saved.get('version')}. Upgrade Segmentation Explorer.")
     try:
         return _from_signature(str(saved["signature"]))

@@ -23,7 +23,7 @@ from explorer.data.masks.prediction import all_within_zero_and_one, read_predict
 from explorer.data.reading import Reading
 from explorer.evaluation.running.records import Job
 from explorer.metrics.catalogue import measures
-from explorer.protocols.family import named_protocols
+from explorer.protocols.protocol import named_protocols
 from tests.support import blobs, make_root, save
 
 LABELS = np.zeros((20, 30), np.uint8)

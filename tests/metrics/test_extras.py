@@ -21,8 +21,7 @@ from explorer.errors import InputError
 from explorer.metrics import adaptive_si_f, mae, max_si_f, mean_si_f, si_auc, si_f
 from explorer.metrics.maps.context import camouflage_context_measure, context_measure
 from explorer.metrics.maps.effort import Effort, correction_effort, hce
-from explorer.metrics.maps.entries import MEASURES
-from explorer.metrics.maps.extra_measures import EXTRA_MEASURES
+from explorer.metrics.maps.entries import MEASURES, agreement, objects, shape
 from explorer.metrics.maps.multiscale import msiou, multiscale_curve
 from explorer.metrics.maps.options import DEFAULTS, Conventions
 from explorer.metrics.maps.pair import MapPair, Truth
@@ -30,6 +29,7 @@ from explorer.metrics.maps.size_invariant import object_sweep, si_mae
 from explorer.metrics.measure import evidence_for, gather, reduce_each, score_pair
 from tests.metrics.golden import write_extras
 
+EXTRA_MEASURES = (*objects.MEASURES, *agreement.MEASURES, *shape.MEASURES)
 ENTRIES = {entry.name: entry for entry in EXTRA_MEASURES}
 FUNCTIONS = (msiou, si_mae, hce, context_measure)
 GOLDEN = json.loads(write_extras.PATH.read_text())
@@ -353,8 +353,7 @@ def test_evidence_pickles_and_reduces_as_a_stack():
 
 
 def test_names_are_new_and_entries_are_described():
-    assert len(ENTRIES) == len(EXTRA_MEASURES)
-    assert not ENTRIES.keys() & {entry.name for entry in MEASURES}
+    assert len({entry.name for entry in MEASURES}) == len(MEASURES)
     assert all(entry.source and entry.empty_case and entry.pitfalls for entry in EXTRA_MEASURES)
 
 

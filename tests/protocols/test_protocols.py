@@ -5,7 +5,7 @@ from hypothesis import given, settings, strategies as st
 
 import explorer
 from explorer import InputError, get_protocol
-from explorer.protocols.family import named_protocols
+from explorer.protocols.protocol import named_protocols
 from tests import definitions
 from tests.support import blobs
 
@@ -31,7 +31,9 @@ def test_the_default_signature():
 @pytest.mark.parametrize("options", OVERRIDES)
 def test_a_signature_states_everything(name, options):
     protocol = get_protocol(name, **options)
-    assert get_protocol(protocol.signature) == protocol
+    assert get_protocol(protocol._settings) == protocol
+    signed = get_protocol(protocol.signature).options
+    assert {name for name, value in protocol.options.items() if signed[name] != value} <= protocol._unread()
 
 
 _PARTS = st.tuples(
@@ -47,7 +49,9 @@ def test_any_text_is_a_protocol_or_our_own_error(name, parts):
         protocol = get_protocol("|".join([name, *map(":".join, parts)]))
     except InputError:
         return
-    assert get_protocol(protocol.signature) == protocol
+    assert get_protocol(protocol._settings) == protocol
+    signed = get_protocol(protocol.signature).options
+    assert {name for name, value in protocol.options.items() if signed[name] != value} <= protocol._unread()
 
 
 def test_mistakes_are_named():

@@ -13,7 +13,7 @@ from explorer.app.choose import cards
 from explorer.app.components import Markup
 from explorer.app.workspace import Workspace
 from explorer.errors import InputError
-from explorer.protocols.signature import protocol_json
+from explorer.protocols.protocol import protocol_json
 from explorer.report import html
 from explorer.studies.advice.advice import Advice, load_answers
 from explorer.studies.advice.fingerprint import Fingerprint

@@ -14,7 +14,7 @@ from explorer.data.formats.decode import EXTENSIONS, LOSSY_EXTENSIONS, PathLike
 from explorer.data.notes import Notice, listed, plural
 from explorer.data.reading import Reading
 from explorer.errors import InputError
-from explorer.metrics.objects.options import BoxOptions
+from explorer.metrics.boxes.options import BoxOptions
 
 _MASKS = tuple(each for each in EXTENSIONS if each not in LOSSY_EXTENSIONS)
 

@@ -19,8 +19,8 @@ from explorer.data.notes import CommonNotes, FileNote, listed
 from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.metrics.boxes.geometry import Boxes, boxes_from_mask
+from explorer.metrics.boxes.options import BoxOptions
 from explorer.metrics.objects.coco_masks import encoded
-from explorer.metrics.objects.options import BoxOptions
 
 TABLES = (".json", ".csv", ".tsv", ".xlsx")
 _FROM_MASK = FileNote("each connected part of the mask became a box")

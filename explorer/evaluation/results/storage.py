@@ -137,7 +137,7 @@ def _run_json(run: Run) -> dict[str, Any]:
     return {
         "dataset": run.dataset,
         "method": run.method,
-        "signature": run.protocol.signature,
+        "signature": run.protocol._settings,
         "measures": run.protocol.measures,
         "own_measures": {
             entry.name: [entry.label, entry.higher_is_better] for entry in run.entries if not entry.builtin

@@ -47,7 +47,7 @@ def run_datasets(
 
 def _score(cases: Sequence[Case], job: Job, workers: Workers, cache: Cache) -> list[dict[str, Outcome]]:
     outcomes: list[dict[str, Outcome]] = [{} for _ in cases]
-    recipe = f"{job.protocol.signature}|{job.holds_masks}|{job.fixes}|{workers.cache and code_digest()}"
+    recipe = f"{job.protocol._settings}|{job.holds_masks}|{job.fixes}|{workers.cache and code_digest()}"
     size = max(1, min(_MOST_CASES_PER_TASK, len(cases) // 32))
 
     def tasks() -> Iterator[tuple[list[tuple[int, dict[str, bytes | None]]], tuple]]:

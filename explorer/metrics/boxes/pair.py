@@ -10,11 +10,11 @@ from explorer._lazy import cached
 from explorer.errors import InputError
 from explorer.metrics.boxes.geometry import Boxes, box_areas, box_iou, shared_areas
 from explorer.metrics.boxes.matching import FALSE, IGNORED, TRUE, DetectionEvidence, DetectionView, match_nearest
+from explorer.metrics.boxes.options import BoxOptions
 from explorer.metrics.core.assignment import assign
 from explorer.metrics.counts import ratio
 from explorer.metrics.objects.coco import match_coco
 from explorer.metrics.objects.coco_masks import covers, encoded
-from explorer.metrics.objects.options import BoxOptions
 from explorer.metrics.objects.steps import ranked_rows
 
 

@@ -58,6 +58,7 @@ MEASURES = (
         empty_case="Always defined.",
         pitfalls=("It is only as sound as the costs, which must be stated.",),
         _weigh=steps.of_costs("mean"),
+        _reads=("costs",),
     ),
     _loss(
         name="normalised_cost",
@@ -68,6 +69,7 @@ MEASURES = (
         empty_case="Undefined when a constant answer costs nothing.",
         pitfalls=("Under heavy imbalance a useful classifier can score above 1.",),
         _weigh=steps.of_costs("normalised"),
+        _reads=("costs",),
     ),
     _whole(
         name="weighted_kappa",
@@ -78,6 +80,7 @@ MEASURES = (
         empty_case="Undefined when chance costs nothing.",
         pitfalls=("It was made for two raters of equal standing, and is hard to interpret.", _PREVALENCE),
         _weigh=steps.of_costs("kappa"),
+        _reads=("costs",),
     ),
     _per_class(
         name="class_sensitivity",
@@ -114,6 +117,7 @@ MEASURES = (
         empty_case="Undefined for a class on neither side.",
         pitfalls=("It ignores true negatives, and β must be stated.", _PREVALENCE),
         _weigh=steps.of_counts(lambda counts, options: counts.f_beta(beta_squared=options.beta**2, empty="skip")),
+        _reads=("beta",),
     ),
     _per_class(
         name="lr_plus",
@@ -143,6 +147,7 @@ MEASURES = (
         empty_case=_ONE_SIDED,
         pitfalls=("The cut is chosen on the images that are scored, which flatters it. Set it on separate data.",),
         _weigh=steps.of_ranking(formulas.AT_TARGET),
+        _reads=("specificity",),
     ),
     _per_class(
         name="auroc",
@@ -201,6 +206,7 @@ MEASURES = (
         empty_case=_NO_SCORES,
         pitfalls=(_BINNED, "Always stating the classes' shares scores near 0."),
         _weigh=steps.top_label_error,
+        _reads=("bins",),
     ),
     _per_class(
         name="class_ece",
@@ -211,6 +217,7 @@ MEASURES = (
         empty_case=_NO_SCORES,
         pitfalls=(_BINNED, "With many classes most probabilities are near 0, so it runs low."),
         _weigh=steps.class_wise_error,
+        _reads=("bins",),
     ),
     _loss(
         name="kce",
@@ -221,6 +228,7 @@ MEASURES = (
         empty_case="Undefined without probabilities, or with one image.",
         pitfalls=("It scatters around 0 for a calibrated classifier, and its size depends on the bandwidth.",),
         _weigh=steps.kernel_error,
+        _reads=("bandwidth",),
     ),
 )
 

@@ -65,8 +65,13 @@ class ClassOptions(Options):
     threshold: float | None = option(
         None, Number(0, 0.999999, words=("none",)), "The risk from which a case counts as positive", key="cut"
     )
-    costs: Costs = option("balanced", CostTable(), "What each confusion costs, true class down and predicted across")
-    beta: float = option(1.0, Number(1e-3, 1e3), "How many times more recall counts than precision in Fβ")
-    specificity: float = option(0.9, Number(0, 1), "The target at which sensitivity is read")
-    bins: int = option(10, Number(1, 1000, whole=True), "The equal bins of the calibration errors")
-    bandwidth: float = option(0.5, Number(1e-6), "The kernel's width in the kernel calibration error")
+    costs: Costs = option(
+        "balanced", CostTable(), "What each confusion costs, true class down and predicted across", stated=True
+    )
+    beta: float = option(1.0, Number(1e-3, 1e3), "How many times more recall counts than precision in Fβ", stated=True)
+    specificity: float = option(0.9, Number(0, 1), "The target at which sensitivity is read", stated=True)
+    bins: int = option(10, Number(1, 1000, whole=True), "The equal bins of the calibration errors", stated=True)
+    bandwidth: float = option(0.5, Number(1e-6), "The kernel's width in the kernel calibration error", stated=True)
+
+
+DEFAULTS = ClassOptions()

@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.metrics.counts import ratio
 from explorer.metrics.instances import panoptic as instances
+from explorer.metrics.instances.options import InstanceOptions
 from explorer.metrics.instances.pair import InstancePair
 from explorer.metrics.measure import Evidence, Measure, class_mean
 from explorer.metrics.objects.entries import (
@@ -18,7 +19,6 @@ from explorer.metrics.objects.entries import (
     each_class,
     ranked_measures,
 )
-from explorer.metrics.objects.options import InstanceOptions
 
 __all__ = ["DISTANCES", "MEASURES", "OF_MATCHES", "REFUSED"]
 
@@ -152,6 +152,7 @@ def _means_of_matches() -> Iterator[Measure]:
             source=source,
             pitfalls=("Missed and false instances cost nothing: report RQ or object_f beside it.", pitfall),
             _evidence=Evidence(f"matched:{name}", partial(_of_matches, name), additive=True, layout="classes"),
+            _reads={"f_beta": ("beta",), "nsd": ("tolerance",)}.get(name, ()),
             _terms=each_class(2, _mean),
             _reduce=class_mean,
         )

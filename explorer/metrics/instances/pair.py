@@ -8,10 +8,10 @@ import numpy as np
 from explorer._lazy import cached
 from explorer.metrics.boxes.matching import FALSE, IGNORED, TRUE
 from explorer.metrics.core.overlaps import Objects
+from explorer.metrics.instances.options import InstanceOptions
 from explorer.metrics.instances.panoptic import Contest, InstanceEvidence, default_band
 from explorer.metrics.labels.shape import boundary_iou, cldice
 from explorer.metrics.labels.surface.distances import surface_distances
-from explorer.metrics.objects.options import InstanceOptions
 from explorer.metrics.objects.steps import ranked_rows
 
 

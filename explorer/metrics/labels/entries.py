@@ -26,6 +26,7 @@ def _entry(name: str, label: str, meaning: str, formula: str, terms: Step, *pitf
 
 def _distance(name: str, meaning: str, formula: str, *pitfalls: str) -> Measure:
     more = {"higher_is_better": False, "range": (0.0, np.inf), "empty_case": _FAR, "_evidence": steps.SURFACES}
+    more["_reads"] = ("hd95",) if name == "hd95" else ("surface",)  # HD95's convention implies its surface.
     return _entry(name, name.upper(), meaning, formula, steps.distance(name), *pitfalls, **more)
 
 
@@ -76,6 +77,7 @@ MEASURES = (
     _entry(
         "f_beta", "Fβ", "Precision and recall combined, weighted by β.", "(1 + β²)TP / ((1 + β²)TP + β²FN + FP)",
         steps.overlap(lambda counts, options: counts.f_beta(beta_squared=options.beta**2)), _BLIND, "State β.",
+        _reads=("beta",),
     ),
     _entry(
         "f2", "F2", "Precision and recall combined, favouring recall.", "5TP / (5TP + 4FN + FP)",
@@ -135,7 +137,7 @@ MEASURES = (
         "nsd", "NSD", "Share of both surfaces that lies within the tolerance of the other.",
         "surface within τ of the other / all surface", steps.share("surfaces", 4),
         "It ignores how far beyond the tolerance an error lies.", "Take the tolerance from how much raters differ.",
-        source="Nikolov et al., arXiv 1809.04430", _evidence=steps.SURFACES,
+        source="Nikolov et al., arXiv 1809.04430", _evidence=steps.SURFACES, _reads=("surface", "tolerance"),
     ),
     _entry(
         "cldice", "clDice", "Whether each mask holds the other's centre line.",

@@ -13,7 +13,8 @@ import numpy as np
 from explorer.metrics.counts import Counts
 from explorer.metrics.labels import shape
 from explorer.metrics.labels.confusion import macc_from
-from explorer.metrics.labels.pair import LabelConventions, LabelPair
+from explorer.metrics.labels.options import LabelConventions
+from explorer.metrics.labels.pair import LabelPair
 from explorer.metrics.measure import Evidence, Step, class_mean, class_terms
 
 DISTANCES = ("hd", "hd95", "assd", "masd")

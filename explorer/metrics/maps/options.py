@@ -19,18 +19,62 @@ Threshold = float | Literal["adaptive", "mean+sd"]
 class Conventions(Options):
     """Options of the grey-map measures. The defaults follow the authors' released code.
 
-    The `empty` rules. "zero": 0 whenever TP = 0. "one" and "skip": the same, but two empty masks score 1, or
-    are undefined. "pranet": as "zero", specificity included. "salmetric": an empty prediction's precision
-    is 1, as is an empty GT's recall. "kvasir": a zero denominator gives 1 for precision and F2. "anet": for an
-    empty GT the background is scored, and a prediction that selects nothing selects every pixel.
+    Protocols, `explorer.score` and the measures that are called by name take these as keywords.
+
+    Parameters
+    ----------
+    thresholds : int, default 256
+        How many thresholds a sweep has, evenly from 0 to 1.
+    threshold : float, "adaptive" or "mean+sd", default 0.5
+        Where single-threshold measures cut. "adaptive" is twice the map's mean.
+    compare : {">=", ">"}
+        Whether a pixel on the threshold passes it.
+    empty : {"zero", "one", "skip", "pranet", "salmetric", "kvasir", "anet"}
+        What a ratio scores when a mask is empty.
+
+        - "zero": 0 whenever TP = 0.
+        - "one" and "skip": the same, but two empty masks score 1, or are undefined.
+        - "pranet": as "zero", specificity included.
+        - "salmetric": an empty prediction's precision is 1, as is an empty GT's recall.
+        - "kvasir": a zero denominator gives 1 for precision and F2.
+        - "anet": for an empty GT the background is scored, and a prediction that selects nothing selects all.
+    alpha : float, default 0.5
+        The S-measure's weight on its object term.
+    lam : float, default 0.5
+        The S-measure's penalty on dispersion.
+    weighting : {"area", "foreground"}
+        Whether the S-measure's blocks count by area, as in its code, or by foreground, as in its paper.
+    rounding : {"half-up", "half-even"}
+        Whether the S-measure's centroid rounds as in MATLAB or as in PySODMetrics.
+    denominator : {"n-1", "n"}
+        What divides the E-measure's sum over n pixels.
+    beta_squared : float, default 0.3
+        β² of the F-measure.
+    ap : {"11-point", "step"}
+        Whether pixel AP is interpolated, or summed as in scikit-learn.
+    f2 : {"true", "released"}
+        The true F2, or that of Kvasir-SEG's code, which uses β = 1.
+
+    Examples
+    --------
+    >>> from explorer.metrics import Conventions
+    >>> Conventions(thresholds=5).sweep.tolist()
+    [0.0, 0.25, 0.5, 0.75, 1.0]
     """
 
-    thresholds: int = option(256, Number(2, 65536, whole=True), "How many thresholds a sweep has", key="sweep")
+    thresholds: int = option(
+        256, Number(2, 65536, whole=True), "How many thresholds a sweep has", key="sweep", stated=True
+    )
     threshold: Threshold = option(
-        0.5, Number(0, 1, words=("adaptive", "mean+sd")), "Where single-threshold measures cut", key="cut"
+        0.5, Number(0, 1, words=("adaptive", "mean+sd")), "Where single-threshold measures cut", key="cut", stated=True
     )
     compare: Literal[">=", ">"] = option(">=", Choice(ge=">=", gt=">"), "Whether a pixel on the threshold passes it")
-    empty: EmptyRule = option("zero", Choice(*get_args(EmptyRule)), "What a ratio scores when a mask is empty")
+    empty: EmptyRule = option(
+        "zero",
+        Choice(*get_args(EmptyRule)),
+        "What a ratio scores when a mask is empty",
+        stated=lambda _, read: "threshold" in read,
+    )
     alpha: float = option(0.5, Number(0, 1), "S-measure's weight on its object term")
     lam: float = option(0.5, Number(0, 100), "S-measure's penalty on dispersion", key="lambda")
     weighting: Weighting = option(
@@ -46,7 +90,7 @@ class Conventions(Options):
     beta_squared: float = option(0.3, Number(1e-6, 1e6), "β² of the F-measure", key="beta2")
     ap: ApRule = option("11-point", Choice(*get_args(ApRule)), "Pixel AP, interpolated or as scikit-learn sums it")
     f2: Literal["true", "released"] = option(
-        "true", Choice("true", "released"), "The true F2, or Kvasir-SEG's code, which uses β = 1"
+        "true", Choice("true", "released"), "The true F2, or Kvasir-SEG's code, which uses β = 1", stated=True
     )
 
     @property

@@ -38,11 +38,14 @@ def _weighted(pair: MapPair, _: Conventions) -> np.ndarray:
     return np.array([weighted_score(pair)])
 
 
-SWEEP = Evidence("sweep", _sweep, additive=True)
-CUT = Evidence("cut", _at_cut, additive=True)
-ADAPTIVE = Evidence("adaptive", _adaptive, additive=True)
-SOFT = Evidence("soft", _soft, additive=True)
-STRUCTURE = Evidence("structure", _structure)
+# Every step on counts reads `empty`, and a run reports the curves of F and E with any sweep.
+SWEEP = Evidence(
+    "sweep", _sweep, additive=True, reads=("thresholds", "compare", "empty", "beta_squared", "denominator")
+)
+CUT = Evidence("cut", _at_cut, additive=True, reads=("threshold", "compare", "empty"))
+ADAPTIVE = Evidence("adaptive", _adaptive, additive=True, reads=("compare", "empty"))
+SOFT = Evidence("soft", _soft, additive=True, reads=("empty",))
+STRUCTURE = Evidence("structure", _structure, reads=("alpha", "lam", "weighting", "rounding"))
 WEIGHTED = Evidence("weighted", _weighted)
 
 
@@ -78,6 +81,10 @@ CURVES = {name: of_counts(formula) for name, formula in RATIOS.items()}
 
 def highest(curve: np.ndarray, _: Conventions) -> np.ndarray:
     return np.fmax.reduce(curve, axis=-1)
+
+
+def lowest(curve: np.ndarray, _: Conventions) -> np.ndarray:
+    return np.fmin.reduce(curve, axis=-1)
 
 
 def average(curve: np.ndarray, _: Conventions) -> np.ndarray:

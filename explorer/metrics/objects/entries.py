@@ -83,6 +83,7 @@ def ranked_measures(kind: str) -> Iterator[Measure]:
         formula="mean over classes and overlaps of ∫ max{precision at recall ≥ r} dr",
         pitfalls=(ranks_only, "COCO and Kvasir-SEG average over different overlaps, so their APs do not compare."),
         _weigh=weigh_ap,
+        _reads=("ap", "ap_over"),
     )
     for name, level in NAMED_OVERLAPS.items():
         yield average_precision(
@@ -92,6 +93,7 @@ def ranked_measures(kind: str) -> Iterator[Measure]:
             formula=f"mean over classes of ∫ max{{precision at recall ≥ r}} dr, at overlap {level}",
             pitfalls=(ranks_only, _HARD),
             _weigh=partial(weigh_ap, level=level),
+            _reads=("ap",),
         )
     yield Measure(
         name="froc",
@@ -117,6 +119,7 @@ def counting_measures(kind: str) -> Iterator[Measure]:
         empty_case="A class with no true or predicted object is left out.",
         pitfalls=(_HARD, "It depends on the score at which detections are cut."),
         _terms=each_class(3, f_of_counts),
+        _reads=("beta",),
     )
     yield counting(
         name="object_precision",

@@ -10,7 +10,8 @@ from explorer.metrics.counts import Counts
 from explorer.metrics.maps.options import EmptyRule
 from explorer.metrics.measure import Evidence, Measure, class_mean, class_terms
 from explorer.metrics.parcels import boundaries as parcel_edges, objects as parcels
-from explorer.metrics.parcels.pair import ParcelOptions, ParcelPair
+from explorer.metrics.parcels.options import ParcelOptions
+from explorer.metrics.parcels.pair import ParcelPair
 
 PIXELS = Evidence("parcel_pixels", ParcelPair.pixel_vector, additive=True)
 BOUNDARIES = Evidence("parcel_boundaries", ParcelPair.boundary_vector, additive=True)
@@ -88,6 +89,7 @@ def _error(reduce: Callable[..., np.ndarray], meaning: str, formula: str, *keywo
         pitfalls=(_MISSES, "A tile's edge cuts parcels, so tiled and whole scores differ."),
         _evidence=OBJECTS,
         _terms=partial(terms_of, reduce, ("form", *keywords)),
+        _reads=keywords,
     )
 
 

@@ -8,8 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from explorer._lazy import cached
-from explorer._options import Choice, Number, Options, option
-from explorer.metrics.core.overlaps import ObjectRule, Objects, find_objects
+from explorer.metrics.core.overlaps import Objects, find_objects
 from explorer.metrics.edges.bsds import EdgeMatch
 from explorer.metrics.edges.pixels import thresholds_reached
 from explorer.metrics.parcels.boundaries import (
@@ -18,44 +17,9 @@ from explorer.metrics.parcels.boundaries import (
     boundary_evidence,
     pixel_edge_evidence,
 )
-from explorer.metrics.parcels.objects import Form, ParcelEvidence, Total, pair_parcels
+from explorer.metrics.parcels.objects import ParcelEvidence, pair_parcels
 
 Tile = tuple[slice, slice]
-
-
-@dataclass(frozen=True, kw_only=True)
-class SceneOptions(Options):
-    tile: int | Literal["whole"] = option(
-        "whole",
-        Number(8, whole=True, words=("whole",)),
-        "Score each scene whole, or in tiles of this side",
-        stated=True,
-    )
-    objects: ObjectRule = option(
-        "auto",
-        Choice("auto", "components", "ids"),
-        "A parcel is a connected component, or one value; auto takes ids from a file that has several",
-        stated=True,
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class ParcelOptions(SceneOptions):
-    form: Form = option(
-        "safe", Choice("safe", "released"), "Follow GTPBD's released script, or avoid its traps", stated=True
-    )
-    total: Total = option("rms", Choice("rms", "sum"), "GTC as the script's root mean square, or as GOC + GUC")
-    threshold: float = option(0.5, Number(0, 1), "Where a predicted probability map is cut into a mask")
-
-
-@dataclass(frozen=True, kw_only=True)
-class RidgeOptions(SceneOptions):
-    width: int | Literal["given"] = option(
-        3,
-        Number(1, 5, True, ("given",)),
-        "How many pixels of each parcel are its boundary; given if the GT already is a boundary mask",
-        stated=True,
-    )
 
 
 @dataclass(frozen=True, eq=False)

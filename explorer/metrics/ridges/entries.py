@@ -8,7 +8,7 @@ import numpy as np
 from explorer.metrics.measure import Evidence, Measure
 from explorer.metrics.parcels import boundaries as parcel_edges
 from explorer.metrics.parcels.entries import GTPBD, terms_of
-from explorer.metrics.parcels.pair import RidgePair
+from explorer.metrics.ridges.pair import RidgePair
 
 COUNTS = Evidence("ridge_counts", RidgePair.vector, additive=True)
 _PITFALLS = (

@@ -11,8 +11,8 @@ from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import EXTENSIONS, PathLike
 from explorer.data.formats.parsed_files import state_of
 from explorer.metrics.boxes.geometry import covered_share
+from explorer.metrics.boxes.options import BoxOptions
 from explorer.metrics.boxes.pair import BoxPair
-from explorer.metrics.objects.options import BoxOptions
 from explorer.protocols.families.objects import ObjectFamily
 from explorer.protocols.family import Family, Prepared, Reference
 from explorer.protocols.protocol import Protocol, names

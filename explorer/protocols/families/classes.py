@@ -21,13 +21,6 @@ from explorer.metrics.classes.predictions import Predictions
 from explorer.protocols.family import Family, Prepared, Reference, Scored, Whole
 from explorer.protocols.protocol import Protocol, names
 
-_STATED = {
-    "costs": names("expected_cost normalised_cost weighted_kappa"),
-    "beta": ("class_f_beta",),
-    "specificity": ("sensitivity_at_specificity",),
-    "bins": ("ece", "class_ece"),
-    "bandwidth": ("kce",),
-}
 _NEED_SCORES = names("sensitivity_at_specificity auroc class_ap brier root_brier nll ece class_ece kce")
 _MOST_IN_SIGNATURE = 20
 
@@ -37,7 +30,7 @@ class _Row(NamedTuple):
     classes: tuple[str, ...]
 
 
-class Classes(Family):
+class Classes(Family[Protocol]):
     protocols = (
         Protocol(
             name="classification",
@@ -110,9 +103,6 @@ class Classes(Family):
     ) -> Prepared:
         found = reference.truth
         return Prepared(_Row(found.rows[method][found.place[case.name]], found.classes), [])
-
-    def stated(self, protocol: Protocol) -> set[str]:
-        return {option for option, users in _STATED.items() if set(users) & set(protocol.measures)}
 
     def notices(self, scored: Scored) -> list[Notice]:
         rows, measures, found = scored.evidence[steps.CASES.key], scored.protocol.measures, []

@@ -15,7 +15,9 @@ from explorer.data.masks.prediction import read_prediction
 from explorer.data.notes import CommonNotes, FileNote, Notice, plural
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.edges import bsds as edges, thinning
-from explorer.metrics.edges.entries import COUNTS, EdgeOptions, EdgePair
+from explorer.metrics.edges.entries import COUNTS
+from explorer.metrics.edges.options import EdgeOptions
+from explorer.metrics.edges.pair import EdgePair
 from explorer.metrics.maps.pair import full_scale
 from explorer.protocols.family import Family, Prepared, Reference, Scored
 from explorer.protocols.protocol import Protocol, names
@@ -27,7 +29,7 @@ THICK_TRUTH = FileNote("it is not thin lines on black, and a GT is not thinned, 
 EMPTY_TRUTH = FileNote("no annotator marked an edge, so every predicted pixel is false", True)
 
 
-class SweptEdges(Family):
+class SweptEdges(Family[Protocol]):
     """What the two kinds of edge map share: a sweep, and its precision and recall curve."""
 
     reads = (*Family.reads, "interpolation", "foreground", "logits", "scale")

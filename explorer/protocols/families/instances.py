@@ -19,9 +19,9 @@ from explorer.data.reading import Reading
 from explorer.errors import InputError, UnreadableFileError
 from explorer.metrics.core.overlaps import Objects, find_objects
 from explorer.metrics.instances.entries import DISTANCES
+from explorer.metrics.instances.options import InstanceOptions
 from explorer.metrics.instances.pair import InstancePair
 from explorer.metrics.measure import Measure
-from explorer.metrics.objects.options import InstanceOptions
 from explorer.protocols.families.label_tasks import has_soft_edges
 from explorer.protocols.families.objects import RANKING, ObjectFamily
 from explorer.protocols.family import Family, Prepared, Reference
@@ -99,9 +99,6 @@ class Instances(ObjectFamily):
         source = protocol.conventions.scores
         table = table_beside(case, method, source) if isinstance(source, str) else None
         return f"{case.name}|{method}|{state_of(table)}" if table else None
-
-    def stated(self, protocol: Protocol) -> set[str]:
-        return super().stated(protocol) | ({"tolerance"} if "nsd" in protocol.measures else set())
 
     def labelled(self, measure: Measure, protocol: Protocol) -> Measure:
         unit = protocol.conventions.unit

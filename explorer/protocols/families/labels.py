@@ -17,7 +17,8 @@ from explorer.data.notes import CommonNotes, FileNote, Notice
 from explorer.errors import InputError
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.labels import steps
-from explorer.metrics.labels.pair import LabelConventions, LabelPair
+from explorer.metrics.labels.options import LabelConventions
+from explorer.metrics.labels.pair import LabelPair
 from explorer.metrics.measure import Measure
 from explorer.protocols.families import label_tasks, label_warnings
 from explorer.protocols.family import Family, Prepared, Reference, Scored
@@ -87,7 +88,7 @@ _PROTOCOLS = (
 )
 
 
-class Labels(Family):
+class Labels(Family[Protocol]):
     protocols = _PROTOCOLS
     reads = (*Family.reads, "logits", "scale", "spacing", "headers", "max_megavoxels")
 
@@ -160,14 +161,6 @@ class Labels(Family):
         notes += [_NODATA_SCORED] * (CommonNotes.NODATA_IS_EMPTY in notes and _scores_zero(protocol))
         name = label_tasks.source_name(case.preds[method])
         return Prepared(pair, notes + label_warnings.pair_notes(name, pair, void))
-
-    def stated(self, protocol: Protocol) -> set[str]:
-        chosen = set(protocol.measures)
-        stated = {"hd95"} & chosen | ({"beta"} if "f_beta" in chosen else set())
-        stated |= {"surface"} if chosen & {"hd", "assd", "masd", "nsd"} else set()
-        stated |= {"tolerance"} if "nsd" in chosen else set()
-        stated |= {"weight"} if protocol.average == "pooled" and protocol.name != "semantic" else set()
-        return stated | ({"unit"} if _has_lengths(protocol) else set())
 
     def labelled(self, measure: Measure, protocol: Protocol) -> Measure:
         options = protocol.conventions

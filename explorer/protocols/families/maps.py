@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from explorer._options import Choice, Spec
 from explorer.data.datasets.dataset import Case
 from explorer.data.masks.truth import read_truth
 from explorer.data.reading import Reading
-from explorer.metrics.catalogue import get_measure, measures
+from explorer.metrics.catalogue import get_measure
 from explorer.metrics.maps import steps
 from explorer.metrics.maps.options import Conventions
 from explorer.protocols.families.map_reading import prepare, truth_traps
@@ -80,12 +81,12 @@ _PROTOCOLS = (
     ),
 )
 _CURVES = ("precision", "recall", "f", "e", "dice", "iou", "fpr")
-_CUT_EVIDENCE = ("cut", "msiou", "si_cut", "effort", "cldice_cut", "boundary_cut")
 
 
-class Maps(Family):
+class Maps(Family[Protocol]):
     protocols = _PROTOCOLS
     reads = (*Family.reads, "interpolation", "size", "foreground", "logits", "scale")
+    preparation = (Spec("stretch", True, Choice(minmax=True, none=False), "Stretch each map to 0–1", "stretch", True),)
     averages = (*Family.averages, "score")
 
     def read_truth(self, case: Case, protocol: Protocol) -> Reference:
@@ -96,12 +97,6 @@ class Maps(Family):
         self, case: Case, method: str, reference: Reference, protocol: Protocol, holds_masks: Callable[[], bool]
     ) -> Prepared:
         return Prepared(*prepare(case.preds[method], reference.truth, protocol, holds_masks))
-
-    def stated(self, protocol: Protocol) -> set[str]:
-        keys = [entry._evidence.key for entry in measures("map") if entry.name in protocol.measures]
-        stated = {"thresholds"} if any(key.endswith("sweep") for key in keys) else set()
-        stated |= {"threshold", "empty"} if any(key in _CUT_EVIDENCE for key in keys) else set()
-        return stated | {"f2"} & set(protocol.measures)
 
     def curves(self, scored: Scored) -> dict[str, np.ndarray]:
         if "sweep" not in scored.evidence:

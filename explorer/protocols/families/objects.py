@@ -17,7 +17,7 @@ from explorer.protocols.protocol import Protocol
 RANKING = ("box_ap", *NAMED_OVERLAPS, "froc")
 
 
-class ObjectFamily(Family):
+class ObjectFamily(Family[Protocol]):
     def settle(self, protocol: Protocol, dataset: Dataset) -> Protocol:
         options = protocol.conventions
         if options.localisation == "centre" and options.distance is None:
@@ -28,16 +28,6 @@ class ObjectFamily(Family):
                 "Choose others, as in --measures box_ap,froc,object_f."
             )
         return protocol
-
-    def stated(self, protocol: Protocol) -> set[str]:
-        options, chosen = protocol.conventions, set(protocol.measures)
-        needed = {
-            "overlap": not options.by_position,
-            "beta": chosen & {"object_f", "f_beta"},
-            "ap_over": "box_ap" in chosen and not options.by_position,
-            "ap": chosen & {"box_ap", *NAMED_OVERLAPS},
-        }
-        return {name for name, matters in needed.items() if matters}
 
     def labelled(self, measure: Measure, protocol: Protocol) -> Measure:
         if measure.name not in ("object_f", "f_beta"):

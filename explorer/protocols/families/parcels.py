@@ -12,7 +12,8 @@ from explorer.data.notes import FileNote, Notice, listed, plural
 from explorer.metrics.measure import Measure
 from explorer.metrics.parcels import boundaries as parcel_edges, objects as parcels
 from explorer.metrics.parcels.entries import BOUNDARIES, GTPBD, OBJECTS
-from explorer.metrics.parcels.pair import ParcelOptions, ParcelPair
+from explorer.metrics.parcels.options import ParcelOptions
+from explorer.metrics.parcels.pair import ParcelPair
 from explorer.protocols.family import Family, Prepared, Reference, Scored
 from explorer.protocols.protocol import Protocol, names
 
@@ -79,7 +80,7 @@ _TRAPS = (
 )
 
 
-class Parcels(Family):
+class Parcels(Family[Protocol]):
     protocols = (_SAFE, _RELEASED)
     reads = (*Family.reads, "foreground", "logits", "scale")
 

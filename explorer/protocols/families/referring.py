@@ -16,7 +16,8 @@ from explorer.data.masks.targets import files_in, list_questions, read_maps, rea
 from explorer.data.notes import CommonNotes, FileNote, Notice, plural
 from explorer.errors import InputError
 from explorer.metrics.measure import Measure
-from explorer.metrics.referring.entries import UNGATED, ReferringOptions, ReferringPair
+from explorer.metrics.referring.options import UNGATED, ReferringOptions
+from explorer.metrics.referring.pair import ReferringPair
 from explorer.metrics.referring.targets import foreground, muse_evidence, referring_evidence
 from explorer.protocols.family import Family, Prepared, Reference
 from explorer.protocols.protocol import Protocol, names
@@ -26,7 +27,7 @@ _FREE_POINT = FileNote("a surplus mask is blank, and scores 1 against the empty 
 _USUAL_TABLE = "ratings.csv"
 
 
-class Referring(Family):
+class Referring(Family[Protocol]):
     protocols = (
         Protocol(
             name="referring",
@@ -119,10 +120,6 @@ class Referring(Family):
                 return None
             files.append(table)
         return "|".join([case.name, method, *map(state_of, files)])
-
-    def stated(self, protocol: Protocol) -> set[str]:
-        options = protocol.conventions
-        return {"judging", "top_rating"} if options.is_judged else {"ratings"} if _is_ungated(options) else set()
 
     def labelled(self, measure: Measure, protocol: Protocol) -> Measure:
         return replace(measure, label=f"{measure.label} ({UNGATED})") if _is_ungated(protocol.conventions) else measure

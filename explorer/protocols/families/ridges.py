@@ -12,8 +12,9 @@ from explorer.data.notes import FileNote, Notice
 from explorer.metrics.maps.pair import full_scale
 from explorer.metrics.parcels import boundaries as parcel_edges
 from explorer.metrics.parcels.entries import GTPBD
-from explorer.metrics.parcels.pair import RidgeOptions, RidgePair
 from explorer.metrics.ridges.entries import COUNTS
+from explorer.metrics.ridges.options import RidgeOptions
+from explorer.metrics.ridges.pair import RidgePair
 from explorer.protocols.families.edges import SweptEdges
 from explorer.protocols.families.parcels import counted
 from explorer.protocols.family import Prepared, Reference, Scored

@@ -83,7 +83,7 @@ def _matching(protocol: Protocol) -> list[str]:
 
 
 def _parameters(protocol: Protocol) -> list[str]:
-    options, stated = protocol.options, protocol._family.stated(protocol)
+    options, stated = protocol.options, protocol._stated()
     written = {spec.name: spec.kind.write(options[spec.name]) for spec in protocol._specs()}
     parts = [words.format(written[name]) for name, words in _PARAMETERS.items() if name in stated]
     if "tolerance" in stated:

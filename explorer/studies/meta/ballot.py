@@ -110,7 +110,7 @@ def choose_pairs(
     visible = sorted(row for row, share in finished(workers, _difference, tasks) if share >= min_difference)
     name_a, name_b = protocol.measures
     # Sorted, so that votes on (a, b) and on (b, a) carry one signature.
-    signature = protocol.override(measures=sorted(protocol.measures)).signature
+    signature = protocol.override(measures=sorted(protocol.measures))._settings
     pairs = tuple(
         VotePair(dataset.name, scored.cases[row].name, name_a, best[row][0], name_b, best[row][1], signature)
         for row in sorted(np.random.default_rng(seed).permutation(visible)[:count].tolist())

@@ -154,7 +154,7 @@ def run_study(datasets: Sequence[Dataset], protocol: Protocol, settings: StudySe
     _require_a_test(obstacles)
     workers.expect(sum(len(each.cases) * len(each.methods) for each in datasets) * len(settings.tests))
     findings: list[Findings] = []
-    notices = direction_notices(protocol._entries())
+    notices = direction_notices(protocol._entries()) + protocol._unread_notices()
     obstacles = []
     for dataset in datasets:
         scored, found = score_dataset(dataset, protocol, workers)
