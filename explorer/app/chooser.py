@@ -30,10 +30,8 @@ class Chooser(param.Parameterized):
 
     def __init__(self, workspace: Workspace, on_open: Callable[[], None]) -> None:
         start = workspace.start
-        super().__init__(
-            folder=str((start.roots[0] if start.roots else Path.cwd()).resolve())
-            * (bool(start.roots) or not start.confined)
-        )
+        folders = start.roots if start.roots or start.confined else [Path.cwd()]
+        super().__init__(folder=str(folders[0].resolve()) if folders else "")
         self._workspace, self._on_open = workspace, on_open
         self._folders, self._about = Markup(on_key=self._enter), Markup()
         self._uploads = Uploads(start.max_upload_mb)
@@ -81,8 +79,8 @@ class Chooser(param.Parameterized):
             ui.box("row", ui.button("Clear", self._clear), ui.button("Done", self._on_open)),
         )
         options = self._form.layout(lambda: self._open(self._workspace.wanted, applied=True))
-        links = "".join(f"<a {html.key(name)}>{each.title}</a>" for name, each in SAMPLE_SETS.items())
-        generated = ui.card("Samples", "generated", Markup(f'<div class="folders">{links}</div>', self._open_samples))
+        links = html.div((html.a(each.title, key=name) for name, each in SAMPLE_SETS.items()), class_="folders")
+        generated = ui.card("Samples", "generated", Markup(links, self._open_samples))
         sources = ui.box("thirds", folder, separate, dropped)
         return ui.box("page", generated, sources, options, styles={"padding": "12px 16px 4px"})
 
@@ -126,8 +124,7 @@ class Chooser(param.Parameterized):
             links = {"↑ up": folder.parent} | {f"{each.name}/": each for each in sub_folders(folder)[:200]}
         except ExplorerError:
             links = {f"{root.name}/": root.resolve() for root in self._workspace.start.roots}
-        items = "".join(f"<a {html.key(path)}>{html.text(label)}</a>" for label, path in links.items())
-        self._folders.show(f'<div class="folders">{items}</div>')
+        self._folders.show(html.div((html.a(label, key=path) for label, path in links.items()), class_="folders"))
 
     def _receive(self, role: str, message: dict[str, Any]) -> bool:
         try:
@@ -156,4 +153,5 @@ class Chooser(param.Parameterized):
     def _count_files(self) -> None:
         for role, zone in self._zones.items():
             count = len(self._uploads.files(role))
-            zone.status = plural(count, "file") if count else "drop here, or click" + " (optional)" * (role == "images")
+            invitation = "drop here, or click (optional)" if role == "images" else "drop here, or click"
+            zone.status = plural(count, "file") if count else invitation

@@ -14,7 +14,7 @@ from explorer.app.workspace import PAGES, Workspace
 from explorer.data.notes import plural
 from explorer.report import html
 
-_LOGO = (
+_LOGO = html.Html(
     '<svg xmlns="http://www.w3.org/2000/svg" width="24" height="24" viewBox="0 0 24 24">'
     '<circle cx="9" cy="12" r="8" fill="#2f8fe0"/><circle cx="15" cy="12" r="8" fill="#f5a020"/>'
     '<path d="M12 4.6a8 8 0 0 1 0 14.8a8 8 0 0 1 0-14.8" fill="#eef1f5"/></svg>'
@@ -44,18 +44,17 @@ class Shell:
         for name, view in self._pages.items():
             view.layout.visible = name == page
 
-    def _header_html(self, page: str) -> str:
+    def _header_html(self, page: str) -> html.Html:
         datasets = self.workspace.datasets
         images = plural(sum(len(dataset.cases) for dataset in datasets), "image")
         name = datasets[0].name if len(datasets) == 1 else plural(len(datasets), "data set")
-        return (
-            f'<header><div class="brand">{_LOGO}<span>Segmentation Explorer</span></div>'
-            f"{html.tabs(PAGES, page)}"
-            f'<button class="chip" data-key=":data" aria-expanded="{str(self._drawer.visible).lower()}">'
-            f"Data: <b>{html.text(name)}</b> "
-            f'<span class="muted">· {images} · {self.workspace.protocol.name}</span> ▾</button>'
-            '<button class="chip" data-key=":theme" title="Light or dark" aria-label="Light or dark">◐</button>'
-            "</header>"
+        facts = html.span(f"· {images} · {self.workspace.protocol.name}", class_="muted")
+        return html.tag(
+            "header",
+            html.div(_LOGO, html.span("Segmentation Explorer"), class_="brand"),
+            html.tabs(PAGES, page),
+            html.chip("Data: ", html.b(name), " ", facts, " ▾", key=":data", aria_expanded=self._drawer.visible),
+            html.chip("◐", key=":theme", title="Light or dark", aria_label="Light or dark"),
         )
 
     def _pressed(self, key: str) -> None:

@@ -72,7 +72,7 @@ class Task:
         if error is None:
             then(future.result())
         elif isinstance(error, CancelledError):
-            self._show("<p>Cancelled. What was cached is not computed again.</p>", running=False)
+            self._show(html.p("Cancelled. What was cached is not computed again."), running=False)
         elif isinstance(error, ExplorerError):
             self._show(html.error(error), running=False)
         else:

@@ -13,19 +13,24 @@ from explorer.app.components import Markup
 from explorer.errors import ExplorerError
 from explorer.report import html
 
+TABLE_FORMATS = {"LaTeX": "tex", "Markdown": "md", "CSV": "csv", "Excel": "xlsx", "JSON": "json"}
 _GRIDS = {"halves", "thirds", "quarters"}
 WIDGET: dict[str, Any] = {"margin": 0, "stylesheets": [static("widgets.css")]}
 
 
 def box(kind: str, *children: Any, **params: Any) -> pn.Column:
-    """A container with some of layout.css's classes. HTML strings among the children become `Markup`."""
+    """A container with some of layout.css's classes. Text and HTML among the children get a pane."""
     sheets = [static("layout.css"), *([static("tokens.css")] if "root" in kind else [])]
     parts = [Markup(child) if isinstance(child, str) else child for child in children]
     options = {"margin": 0, "sizing_mode": "stretch_width"} | params
     column = pn.Column(*parts, css_classes=kind.split(), stylesheets=sheets, **options)
     if set(kind.split()) & _GRIDS:  # The rule that makes it a grid would override the one that hides it.
-        column.param.watch(lambda event: column.param.update(css_classes=kind.split() * event.new), "visible")
-        column.css_classes = kind.split() * column.visible
+
+        def follow(*_: object) -> None:
+            column.css_classes = kind.split() if column.visible else []
+
+        column.param.watch(follow, "visible")
+        follow()
     return column
 
 
@@ -91,6 +96,12 @@ def download(label: str, filename: str, content: Callable[[], str | bytes], work
         return io.BytesIO(made.encode() if isinstance(made, str) else made)
 
     return _Download(label=label, filename=filename, callback=make, **WIDGET)
+
+
+def export_cards(groups: Sequence[tuple[str, str, list[Any]]], latex: str) -> list[Any]:
+    """An Export tab, from each group's title, aside and buttons."""
+    cards = (card(title, aside, box("row", *buttons)) for title, aside, buttons in groups)
+    return [box("halves", *cards), card("The table as LaTeX", "", html.listing(latex))]
 
 
 class _Download(pn.widgets.FileDownload):

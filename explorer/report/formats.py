@@ -1,19 +1,22 @@
 """Tables as text, CSV, JSON, Markdown, HTML and workbooks. Names stay text in each."""
 
-import html
 import io
 import json
 import math
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from html import escape as escape_markup
 from pathlib import Path
 
 import pandas as pd
 
 from explorer.errors import InputError
+from explorer.report import html
 from explorer.report.latex import to_latex
 from explorer.report.table import Table, show
+
+PLACE_CLASSES = ("", "best", "second")
 
 
 def to_text(table: Table) -> str:
@@ -64,7 +67,7 @@ def _finite(value: object) -> object:
 
 def to_markdown(table: Table) -> str:
     def escape(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]|~$!])", r"\\\1", html.escape(text, quote=False))
+        return re.sub(r"([\\`*_\[\]|~$!])", r"\\\1", escape_markup(text, quote=False))
 
     cells, places = table.text().map(escape), table.places()
     for name in places:
@@ -82,31 +85,28 @@ def to_markdown(table: Table) -> str:
     return "\n\n".join(["\n".join(lines), *notes]) + "\n"
 
 
-def html_heading(table: Table, column: str) -> str:
-    heading = html.escape(table.heading(column))
+def column_heading(table: Table, column: str) -> str:
+    heading = table.heading(column)
     if column in table.scales:
-        return "&nbsp;".join(heading.rsplit(" ", 1))  # The arrow stays with its label.
+        return html.NBSP.join(heading.rsplit(" ", 1))  # The arrow stays with its label.
     return heading if len(heading) == 1 else heading[:1].upper() + heading[1:]
 
 
-def to_html(
-    table: Table, keys: list[str] | None = None, *, footer: bool = True, headings: Mapping[str, str] | None = None
-) -> str:
-    """An escaped table. With `keys`, each row carries its own as `data-key`. `headings` are HTML, by column."""
-    cells, places = table.text(), table.places()
-    align = {name: "number" if table.is_numeric(name) else "text" for name in cells}
-    titles = {name: html_heading(table, name) for name in cells} | dict(headings or {})
-    head = "".join(f'<th class="{align[name]}">{titles[name]}</th>' for name in cells)
-    rows = []
-    for index, row in enumerate(cells.to_dict("records")):
-        key = f' data-key="{html.escape(keys[index])}" tabindex="0"' if keys else ""
-        styles = {name: ("", " best", " second")[places[name][index]] for name in places}
-        line = "".join(f'<td class="{align[n]}{styles.get(n, "")}">{html.escape(cell)}</td>' for n, cell in row.items())
-        rows.append(f"<tr{key}>{line}</tr>")
-    notes = "".join(f'<p class="signature">{html.escape(line)}</p>' for line in table.footer if footer)
-    return (
-        f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table></div>{notes}'
+def to_html(table: Table, headings: Mapping[str, str] | None = None) -> html.Html:
+    """The table and its footer. `headings` replace those of some columns."""
+    cells = table.text()
+    places = table.places().reindex(columns=cells.columns, fill_value=0)
+    head = [(headings or {}).get(name) or column_heading(table, name) for name in cells]
+    rows = (
+        [html.cell(text, class_=PLACE_CLASSES[place]) for text, place in zip(texts, own, strict=True)]
+        for texts, own in zip(cells.to_numpy(), places.to_numpy(), strict=True)
     )
+    text_columns = [index for index, name in enumerate(cells) if not table.is_numeric(name)]
+    return html.table(head, rows, text_columns=text_columns) + footer_html(table)
+
+
+def footer_html(table: Table) -> html.Html:
+    return html.join(html.p(line, class_="signature") for line in table.footer)
 
 
 def to_xlsx(table: Table) -> bytes:

@@ -39,7 +39,7 @@ def tag(name: str, /, *children: object, class_: Classes = "", key: object = Non
     if key is not None:
         attributes |= {"data_key": key, "tabindex": 0}
     written = "".join(
-        f' {attribute.replace("_", "-")}="{escape(str(value))}"'
+        f' {attribute.replace("_", "-")}="{escape(str(value).lower() if isinstance(value, bool) else str(value))}"'
         for attribute, value in attributes.items()
         if value is not None
     )
@@ -57,6 +57,7 @@ h1, h2, h3, ul, li = (partial(tag, name) for name in ("h1", "h2", "h3", "ul", "l
 figure, figcaption = partial(tag, "figure"), partial(tag, "figcaption")
 BR = tag("br")
 NBSP = "\N{NO-BREAK SPACE}"
+GAP = f" {NBSP} "
 
 
 class Cell(NamedTuple):
@@ -144,6 +145,33 @@ def heading(title: str, aside: str = "") -> Html:
 
 def hint(*children: object, spaced: bool = False) -> Html:
     return _Mixed(p(*children, class_={"hint": True, "spaced": spaced}))
+
+
+def lead(*children: object) -> Html:
+    return p(*children, class_="lead")
+
+
+def formula(*children: object) -> Html:
+    return p(*children, class_="formula")
+
+
+def info(message: str) -> Html:
+    return p(message, class_="notice info") if message else Html()
+
+
+def listing(source: str) -> Html:
+    return tag("pre", code(source), class_="scroll")
+
+
+def chip(*children: object, key: str, pressed: bool | None = None, class_: Classes = "", **attributes: object) -> Html:
+    """A button, which is a toggle if it has `pressed`."""
+    return tag("button", *children, class_=_classes("chip", class_), key=key, aria_pressed=pressed, **attributes)
+
+
+def pager(place: str, previous: str | None, following: str | None) -> Html:
+    """Where a long list stands, and links with the keys of the pages that are before and after."""
+    turns = {"‹ Previous": previous, "Next ›": following}
+    return hint(join(place, *(a(word, key=key) for word, key in turns.items() if key), between=GAP), spaced=True)
 
 
 def signature(line: str) -> Html:

@@ -84,9 +84,9 @@ def to_latex(table: Table) -> str:
             for cell, place in zip(cells[name], places[name], strict=True)
         ]
     blocks = [name for name in table.blocks if name in cells]
-    side_by_side = table.rivals and len(blocks) == 1 and "protocol" not in cells
+    side_by_side = table.compared and len(blocks) == 1 and "protocol" not in cells
     body = _side_by_side(table, cells, blocks[0]) if side_by_side else _plain(table, cells)
-    caption = ["Best in bold, second best underlined."] * bool(places.to_numpy().any()) + table.footer
+    caption = ["Best in bold, second best underlined.", *table.footer] if places.to_numpy().any() else table.footer
     pages: list[list[_Tabular]] = [[]]
     for tabular in body:
         if pages[-1] and sum(each.lines for each in (*pages[-1], tabular)) > _LINES_ON_A_PAGE + _RULES:
@@ -100,9 +100,11 @@ def to_latex(table: Table) -> str:
 def _float(tabulars: list[_Tabular], caption: list[str], *, continued: bool) -> str:
     """One page's worth, as a float cannot break and would lose the rows beyond the page."""
     lines = [r"\begin{table*}[t]", r"\centering\small\setlength{\tabcolsep}{4pt}"]
+    if caption and continued:
+        lines.append(r"\addtocounter{table}{-1}")
+        caption = ["Continued.", *caption]
     if caption:
-        lines += [r"\addtocounter{table}{-1}"] * continued
-        lines += [f"\\caption{{{escape(' '.join(['Continued.'] * continued + caption))}}}"]
+        lines.append(f"\\caption{{{escape(' '.join(caption))}}}")
     return "\n".join([*lines, "\n\\par\\medskip\n".join(each.code for each in tabulars), r"\end{table*}"])
 
 
@@ -114,8 +116,8 @@ def _plain(table: Table, cells: pd.DataFrame) -> list[_Tabular]:
 def _side_by_side(table: Table, cells: pd.DataFrame, block: str) -> list[_Tabular]:
     """A row per method and a column group per data set, as papers have it, in bands that fit a page."""
     scores, names = list(table.scales), list(dict.fromkeys(cells[block]))
-    rivals = table.frame[table.rivals].map(escape)
-    found = {(rival, row[block]): row for rival, (_, row) in zip(rivals, cells.iterrows(), strict=True)}
+    methods = table.frame[table.compared].map(escape)
+    found = {(method, row[block]): row for method, (_, row) in zip(methods, cells.iterrows(), strict=True)}
     per_band = max(1, _MOST_SCORE_COLUMNS // len(scores))
     bands = []
     for start in range(0, len(names), per_band):
@@ -123,12 +125,12 @@ def _side_by_side(table: Table, cells: pd.DataFrame, block: str) -> list[_Tabula
         header = [
             _line(["", *(f"\\multicolumn{{{width}}}{{c}}{{{name}}}" for name in band)]),
             "".join(f"\\cmidrule(lr){{{2 + i * width}-{1 + (i + 1) * width}}}" for i in range(len(band))),
-            _line([str(table.rivals), *(escape(table.heading(score)) for _ in band for score in scores)]),
+            _line([str(table.compared), *(escape(table.heading(score)) for _ in band for score in scores)]),
         ]
         rows = []
-        for rival in dict.fromkeys(rivals):
-            own = [found.get((rival, name)) for name in band]
-            label = max([rival, *(row[table.rivals] for row in own if row is not None)], key=len)  # Keeps the star.
+        for method in dict.fromkeys(methods):
+            own = [found.get((method, name)) for name in band]
+            label = max([method, *(row[table.compared] for row in own if row is not None)], key=len)  # Keeps the star.
             rows.append([label, *("--" if row is None else row[score] for row in own for score in scores)])
         bands += _tabulars("l" + "r" * width * len(band), header, rows)
     return bands

@@ -17,55 +17,46 @@ from explorer.report.formats import to_html
 from explorer.report.table import Table
 
 _WORST_SHOWN = 6
+_PER_IMAGE = html.Html(
+    '<p><input id="filter" class="chip" placeholder="Filter by name"> <span id="shown" class="hint"></span></p>'
+    '<div class="scroll"><table id="per-image"></table></div>'
+)
 
 
 def report_html(result: Result, measure: str | None = None) -> str:
     entry, intervals = result._entry(measure), result.intervals()
-    parts = [f"<h1>{html.text(', '.join(result.datasets))}</h1>", html.notices(result.notices)]
+    title = ", ".join(result.datasets)
+    parts = [html.h1(title), html.notices(result.notices)]
     if len(result.datasets) > 1:
-        parts.append(
-            _section("All data sets", f"{entry.label} {entry.arrow}", sections.across(result.summary, "dataset", entry))
-        )
-    scripts: list[str] = []
+        table = sections.across(result.summary, "dataset", entry)
+        parts.append(_section("All data sets", f"{entry.label} {entry.arrow}", table))
+    scripts: list[html.Html] = []
     for dataset in result.datasets:
         parts.append(_section("Leaderboard", dataset, sections.leaderboard(result, dataset, entry, intervals)))
         parts += _analyses(result._only(dataset), result, entry, scripts)
-    controls = (
-        '<p><input id="filter" class="chip" placeholder="Filter by name"> <span id="shown" class="hint"></span></p>'
+    parts.append(_section("Every image", "click a heading to sort", _PER_IMAGE))
+    page = html.Html(static("report.html")).format(
+        title=title,
+        version=__version__,
+        styles=html.Html("".join(map(static, ("tokens.css", "markup.css", "report.css")))),
+        body=html.join(parts),
+        per_image=html.Html(_per_image_json(result)),
+        script=html.Html(static("report.js")),
+        bokeh=html.Html((static_path() / "js" / "bokeh.min.js").read_text(encoding="utf-8") if scripts else ""),
+        charts=html.join(scripts),
     )
-    parts.append(
-        _section(
-            "Every image",
-            "click a heading to sort",
-            controls + '<div class="scroll"><table id="per-image"></table></div>',
-        )
-    )
-    library = (static_path() / "js" / "bokeh.min.js").read_text(encoding="utf-8") if scripts else ""
-    styles = "".join(map(static, ("tokens.css", "markup.css", "report.css")))
-    return (
-        '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width">'
-        f'<meta name="generator" content="Segmentation Explorer {__version__}"><link rel="icon" href="data:,">'
-        f"<title>{html.text(', '.join(result.datasets))}: benchmark</title><style>{styles}</style></head>"
-        f"<body>{''.join(parts)}{html.hint(f'Made with Segmentation Explorer {__version__}.')}"
-        f'<script type="application/json" id="per-image-data">{_per_image_json(result)}</script>'
-        f"<script>{static('report.js')}</script><script>{library}</script>{''.join(scripts)}</body></html>"
-    )
+    return str(page)
 
 
-def _analyses(own: Result, whole: Result, entry: Measure, scripts: list[str]) -> list[str]:
+def _analyses(own: Result, whole: Result, entry: Measure, scripts: list[html.Html]) -> list[html.Html]:
     dataset, scored = own.datasets[0], [run.method for run in own._runs if len(run)]
     aside, parts = f"{dataset}, {entry.label}", []
     if own._has_curves:
         table = own.curves()
         script, divs = components([curve_chart(table, curve, whole.methods) for curve in curves_in(table)])
-        scripts.append(script)
-        charts = "".join(f"<div>{div}</div>" for div in divs)
-        parts.append(
-            _section(
-                "Mean curves", dataset, f'<div class="charts">{charts}</div>' + sections.method_legend(whole, scored)
-            )
-        )
+        scripts.append(html.Html(script))
+        charts = html.div((html.div(html.Html(div)) for div in divs), class_="charts")
+        parts.append(_section("Mean curves", dataset, charts + sections.method_legend(whole, scored)))
     if len(scored) > 1:
         parts.append(_section("Which differences are real", aside, sections.pairs_table(own.compare(entry.name))))
         parts.append(_section("Rank stability", aside, sections.ranks_table(own.ranks(entry.name))))
@@ -82,12 +73,13 @@ def _analyses(own: Result, whole: Result, entry: Measure, scripts: list[str]) ->
     return parts
 
 
-def _section(title: str, aside: str, body: str) -> str:
-    return f"<section>{html.heading(title, aside)}<div>{body}</div></section>"
+def _section(title: str, aside: str, body: html.Html) -> html.Html:
+    return html.tag("section", html.heading(title, aside), html.div(body))
 
 
 def _per_image_json(result: Result) -> str:
-    names = [*["dataset"] * (len(result.datasets) > 1), "method", "image", *result.measures]
+    keys = ["dataset", "method", "image"] if len(result.datasets) > 1 else ["method", "image"]
+    names = [*keys, *result.measures]
     table = Table.of(result.per_image[names].round(6), result._entries.values())
     data: dict[str, Any] = {
         "columns": list(map(table.heading, names)),

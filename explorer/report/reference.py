@@ -14,6 +14,7 @@ NOTATION = (
     "positives and negatives, and N all of them. ↑ means that higher is better."
 )
 _HEADINGS = ("Measure", "What it tells", "When a side is empty", "Pitfalls", "Source")
+_BREAK = str(html.BR)  # Markdown has no line break of its own inside a table.
 
 
 def span(entry: Measure) -> str:
@@ -24,18 +25,17 @@ def protocols_of(family: str) -> list[str]:
     return [each.name for each in named_protocols() if each.family == family]
 
 
-def reference_html(family: str, search: str = "") -> str:
+def reference_html(family: str, search: str = "") -> html.Html:
     """One family's measures; or those of all families that have every word of a search."""
     rows = []
     for each in FAMILIES if search.strip() else [family]:
         found = [entry for entry in measures(each) if _matches(entry, search)]
         if found and search.strip():
-            rows.append(f'<tr class="section"><th colspan="4">{FAMILIES[each].capitalize()}</th></tr>')
+            rows.append(html.row(html.cell(FAMILIES[each].capitalize(), header=True, colspan=4), class_="section"))
         rows += map(_row_html, found)
     if not rows:
         return html.empty("No measure matches", "Try fewer words, such as dice or boundary.")
-    head = "".join(f"<th>{heading}</th>" for heading in _HEADINGS[:-1])
-    return html.table(head, rows) + f'<p class="hint spaced">{NOTATION}</p>'
+    return html.table(_HEADINGS[:-1], rows, text_columns=range(4)) + html.hint(NOTATION, spaced=True)
 
 
 def _matches(entry: Measure, search: str) -> bool:
@@ -43,19 +43,15 @@ def _matches(entry: Measure, search: str) -> bool:
     return all(word in text for word in search.casefold().split())
 
 
-def _row_html(entry: Measure) -> str:
-    text = html.text
-    cells = (
-        ("", f"<b>{html.measure_label(entry)}</b><br><code>{text(entry.name)}</code><br><small>{span(entry)}</small>"),
-        (
-            "wrap plain",
-            f"{text(entry.meaning)}<br><code>{text(entry.formula)}</code><br><small>{text(entry.source)}</small>",
-        ),
-        ("wrap", text(entry.empty_case)),
-        ("wrap", "<br>".join(map(text, entry.pitfalls))),
-    )
-    return (
-        "<tr>" + "".join(f'<td class="{kind}" style="vertical-align:top">{body}</td>' for kind, body in cells) + "</tr>"
+def _row_html(entry: Measure) -> html.Row:
+    def lines(*parts: str, class_: str = "") -> html.Cell:
+        return html.cell(html.join(parts, between=html.BR), class_=class_, style="vertical-align:top")
+
+    return html.row(
+        lines(html.b(html.measure_label(entry)), html.code(entry.name), html.small(span(entry))),
+        lines(entry.meaning, html.code(entry.formula), html.small(entry.source), class_="wrap plain"),
+        lines(entry.empty_case, class_="wrap"),
+        lines(*entry.pitfalls, class_="wrap"),
     )
 
 
@@ -76,18 +72,11 @@ def reference_markdown() -> str:
         protocols = ", ".join(f"`{name}`" for name in protocols_of(family))
         lines += ["", f"## {title}", "", f"Protocols: {protocols}.", "", _line(*_HEADINGS), _line(*["---"] * 5)]
         for entry in families[family]:
-            texts = (
-                entry.label,
-                entry.meaning,
-                entry.formula,
-                entry.empty_case,
-                " ".join(entry.pitfalls),
-                entry.source,
-            )
+            pitfalls = " ".join(entry.pitfalls)
+            texts = entry.label, entry.meaning, entry.formula, entry.empty_case, pitfalls, entry.source
             label, meaning, formula, *rest = (re.sub(r"([|*_<])", r"\\\1", each) for each in texts)
-            lines.append(
-                _line(f"`{entry.name}`<br>{label} {entry.arrow}<br>{span(entry)}", f"{meaning}<br>{formula}", *rest)
-            )
+            name = _BREAK.join((f"`{entry.name}`", f"{label} {entry.arrow}", span(entry)))
+            lines.append(_line(name, meaning + _BREAK + formula, *rest))
     return "\n".join(lines) + "\n"
 
 

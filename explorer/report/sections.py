@@ -1,5 +1,6 @@
 """Parts of a benchmark that the page and the offline report both show."""
 
+import math
 from collections.abc import Sequence
 
 import pandas as pd
@@ -11,11 +12,11 @@ from explorer.metrics.measure import Measure
 from explorer.plots import colours
 from explorer.plots.pictures.thumbnails import data_url, legend_of, pictures_of
 from explorer.report import html
-from explorer.report.formats import to_html
+from explorer.report.formats import PLACE_CLASSES, footer_html, to_html
 from explorer.report.table import Scale, Table, show
 
 
-def method_legend(result: Result, among: Sequence[str]) -> str:
+def method_legend(result: Result, among: Sequence[str]) -> html.Html:
     shown = [(colours.series_colour(i), method, colours.series_dash(i)) for i, method in enumerate(result.methods)]
     labels = (
         (colour, method if dash == "solid" else f"{method} ({dash})")
@@ -25,7 +26,7 @@ def method_legend(result: Result, among: Sequence[str]) -> str:
     return html.legend(labels, stroke=True)
 
 
-def leaderboard(result: Result, dataset: str, measure: Measure, intervals: pd.DataFrame) -> str:
+def leaderboard(result: Result, dataset: str, measure: Measure, intervals: pd.DataFrame) -> html.Html:
     """One data set's scores with their intervals, best first. A column's heading carries its name as key."""
     rows = result.summary[result.summary["dataset"] == dataset]
     table = Table.of(
@@ -36,44 +37,39 @@ def leaderboard(result: Result, dataset: str, measure: Measure, intervals: pd.Da
         for row in intervals[intervals["dataset"] == dataset].itertuples()
     }
     cells, places = table.text(), table.places()
-    head = "".join(
-        f'<th class="number{" chosen" * (name == measure.name)}" {html.key(name)}>{html.measure_label(entry)}</th>'
+    head = [
+        html.cell(html.measure_label(entry), class_={"chosen": name == measure.name}, key=name)
         for name, entry in result._entries.items()
-    )
+    ]
     lines = []
     for index, method in enumerate(table.frame["method"]):
         scores = []
         for name in result.measures:
             low, high = bounds.get((method, name), (None, None))
-            span = "" if pd.isna(low) else f"<br><small>{_short(low)}–{_short(high)}</small>"
-            place = ("", "best", "second")[places[name][index]]
-            scores.append(f'<td class="number"><span class="{place}">{cells[name][index]}</span>{span}</td>')
-        label = html.swatch(colours.series_colour(result.methods.index(method))) + html.text(cells["method"][index])
-        lines.append(f'<tr><td>{label}</td><td class="number">{table.frame["n"][index]:,}</td>{"".join(scores)}</tr>')
+            interval = None if pd.isna(low) else (html.BR, html.small(f"{_short(low)}–{_short(high)}"))
+            scores.append((html.span(cells[name][index], class_=PLACE_CLASSES[places[name][index]]), interval))
+        swatch = html.swatch(colours.series_colour(result.methods.index(method)))
+        lines.append([(swatch, cells["method"][index]), f"{table.frame['n'][index]:,}", *scores])
     run = next(run for run in result._runs if run.dataset == dataset)
     method = (
         f"Under each score is its 95% interval, from {RESAMPLES:,} bootstrap draws of the {run.unit_noun}s."
         if run.unit_count >= FEWEST_FOR_INTERVAL
         else f"There are too few {run.unit_noun}s for intervals."
     )
-    footer = "".join(f'<p class="signature">{html.text(line)}</p>' for line in table.footer)
-    return (
-        html.table(f'<th>Method</th><th class="number">n</th>{head}', lines)
-        + f'<p class="hint spaced">{method}</p>{footer}'
-    )
+    return html.table(["Method", "n", *head], lines) + html.hint(method, spaced=True) + footer_html(table)
 
 
 def _short(value: float) -> str:
     return f"{value:.3f}".removeprefix("0") if abs(value) < 10 else f"{value:.1f}"
 
 
-def across(table: pd.DataFrame, columns: str, measure: Measure) -> str:
+def across(table: pd.DataFrame, columns: str, measure: Measure) -> html.Html:
     """One measure, with a row per method and a column per data set, size or group."""
     order, methods = list(dict.fromkeys(table[columns])), list(dict.fromkeys(table["method"]))
     wide = table.pivot(index="method", columns=columns, values=measure.name).reindex(index=methods, columns=order)
     counts = table.groupby(columns)["n"].max()
     # A data set may itself be called "method", "failed" or "size".
-    headings = {f"#{i}": f"{html.text(name)}<br><small>n = {counts[name]:,}</small>" for i, name in enumerate(order)}
+    headings = {f"#{i}": html.join(name, html.BR, html.small(f"n = {counts[name]:,}")) for i, name in enumerate(order)}
     wide.columns = list(headings)
     scales = {name: Scale(name, measure.higher_is_better) for name in wide}
     if "failed" in table:
@@ -81,7 +77,7 @@ def across(table: pd.DataFrame, columns: str, measure: Measure) -> str:
     return to_html(Table(wide.reset_index(), scales, "method"), headings=headings)
 
 
-def class_table(result: Result) -> str:
+def class_table(result: Result) -> html.Html:
     """The methods side by side within each class."""
     table = result.per_class
     order = table.groupby(["dataset", "label"], sort=False).ngroup().sort_values(kind="stable").index
@@ -89,18 +85,18 @@ def class_table(result: Result) -> str:
     return to_html(Table.of(table.loc[order, [*columns, *table.columns.drop(columns)]], result._entries.values()))
 
 
-def pairs_table(pairs: pd.DataFrame) -> str:
+def pairs_table(pairs: pd.DataFrame) -> html.Html:
     columns = ["a", "b", "difference", "low", "high", "p_adjusted", "wins", "losses", "n", "verdict", "signature"]
     headings = {"a": "A", "b": "B", "difference": "A − B", "low": "95% from", "high": "to", "p_adjusted": "p, Holm"}
     method = (
         "The difference is taken on the same images, with a bootstrap interval. Wins count the images on which A is "
         "better. A verdict needs both an interval clear of 0 and p below 0.05 after Holm's correction for all pairs."
     )
-    table = Table(pairs[["method"] * ("method" in pairs) + columns].reset_index(drop=True))
+    table = Table(pairs[["method", *columns] if "method" in pairs else columns].reset_index(drop=True))
     return to_html(table, headings=headings) + html.hint(method)
 
 
-def ranks_table(ranks: pd.DataFrame) -> str:
+def ranks_table(ranks: pd.DataFrame) -> html.Html:
     def share(value: float) -> str:
         return "–" if pd.isna(value) else f"{value:.0%}"
 
@@ -108,16 +104,23 @@ def ranks_table(ranks: pd.DataFrame) -> str:
         return " to ".join(dict.fromkeys(show(end, "rank") for end in ends))
 
     rows = [
-        f"<tr><td>{row.rank}</td><td>{html.text(row.method)}</td>"
-        f'<td class="number">{span(row.best_rank, row.worst_rank)}</td><td class="number">{share(row.share_same)}</td>'
-        f'<td class="number">{share(row.share_first)}</td></tr>'
+        [row.rank, row.method, span(row.best_rank, row.worst_rank), share(row.share_same), share(row.share_first)]
         for row in ranks.itertuples()
     ]
-    head = "".join(f'<th class="number">{name}</th>' for name in ("95% range", "Keeps its rank", "Comes first"))
-    return html.table(f"<th>Rank</th><th>Method</th>{head}", rows, "dense")
+    head = "Rank", "Method", "95% range", "Keeps its rank", "Comes first"
+    return html.table(head, rows, "dense", text_columns=(0, 1))
 
 
-def gallery(result: Result, dataset: str, method: str, measure: Measure, count: int, *, keys: bool) -> str:
+def gain_cell(gain: float, measure: Measure, largest: float) -> html.Cell:
+    """A change in a score, shaded by its share of the column's largest."""
+    if math.isnan(gain) or abs(gain) < 5e-4:
+        return html.cell("–" if math.isnan(gain) else "0", class_="none")
+    tone = "good" if (gain > 0) == measure.higher_is_better else "bad"
+    shade = f"color-mix(in srgb, var(--{tone}) {40 * abs(gain) / largest:.0f}%, transparent)"
+    return html.cell(f"{gain:+.3f}".replace("-", "−"), style=f"background:{shade}")
+
+
+def gallery(result: Result, dataset: str, method: str, measure: Measure, count: int, *, keys: bool) -> html.Html:
     """A method's worst images. With `keys`, each carries its name."""
     worst = result.worst(measure.name, count=count)
     worst = worst[(worst["dataset"] == dataset) & (worst["method"] == method)]
@@ -128,9 +131,14 @@ def gallery(result: Result, dataset: str, method: str, measure: Measure, count: 
     for image, value in zip(worst["image"], worst[measure.name], strict=True):
         try:
             outcome = pictures_of(result._datasets[dataset], image, method, protocol).outcome
-            picture = f'<img alt="" src="{data_url(outcome)}">'
+            picture = html.img(alt="", src=data_url(outcome))
         except InputError as error:
-            picture = f'<p class="hint" title="{html.text(error)}">Its files cannot be read any more.</p>'
-        caption = f"<figcaption><span>{html.text(image)}</span><b>{show(value)}</b></figcaption>"
-        figures.append(f"<figure {html.key(image) * keys}>{picture}{caption}</figure>")
-    return f'<div class="gallery">{"".join(figures)}</div>' + html.legend(legend_of(protocol))
+            picture = unreadable(error)
+        caption = html.figcaption(html.span(image), html.b(show(value)))
+        figures.append(html.figure(picture, caption, key=image if keys else None))
+    return html.div(figures, class_="gallery") + html.legend(legend_of(protocol))
+
+
+def unreadable(error: InputError) -> html.Html:
+    """What stands in for a picture."""
+    return html.p("Its files cannot be read any more.", class_="hint", title=error)

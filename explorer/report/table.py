@@ -28,11 +28,11 @@ class Scale(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """`scales` describes the score columns. If `rivals` names a column, its rows compete within each block."""
+    """`scales` describes the score columns. If `compared` names a column, its rows are ranked within each block."""
 
     frame: pd.DataFrame
     scales: Mapping[str, Scale] = field(default_factory=dict)
-    rivals: str | None = None
+    compared: str | None = None
 
     @classmethod
     def of(cls, frame: pd.DataFrame, entries: Iterable[Measure] = ()) -> "Table":
@@ -60,7 +60,7 @@ class Table:
 
     @property
     def blocks(self) -> list[str]:
-        return [name for name in _BLOCKS if name in self.frame and name != self.rivals]
+        return [name for name in _BLOCKS if name in self.frame and name != self.compared]
 
     def heading(self, column: str) -> str:
         return self.scales[column].heading if column in self.scales else column.replace("_", " ")
@@ -85,7 +85,7 @@ class Table:
     def places(self, decimals: int = 4) -> pd.DataFrame:
         """1 where a cell is the best of its block as printed, 2 where second of three or more, else 0."""
         places = pd.DataFrame(0, index=self.frame.index, columns=list(self.scales))
-        if self.rivals is None:
+        if self.compared is None:
             return places
         keys = [self.frame[name] for name in self.blocks] or [np.zeros(len(self.frame))]
         for name, scale in self.scales.items():

@@ -10,7 +10,7 @@ import pytest
 import explorer
 from explorer import synthetic
 from explorer.app.learn import blind, boundary, build, counts, ridge, size, threshold, tip
-from explorer.app.learn.easel import CHALLENGES, as_zip
+from explorer.app.learn.drawing import CHALLENGES, as_zip
 from explorer.app.learn.page import LESSONS, scenes_of
 from explorer.app.learn.sandbox import MEASURES, Sandbox
 
@@ -155,12 +155,12 @@ def test_the_sandbox_undoes_resets_and_downloads_what_it_scores(tmp_path):
         scene.drag(phase, [point])
     painted = scene.scores()
     assert scene.pair()[0][200, 55] == 255
-    zipfile.ZipFile(io.BytesIO(as_zip(scene.pair()[0] / 255, scene.easel.gt))).extractall(tmp_path)
+    zipfile.ZipFile(io.BytesIO(as_zip(*scene.pair()))).extractall(tmp_path)
     again = explorer.evaluate(tmp_path, measures=MEASURES, stretch=False).summary.iloc[0]
     assert again[list(MEASURES)].to_dict() == pytest.approx(painted)
-    scene.easel.reset()
+    scene.drawing.reset()
     assert scene.scores() == start != painted
-    scene.easel.undo()
+    scene.drawing.undo()
     assert scene.scores() == painted
 
 

@@ -8,7 +8,6 @@ import pandas as pd
 
 from explorer._lazy import cached
 from explorer.app import ui
-from explorer.app.audit.maps.why import gain_cell
 from explorer.app.components import Markup
 from explorer.app.workspace import Workspace
 from explorer.errors import InputError
@@ -24,6 +23,7 @@ from explorer.plots.charts import results
 from explorer.plots.charts.curves import curves_in
 from explorer.report import html, sections
 from explorer.report.formats import to_html
+from explorer.report.sections import gain_cell
 from explorer.report.table import Table, show
 from explorer.studies.suitability import suitability
 
@@ -57,7 +57,7 @@ class Question:
     def colour(self, method: str) -> str:
         return colours.series_colour(self.result.methods.index(method))
 
-    def legend(self) -> str:
+    def legend(self) -> html.Html:
         return sections.method_legend(self.result, self.scored)
 
     def audit(self, image: str, method: str = "", versus: str = "") -> None:
@@ -66,25 +66,16 @@ class Question:
 
 def leaderboard(asked: Question, _: Workers) -> list[Any]:
     result, own, measure = asked.result, asked.own, asked.measure
-    table = Markup(
-        sections.leaderboard(result, asked.dataset, measure, own.intervals()),
-        asked.judge_by,
-        css_classes=["leaderboard"],
-    )
+    scores = sections.leaderboard(result, asked.dataset, measure, own.intervals())
+    table = Markup(scores, asked.judge_by, css_classes=["leaderboard"])
     cards = [ui.card("Leaderboard", f"{asked.dataset}; click a measure to sort by it", table)]
     if len(result.datasets) > 1:
         cards.append(ui.card("All data sets", asked.axis, sections.across(result.summary, "dataset", measure)))
     if own._has_curves:
         curves = own.curves()
         charts = [ui.bokeh(results.curve_chart(curves, curve, result.methods)) for curve in curves_in(curves)]
-        cards.append(
-            ui.card(
-                "Mean curves",
-                "drag to zoom",
-                ui.box("halves" if len(charts) == 2 else "thirds", *charts),
-                asked.legend(),
-            )
-        )
+        grid = ui.box("halves" if len(charts) == 2 else "thirds", *charts)
+        cards.append(ui.card("Mean curves", "drag to zoom", grid, asked.legend()))
     return cards
 
 
@@ -94,9 +85,8 @@ def compare(asked: Question, _: Workers) -> list[Any]:
         table = sections.pairs_table(asked.result.compare(asked.measure.name, across="datasets"))
         settings = [ui.card("Each method across settings", f"{asked.axis}, where data sets share their GT", table)]
     if len(asked.scored) < 2:
-        return settings or [
-            ui.box("card", html.empty("There is only one method", "Add another under Data to test which is better."))
-        ]
+        advice = "Add another under Data to test which is better."
+        return settings or [ui.box("card", html.empty("There is only one method", advice))]
     name = asked.measure.name
     pairs, ranks, intervals = asked.own.compare(name), asked.own.ranks(name), asked.own.intervals()
     scores = intervals[intervals["measure"] == name].set_index("method").loc[ranks["method"]]
@@ -104,14 +94,14 @@ def compare(asked: Question, _: Workers) -> list[Any]:
         list(scores.index), scores, "value", list(map(asked.colour, scores.index)), asked.axis
     )
     leader = ranks["method"].iloc[0]
-    rivals = _against(pairs, leader)
-    decided = rivals["verdict"].str.endswith("is better")
-    tones = rivals["b"].map(asked.colour).where(decided, colours.AXIS).tolist()
+    others = _against(pairs, leader)
+    decided = others["verdict"].str.endswith("is better")
+    tones = others["b"].map(asked.colour).where(decided, colours.AXIS).tolist()
     lead_chart = results.interval_chart(
-        list(rivals["b"]), rivals, "difference", tones, f"{leader} minus the other", zero=True
+        list(others["b"]), others, "difference", tones, f"{leader} minus the other", zero=True
     )
     return [
-        ui.box("card", f'<p class="lead">{_headline(leader, rivals, asked.measure)}</p>'),
+        ui.box("card", _headline(leader, others, asked.measure)),
         ui.box(
             "thirds",
             ui.card("Scores", "with 95% intervals", ui.bokeh(score_chart)),
@@ -132,55 +122,37 @@ def _against(pairs: pd.DataFrame, method: str) -> pd.DataFrame:
     return pd.concat([pairs[pairs["a"] == method], turned]).sort_values("difference", key=abs)
 
 
-def _headline(leader: str, rivals: pd.DataFrame, measure: Measure) -> str:
-    opening = f"<b>{html.text(leader)}</b> has the best {html.text(measure.label)}"
-    close = rivals[~rivals["verdict"].str.endswith("is better")]
+def _headline(leader: str, others: pd.DataFrame, measure: Measure) -> html.Html:
+    close = others[~others["verdict"].str.endswith("is better")]
     if close.empty:
-        return f"{opening}, and its lead over every other method is significant."
-    if close["verdict"].iloc[0].startswith("no verdict"):
-        return f"{opening}, but there is {html.text(close['verdict'].iloc[0])}."
-    return f"{opening}, but against {html.text(' and '.join(close['b']))} it is too close to call."
+        verdict = "and its lead over every other method is significant"
+    elif close["verdict"].iloc[0].startswith("no verdict"):
+        verdict = f"but there is {close['verdict'].iloc[0]}"
+    else:
+        verdict = f"but against {' and '.join(close['b'])} it is too close to call"
+    return html.lead(html.b(leader), f" has the best {measure.label}, {verdict}.")
 
 
 def breakdowns(asked: Question, workers: Workers) -> list[Any]:
     own, measure, cards = asked.own, asked.measure, []
     if asked.run.protocol.family == "map" and len(asked.run):
         kinds = slices.by_error_kind(asked.run, own._datasets[asked.dataset], workers)
-        cards.append(
-            ui.card(
-                "By kind of error", f"what {asked.method} would gain over the whole set", _kinds_table(kinds, asked.run)
-            )
-        )
+        aside = f"what {asked.method} would gain over the whole set"
+        cards.append(ui.card("By kind of error", aside, _kinds_table(kinds, asked.run)))
     if asked.run.protocol._family.scores_each_image:
         sizes = own.by_size()
         chart = results.slope_chart(sizes, "size", measure.name, asked.result.methods, asked.axis)
         table = sections.across(sizes, "size", measure)
-        cards.append(
-            ui.card(
-                "By object size",
-                f"{asked.axis}, by the share of the image that the GT covers",
-                ui.box("halves", table, ui.bokeh(chart)),
-                asked.legend(),
-            )
-        )
+        aside = f"{asked.axis}, by the share of the image that the GT covers"
+        cards.append(ui.card("By object size", aside, ui.box("halves", table, ui.bokeh(chart)), asked.legend()))
     if own._has_groups:
         groups = own.by_group()
-        cards.append(
-            ui.card(
-                "By group",
-                asked.method,
-                to_html(Table.of(groups[groups["method"] == asked.method].head(500), own._entries.values())),
-            )
-        )
+        table = to_html(Table.of(groups[groups["method"] == asked.method].head(500), own._entries.values()))
+        cards.append(ui.card("By group", asked.method, table))
         cards += _suitability(asked) if asked.run.protocol.family == "labels" else []
     else:
-        cards.append(
-            ui.card(
-                "By group",
-                "",
-                html.hint("These images have no groups. Put them in sub-folders, or give a groups table under Data."),
-            )
-        )
+        advice = "These images have no groups. Put them in sub-folders, or give a groups table under Data."
+        cards.append(ui.card("By group", "", html.hint(advice)))
     return cards
 
 
@@ -190,37 +162,28 @@ def _suitability(asked: Question) -> list[Any]:
     except InputError as error:
         return [ui.card("Suitability", "", html.hint(str(error)))]
     whole = table.iloc[0]
-    lead = (
-        f'<p class="lead">Methods differ <b>{show(whole["ratio"], decimals=2)}</b> times as much as groups do.</p>'
-        + html.hint(
-            f"The SD of the methods' means, {whole['between_sd']:.4f}, over the mean SD of a method across groups, "
-            f"{whole['within_sd']:.4f}; both divide by n − 1. Below 1, this data set cannot rank these methods."
-        )
+    lead = html.lead("Methods differ ", html.b(show(whole["ratio"], decimals=2)), " times as much as groups do.")
+    lead += html.hint(
+        f"The SD of the methods' means, {whole['between_sd']:.4f}, over the mean SD of a method across groups, "
+        f"{whole['within_sd']:.4f}; both divide by n − 1. Below 1, this data set cannot rank these methods."
     )
     chart = [ui.bokeh(results.suitability_chart(table))] if len(table) > 1 else []
     return [ui.card("Suitability", "nnU-Net Revisited's ratio, taking the groups as folds", lead, *chart)]
 
 
-def _kinds_table(kinds: list[dict[str, Any]], run: Run) -> str:
-    head = "".join(
-        f'<th class="number">{label}</th>' for label in ("Images", "Pixels", *map(html.measure_label, run.entries))
-    )
-    now = "".join(f'<td class="number">{show(run.scores[entry.name], decimals=3)}</td>' for entry in run.entries)
-    rows = [f'<tr class="total"><td colspan="3">Score now</td>{now}</tr>']
+def _kinds_table(kinds: list[dict[str, Any]], run: Run) -> html.Html:
+    head = ["If this were fixed", "Images", "Pixels", *map(html.measure_label, run.entries)]
+    now = (show(run.scores[entry.name], decimals=3) for entry in run.entries)
+    rows = [html.row(html.cell("Score now", colspan=3), *now, class_="total")]
     for colour, row in zip(colours.KINDS, kinds, strict=True):
         gains = (
             gain_cell(row[entry.name], entry, max(abs(each[entry.name]) for each in kinds)) for entry in run.entries
         )
-        counts = f'<td class="number">{row["images"]:,}</td><td class="number">{row["pixel_share"]:.1%}</td>'
-        rows.append(f"<tr><td>{html.swatch(colour)}{row['kind']}</td>{counts}{''.join(gains)}</tr>")
-    note = (
-        f"Errors at threshold {run.protocol.conventions.threshold}. Each kind is fixed alone, so gains need not add up."
-    )
-    return (
-        html.table(f"<th>If this were fixed</th>{head}", rows)
-        + f'<p class="hint spaced">{note}</p>'
-        + html.signature(run.protocol.signature)
-    )
+        counts = f"{row['images']:,}", f"{row['pixel_share']:.1%}"
+        rows.append(html.row((html.swatch(colour), row["kind"]), *counts, *gains))
+    threshold = run.protocol.conventions.threshold
+    note = f"Errors at threshold {threshold}. Each kind is fixed alone, so gains need not add up."
+    return html.table(head, rows) + html.hint(note, spaced=True) + html.signature(run.protocol.signature)
 
 
 def conventions(asked: Question, workers: Workers) -> list[Any]:
@@ -233,24 +196,18 @@ def conventions(asked: Question, workers: Workers) -> list[Any]:
         rankings = len({tuple(each) for _, each in own.groupby("convention")["rank"]})
         order = "The ranking stays the same." if rankings == 1 else f"There are {rankings} different rankings."
         span = f"{spans['min'][widest]:.3f} to {spans['max'][widest]:.3f}"
-        lead = f"The “{called}” of <b>{html.text(widest)}</b> runs from {span} on the same maps. {order}"
-        cards.append(
-            ui.box("card", f'<p class="lead">{lead}</p>', ui.bokeh(chart), asked.legend(), _conventions_table(own))
-        )
+        lead = html.lead(f"The “{called}” of ", html.b(widest), f" runs from {span} on the same maps. {order}")
+        cards.append(ui.box("card", lead, ui.bokeh(chart), asked.legend(), _conventions_table(own)))
     return cards
 
 
-def _conventions_table(table: pd.DataFrame) -> str:
+def _conventions_table(table: pd.DataFrame) -> html.Html:
     methods, rows = list(dict.fromkeys(table["method"])), []
     for convention, own in table.groupby("convention", sort=False):
-        cells = "".join(
-            f'<td class="number{" best" * (rank == 1)}">{show(value)} <small>#{rank}</small></td>'
+        cells = (
+            html.cell(show(value), " ", html.small(f"#{rank}"), class_={"best": rank == 1})
             for value, rank in zip(own["value"], own["rank"], strict=True)
         )
-        title = f"{html.text(convention)}<br><small>{html.text(own['signature'].iloc[0])}</small>"
-        rows.append(f'<tr><td class="wrap plain">{title}</td>{cells}</tr>')
-    head = "<th>Convention</th>" + "".join(f'<th class="number">{html.text(method)}</th>' for method in methods)
-    return (
-        html.table(head, rows)
-        + '<p class="hint spaced">Each row has its own signature: compare along a row, never down a column.</p>'
-    )
+        rows.append([html.cell(convention, html.BR, html.small(own["signature"].iloc[0]), class_="wrap plain"), *cells])
+    note = "Each row has its own signature: compare along a row, never down a column."
+    return html.table(["Convention", *methods], rows) + html.hint(note, spaced=True)

@@ -1,5 +1,6 @@
 """The Images tab: the worst images, scatter plots and the per-image table. Each opens in Audit."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -11,7 +12,7 @@ from explorer.app.components import Markup
 from explorer.evaluation.running.workers import Workers
 from explorer.plots.charts.results import scatter_chart
 from explorer.report import html, sections
-from explorer.report.formats import html_heading
+from explorer.report.formats import column_heading
 from explorer.report.table import Table
 
 _WORST_SHOWN, _PAGE_ROWS = 12, 15
@@ -19,15 +20,9 @@ _WORST_SHOWN, _PAGE_ROWS = 12, 15
 
 def images(asked: Question, _: Workers) -> list[Any]:
     worst = sections.gallery(asked.own, asked.dataset, asked.method, asked.measure, _WORST_SHOWN, keys=True)
-    return [
-        ui.card(
-            f"Worst images of {asked.method}",
-            f"by {asked.measure.label}; click one to audit it",
-            Markup(worst, asked.audit),
-        ),
-        Scatters(asked).layout,
-        ImageTable(asked).layout,
-    ]
+    aside = f"by {asked.measure.label}; click one to audit it"
+    gallery = ui.card(f"Worst images of {asked.method}", aside, Markup(worst, asked.audit))
+    return [gallery, Scatters(asked).layout, ImageTable(asked).layout]
 
 
 class Scatters(param.Parameterized):
@@ -41,23 +36,11 @@ class Scatters(param.Parameterized):
         methods = {f"against {method}": method for method in asked.scored if method != asked.method}
         super().__init__(other_measure=next(iter(measures.values())), other_method=next(iter(methods.values()), ""))
         self._asked, self._frames = asked, [ui.box(""), ui.box("")]
-        cards = [
-            ui.card(
-                "Measure against measure",
-                asked.method,
-                ui.select(self, "other_measure", measures, width=220),
-                self._frames[0],
-            )
-        ]
+        choice = ui.select(self, "other_measure", measures, width=220)
+        cards = [ui.card("Measure against measure", asked.method, choice, self._frames[0])]
         if methods:
-            cards.append(
-                ui.card(
-                    "Method against method",
-                    asked.axis,
-                    ui.select(self, "other_method", methods, width=220),
-                    self._frames[1],
-                )
-            )
+            choice = ui.select(self, "other_method", methods, width=220)
+            cards.append(ui.card("Method against method", asked.axis, choice, self._frames[1]))
             self._draw_methods()
         self.layout = ui.box("halves", *cards)
         self._draw_measures()
@@ -77,14 +60,8 @@ class Scatters(param.Parameterized):
     def _draw_methods(self) -> None:
         asked, other = self._asked, self.other_method
         x, y = (self._column(method, asked.measure.name) for method in (other, asked.method))
-        chart = scatter_chart(
-            x,
-            y,
-            (other, asked.method),
-            asked.colour(other),
-            lambda image: asked.audit(image, versus=other),
-            diagonal=True,
-        )
+        audit = partial(asked.audit, versus=other)
+        chart = scatter_chart(x, y, (other, asked.method), asked.colour(other), audit, diagonal=True)
         self._frames[1].objects = [ui.bokeh(chart)]
 
 
@@ -128,28 +105,20 @@ class ImageTable(param.Parameterized):
         ]
         table = Table.of(shown.drop(columns="area"), self._asked.own._entries.values())
         cells = table.text() if len(shown) else pd.DataFrame()
-        kinds = {name: "number " * table.is_numeric(name) + "chosen" * (name == self._column) for name in cells}
-        head = "".join(
-            f'<th class="{kind}" {html.key(f"sort {name}") * (name in rows)}>{html_heading(table, name)}</th>'
-            for name, kind in kinds.items()
-        )
+        chosen = {name: {"chosen": name == self._column} for name in cells}
+        head = [
+            html.cell(column_heading(table, name), class_=chosen[name], key=f"sort {name}" if name in rows else None)
+            for name in cells
+        ]
         lines = [
-            f"<tr {html.key(f'row {index}')}>"
-            + "".join(f'<td class="{kinds[name]}">{html.text(cell)}</td>' for name, cell in row.items())
-            + "</tr>"
+            html.row(*(html.cell(text, class_=chosen[name]) for name, text in row.items()), key=f"row {index}")
             for index, row in zip(shown.index, cells.to_dict("records"), strict=True)
         ]
-        turns = [("‹ Previous", -1, first > 0), ("Next ›", 1, first + _PAGE_ROWS < len(rows))]
-        links = "".join(
-            f" &nbsp; <a {html.key(f'page {self._page + by}')}>{label}</a>" for label, by, exists in turns if exists
+        order, last = "rising" if self._ascending else "falling", first + len(shown)
+        pager = html.pager(
+            f"Rows {first + 1:,}–{last:,} of {len(rows):,}, {order}" if lines else "No rows match",
+            f"page {self._page - 1}" if first > 0 else None,
+            f"page {self._page + 1}" if last < len(rows) else None,
         )
-        place = (
-            f"Rows {first + 1:,}–{first + len(shown):,} of {len(rows):,}, {'rising' if self._ascending else 'falling'}"
-            if lines
-            else "No rows match"
-        )
-        self._markup.show(
-            html.table(head, lines)
-            + f'<p class="hint spaced">{place}{links}</p>'
-            + "".join(map(html.signature, table.signatures))
-        )
+        body = html.table(head, lines, text_columns=[i for i, name in enumerate(cells) if not table.is_numeric(name)])
+        self._markup.show(html.join(body, pager, map(html.signature, table.signatures)))

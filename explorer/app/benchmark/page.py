@@ -42,15 +42,11 @@ class Page(param.Parameterized):
         self._choices = {
             "dataset": ui.Choice(lambda name: workspace.go(dataset=name)),
             "method": ui.Choice(lambda name: workspace.go(method=name)),
-            "measure": ui.Choice(lambda name: self.param.update(measure=name)),
+            "measure": ui.Choice(self._judge_by),
         }
         self._drift, self._notices, self._body = Markup(), Markup(), ui.box("stack")
-        toolbar = ui.box(
-            "toolbar",
-            self._tabs,
-            *(choice.widget for choice in self._choices.values()),
-            ui.button("Rescore", self._rescore),
-        )
+        choices = (choice.widget for choice in self._choices.values())
+        toolbar = ui.box("toolbar", self._tabs, *choices, ui.button("Rescore", self._rescore))
         self.layout = ui.box("page", toolbar, self._task.layout, self._drift, self._notices, self._body)
         workspace.param.watch(
             lambda *_: self._refresh(), ["page", "datasets", "dataset", "protocol", "method", "result"]
@@ -60,6 +56,9 @@ class Page(param.Parameterized):
         self.param.watch(lambda *_: self._look_at_files(), "tab")
         self._refresh()
         self._look_at_files()
+
+    def _judge_by(self, measure: str) -> None:
+        self.measure = measure
 
     def _rescore(self) -> None:
         """Files that have not changed come from the cache."""
@@ -110,14 +109,7 @@ class Page(param.Parameterized):
         if result is None:
             self._task.start("Scoring", partial(evaluate_datasets, *asked), lambda done: self._scored(done, asked))
         else:
-            question = Question(
-                workspace,
-                result,
-                workspace.dataset,
-                workspace.method,
-                measure,
-                lambda name: self.param.update(measure=name),
-            )
+            question = Question(workspace, result, workspace.dataset, workspace.method, measure, self._judge_by)
             self._task.start(f"Preparing {tab}", lambda workers: _TABS[tab](question, workers), self._show)
 
     def _scored(self, result: Result, asked: tuple) -> None:
@@ -128,7 +120,7 @@ class Page(param.Parameterized):
         self._body.objects = parts
 
 
-def _drift_html(found: Drift) -> str:
+def _drift_html(found: Drift) -> html.Html:
     remarks = (
         (found.written, "written after this scoring", "Audit shows them as they are now. Rescore to catch up."),
         (found.gone, "no longer there", "The scores stand, but pictures and Audit need the files."),

@@ -93,14 +93,14 @@ class Adviser:
             self._run.disabled = True
             return
         protocol, has_data = advice.protocol, advice._measured.dataset is not None
-        pool = ", ".join(f"<b>{html.measure_label(entry)}</b>" for entry in protocol._entries())
+        pool = html.join((html.b(html.measure_label(entry)) for entry in protocol._entries()), between=", ")
         self._showing = True
         with ui.batched(self.layout):
             self._about.show(html.hint(advice._measured.about))
             self._questions.show(cards.questions_html(advice))
             self._rules.show(cards.rules_html(advice))
-            self._summary.show(f'<p class="lead">{pool}</p>{html.signature(protocol.signature)}')
-            self._methods.show(f'<p class="methods">{html.text(advice.methods)}</p>')
+            self._summary.show(html.lead(pool) + html.signature(protocol.signature))
+            self._methods.show(html.p(advice.methods, class_="methods"))
             self._refusal.show(html.error(advice._misfit))
             for key, field in self._fields.items():
                 asked = key in advice._values

@@ -6,7 +6,7 @@ from explorer.studies.advice.questions import QUESTIONS
 from explorer.studies.advice.rule import BASES, Rule
 
 
-def questions_html(advice: Advice) -> str:
+def questions_html(advice: Advice) -> html.Html:
     """A choice reports `name=answer`."""
     asked = [key for key in advice._values if QUESTIONS[key].choices and key != "category"]
     findings = advice._measured.findings
@@ -16,37 +16,38 @@ def questions_html(advice: Advice) -> str:
         "Measured on the data": [key for key in asked if key in findings],
     }
     parts = [
-        f"<h3>{title}</h3>" * bool(title) + "".join(_question(advice, key) for key in keys)
+        (html.h3(title) if title else None, [_question(advice, key) for key in keys])
         for title, keys in sections.items()
         if keys
     ]
-    return f'<div class="questions">{"".join(parts)}</div>'
+    return html.div(parts, class_="questions")
 
 
-def _question(advice: Advice, key: str) -> str:
+def _question(advice: Advice, key: str) -> html.Html:
     question, value, finding = QUESTIONS[key], advice._values[key], advice._measured.findings.get(key)
-    buttons = "".join(
-        f'<button class="chip{" assumed" * (word == value and advice._origin(key) == "assumed")}" '
-        f'data-key="{key}={word}" aria-pressed="{str(word == value).lower()}">{html.text(label)}</button>'
+    assumed = advice._origin(key) == "assumed"
+    buttons = (
+        html.chip(label, key=f"{key}={word}", pressed=word == value, class_={"assumed": assumed and word == value})
         for word, label in question.choices.items()
     )
-    evidence = html.hint(finding.evidence + " You overruled this." * (finding.value != value)) if finding else ""
-    return f'<div class="asked"><div>{question.text}{evidence}</div><div class="options">{buttons}</div></div>'
+    reason = html.hint(finding.evidence, " You overruled this." if finding.value != value else "") if finding else None
+    return html.div(html.div(question.text, reason), html.div(buttons, class_="options"), class_="asked")
 
 
-def rules_html(advice: Advice) -> str:
+def rules_html(advice: Advice) -> html.Html:
     """A link reports `lesson=key` or `page=name`."""
-    return "".join(_rule(advice, rule) for rule in advice._ordered)
+    return html.join(_rule(advice, rule) for rule in advice._ordered)
 
 
-def _rule(advice: Advice, rule: Rule) -> str:
-    names = f"<code>{', '.join(rule.adds.split())}</code>" * bool(rule.adds)
-    parts = [f"<h3>{html.text(advice._title(rule))}{names}</h3>", f"<p>{html.text(rule.why)}</p>"]
+def _rule(advice: Advice, rule: Rule) -> html.Html:
+    names = html.code(", ".join(rule.adds.split())) if rule.adds else None
+    parts = [html.h3(advice._title(rule), names), html.p(rule.why)]
     if pitfalls := advice._pitfalls(rule):
-        parts.append(f'<p class="muted"><b>Watch out.</b> {html.text(" ".join(pitfalls))}</p>')
-    links = [f'<a {html.key(f"lesson={rule.lesson}")} role="link">See it in a lesson</a>'] * bool(rule.lesson)
+        parts.append(html.p(html.b("Watch out."), " ", " ".join(pitfalls), class_="muted"))
+    footer = [html.span(BASES[rule.basis], title=f"Applies because {advice._because(rule)}")]
+    if rule.lesson:
+        footer.append(html.a("See it in a lesson", key=f"lesson={rule.lesson}", role="link"))
     if rule.warns and advice._values["category"] == "saliency":
-        links.append(f'<a {html.key("page=meta")} role="link">Run a meta-measure study</a>')
-    basis = f'<span title="Applies because {advice._because(rule)}">{html.text(BASES[rule.basis])}</span>'
-    parts.append(f'<p class="hint">{" · ".join([basis, *links])}</p>')
-    return f'<div class="rule{" notice" * rule.warns}{" measure" * bool(rule.adds)}">{"".join(parts)}</div>'
+        footer.append(html.a("Run a meta-measure study", key="page=meta", role="link"))
+    classes = {"rule": True, "notice": rule.warns, "measure": rule.adds}
+    return html.div(parts, html.hint(html.join(footer, between=" · ")), class_=classes)

@@ -58,7 +58,7 @@ class Page(param.Parameterized):
         if workspace.page != "choose":
             return
         self._tabs.show(html.tabs(dict(zip(_TABS, _TABS, strict=True)), self.tab, "steps"))
-        self._dataset.show([each.name for each in workspace.datasets] * self.uses_data, workspace.dataset)
+        self._dataset.show([each.name for each in workspace.datasets] if self.uses_data else [], workspace.dataset)
         for tab, parts in self._parts.items():
             for part in parts:
                 part.visible = tab == self.tab

@@ -34,7 +34,7 @@ class Shuffle(Scene):
     def scores(self) -> list[Scores]:
         return [scored(pred, synthetic.horse(), _MEASURES[:5]) for pred in self.maps().values()]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         return figures.compared({title: figures.plate(pred) for title, pred in self.maps().items()}, self.scores())
 
 
@@ -68,7 +68,7 @@ class Cliff(Scene):
             self.view,
         ]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         picture = figures.outcomes(self.gt, self.gt).repeat(4, axis=0).repeat(4, axis=1)
         (down, across), (row, column) = Truth(self.gt).split(), self.pixel()
         picture[4 * down - 1 : 4 * down + 1] = picture[:, 4 * across - 1 : 4 * across + 1] = 96
@@ -106,21 +106,14 @@ class BlindSpots(Scene):
         after = {title: scored(other, gt, _MEASURES) for title, other in others.items()}
         return {title: {name: each[name] - before[name] for name in before} for title, each in after.items()}
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         (pred, _, others), changes = self.rearranged(), self.changes()
-        head = "".join(f"<th>{figures.plate(each)}{title}</th>" for title, each in {"Original": pred, **others}.items())
-        rows = [
-            f"<tr><td>{html.measure_label(entry)}</td>"
-            + "".join(
-                '<td class="bad"><b>blind</b></td>'
-                if abs(each[entry.name]) < 1e-12
-                else f"<td>{each[entry.name]:+.4f}</td>"
-                for each in changes.values()
-            )
-            + "</tr>"
-            for entry in entries(_MEASURES)
-        ]
-        return f'<div style="--plate: clamp(120px, 100vh - 600px, 260px)">{html.table(head, rows, "compared")}</div>'
+        head = [(figures.plate(each), title) for title, each in {"Original": pred, **others}.items()]
+        blind, rows = html.cell(html.b("blind"), class_="bad"), []
+        for entry in entries(_MEASURES):
+            moves = (each[entry.name] for each in changes.values())
+            rows.append([html.measure_label(entry), *(blind if abs(by) < 1e-12 else f"{by:+.4f}" for by in moves)])
+        return html.div(html.table(head, rows, "compared"), style="--plate: clamp(120px, 100vh - 600px, 260px)")
 
 
 SCENES = (Shuffle, Cliff, BlindSpots)

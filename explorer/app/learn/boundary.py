@@ -39,7 +39,7 @@ class Island(Scene):
             for pred in preds
         ]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         maps = self.maps()
         pictures = {title: figures.plate(figures.outcomes(pred, maps[""])) for title, pred in maps.items() if title}
         return figures.compared(pictures, self.scores(), _HD95) + _UNITS
@@ -72,7 +72,7 @@ class Vessel(Scene):
             for pred in self.maps().values()
         ]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         gt = synthetic.vessel()
         pictures = {title: figures.plate(figures.outcomes(pred, gt)) for title, pred in self.maps().items()}
         return figures.compared(pictures, self.scores(), {"nsd": "NSD at 2 pixels ↑"}) + figures.OUTCOMES
@@ -105,7 +105,7 @@ class Leaderboard(Scene):
             for preds in self.models().values()
         ]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         cases = {title: [figures.outcomes(pred, self.gt) for pred in preds] for title, preds in self.models().items()}
         pictures = {
             title: figures.plate(np.vstack([np.hstack(each[:3]), np.hstack(each[3:])])) for title, each in cases.items()

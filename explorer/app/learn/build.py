@@ -16,30 +16,37 @@ from explorer.plots import colours
 from explorer.report import html
 from explorer.report.table import show
 
-_STEPS = ["1 Centroid", "2 Blocks", "3 Factors", "4 Object", "5 Sum"]
+_STEPS = {
+    "1 Centroid": "Find the centre of mass of the GT's object. The prediction has no say in it.",
+    "2 Blocks": "Cut both pictures there into four blocks. Each counts by its share of the image's area.",
+    "3 Factors": html.Html(
+        "In each block, ask three things of the map and the GT. <b>Luminance:</b> are their means alike? "
+        "<b>Contrast:</b> do they vary as much? <b>Structure:</b> do they vary together? Multiply the answers."
+    ),
+    "4 Object": "Now forget the blocks. Take the map on the object, and 1 − the map on the background. "
+    "Each scores well if its mean is near 1 and its spread is small.",
+    "5 Sum": "Weigh the blocks, weigh the two classes, and take half of each.",
+}
 
 
-def _table(head: list[str], rows: list[tuple[Any, ...]]) -> str:
-    cells = ("".join(f'<td class="number">{show(value, decimals=3)}</td>' for value in row[1:]) for row in rows)
-    lines = [f"<tr><td>{row[0].capitalize()}</td>{numbers}</tr>" for row, numbers in zip(rows, cells, strict=True)]
-    return html.table("<th></th>" + "".join(f'<th class="number">{name}</th>' for name in head), lines)
+def _table(head: list[str], rows: list[tuple[Any, ...]]) -> html.Html:
+    lines = ([name.capitalize(), *(show(value, decimals=3) for value in values)] for name, *values in rows)
+    return html.table(["", *head], lines)
 
 
-def _blocks(evidence: StructureEvidence, labels: list[str], *, split: bool = True) -> str:
+def _blocks(evidence: StructureEvidence, labels: list[str], *, split: bool = True) -> html.Html:
     """SVG marks: the centroid, the split, and a label in each block."""
     (row, column), (down, across), last = evidence.centroid, evidence.split, evidence.blocks[-1]
     side, size = last.columns.stop, last.columns.stop / 17
-    marks = (
-        f'<path d="M0 {down}H{side}M{across} 0V{last.rows.stop}" stroke="white" stroke-width="{side / 200}"/>' * split
-    )
-    marks += f'<circle cx="{column + 0.5}" cy="{row + 0.5}" r="{side / 60}" fill="{colours.HIGHLIGHT}" stroke="black"/>'
+    lines = f"M0 {down}H{side}M{across} 0V{last.rows.stop}"
+    marks = [html.tag("path", d=lines, stroke="white", stroke_width=side / 200)] if split else []
+    paint = {"fill": colours.HIGHLIGHT, "stroke": "black"}
+    marks.append(html.tag("circle", cx=column + 0.5, cy=row + 0.5, r=side / 60, **paint))
+    font = {"font_size": size, "font_weight": 700, "text_anchor": "middle", "paint_order": "stroke"}
     for block, label in zip(evidence.blocks, labels, strict=False):
         x, y = ((each.start + each.stop) / 2 for each in (block.columns, block.rows))
-        marks += (
-            f'<text x="{x}" y="{y + size / 3}" font-size="{size}" font-weight="700" text-anchor="middle" '
-            f'fill="{colours.HIGHLIGHT}" stroke="black" stroke-width="{size / 4}" paint-order="stroke">{label}</text>'
-        )
-    return marks
+        marks.append(html.tag("text", label, x=x, y=y + size / 3, stroke_width=size / 4, **paint, **font))
+    return html.join(marks)
 
 
 class Steps(Scene):
@@ -49,7 +56,7 @@ class Steps(Scene):
         "S is half a region term, the likeness of four blocks that meet at the GT's centroid, "
         "and half an object term, which asks that the map be high and even on the object, and low and even off it."
     )
-    step = param.Selector(objects=_STEPS)
+    step = param.Selector(objects=list(_STEPS))
     legs = param.Integer(6000, bounds=(0, 20000), step=100, label="Pixels cut off")
     blur = param.Number(4, bounds=(0, 15), step=0.5, label="Blur")
     noise = param.Number(0.05, bounds=(0, 0.5), step=0.01, label="Noise")
@@ -62,53 +69,33 @@ class Steps(Scene):
         self._picture = Markup()
         return [ui.box("halves tall", self._picture, self.view)]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         pred, gt = self.pair()
-        evidence, step = s_measure_evidence(pred, gt), _STEPS.index(self.step)
+        evidence, step = s_measure_evidence(pred, gt), list(_STEPS).index(self.step)
         labels = [f"{block.weight:.0%}" if step == 1 else f"{block.score:z.3f}" for block in evidence.blocks]
-        marks = "" if step == 3 else _blocks(evidence, labels * bool(step), split=bool(step))
+        marks = "" if step == 3 else _blocks(evidence, labels if step > 0 else [], split=step > 0)
         self._picture.show(figures.plate(figures.outcomes(pred, gt), marks) + figures.OUTCOMES)
-        text, working = self._explained(evidence)[step]
-        return f"<p>{text}</p><div class=spaced>{working}</div>"
+        return html.p(_STEPS[self.step]) + html.div(self._workings(evidence)[step], class_="spaced")
 
-    def _explained(self, found: StructureEvidence) -> list[tuple[str, str]]:
+    def _workings(self, found: StructureEvidence) -> list[html.Html]:
         blocks, terms = found.blocks, {"object": found.foreground, "background": found.background}
         region = " + ".join(f"{block.weight:.2f} × {block.score:z.3f}" for block in blocks)
         objects = " + ".join(f"{term.weight:.2f} × {term.score:.3f}" for term in terms.values())
+        row, column = (html.b(f"{each:.1f}") for each in found.centroid)
+        sizes = [(block.name, len(block.rows), len(block.columns), block.weight) for block in blocks]
+        factors = [(block.name, block.luminance, block.contrast, block.structure, block.score) for block in blocks]
+        classes = [(name, term.mean, term.sd, term.score, term.weight) for name, term in terms.items()]
+        sums = {
+            f"Region = {region} = ": found.region_score,
+            f"Object = {objects} = ": found.object_score,
+            f"S = ½ × {found.region_score:.3f} + ½ × {found.object_score:.3f} = ": found.score,
+        }
         return [
-            (
-                "Find the centre of mass of the GT's object. The prediction has no say in it.",
-                '<p class="formula">Row <b>{:.1f}</b>, column <b>{:.1f}</b></p>'.format(*found.centroid),
-            ),
-            (
-                "Cut both pictures there into four blocks. Each counts by its share of the image's area.",
-                _table(
-                    ["Rows", "Columns", "Weight"], [(b.name, len(b.rows), len(b.columns), b.weight) for b in blocks]
-                ),
-            ),
-            (
-                "In each block, ask three things of the map and the GT. <b>Luminance:</b> are their means alike? "
-                "<b>Contrast:</b> do they vary as much? <b>Structure:</b> do they vary together? Multiply the answers.",
-                _table(
-                    ["Luminance", "× Contrast", "× Structure", "= Score"],
-                    [(b.name, b.luminance, b.contrast, b.structure, b.score) for b in blocks],
-                ),
-            ),
-            (
-                "Now forget the blocks. Take the map on the object, and 1 − the map on the background. "
-                "Each scores well if its mean is near 1 and its spread is small.",
-                _table(
-                    ["Mean", "Spread", "Score", "Weight"],
-                    [(n, t.mean, t.sd, t.score, t.weight) for n, t in terms.items()],
-                ),
-            ),
-            (
-                "Weigh the blocks, weigh the two classes, and take half of each.",
-                f'<p class="formula">Region = {region} = <b>{found.region_score:.3f}</b></p>'
-                f'<p class="formula">Object = {objects} = <b>{found.object_score:.3f}</b></p>'
-                f'<p class="formula">S = ½ × {found.region_score:.3f} + ½ × {found.object_score:.3f} = '
-                f"<b>{found.score:.3f}</b></p>",
-            ),
+            html.formula("Row ", row, ", column ", column),
+            _table(["Rows", "Columns", "Weight"], sizes),
+            _table(["Luminance", "× Contrast", "× Structure", "= Score"], factors),
+            _table(["Mean", "Spread", "Score", "Weight"], classes),
+            html.join(html.formula(working, html.b(f"{value:.3f}")) for working, value in sums.items()),
         ]
 
 
@@ -130,7 +117,7 @@ class Weights(Scene):
         by_area, by_object = (s_measure_evidence(pred, gt, weighting=way) for way in ("area", "foreground"))  # type: ignore[arg-type]
         return {"By area (code)": by_area, "By foreground (paper)": by_object}
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         picture, found = figures.outcomes(*self.pair()), self.evidence()
         pictures = {
             title: figures.plate(picture, _blocks(each, [f"{block.weight:.0%}" for block in each.blocks]))
@@ -165,7 +152,7 @@ class Ssim(Scene):
             for pred in self.maps().values()
         ]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         pictures = {title: figures.plate(pred) for title, pred in self.maps().items()}
         return figures.compared(pictures, self.scores(), {"ssim": "scikit-image's SSIM ↑"})
 

@@ -42,7 +42,7 @@ class Horse(Scene):
     def scores(self, pred: np.ndarray) -> Scores:
         return scored(pred, _horse(), ("dice", "iou", "mae", "s_measure", "weighted_f"))
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         preds = self.predictions()
         pictures = {title: figures.plate(figures.outcomes(pred, _horse())) for title, pred in preds.items()}
         return figures.compared(pictures, list(map(self.scores, preds.values()))) + figures.OUTCOMES
@@ -84,7 +84,7 @@ class Hole(Scene):
         self._heat, self._pad.shape = Markup(), list(_digit().shape)
         return [ui.box("halves", ui.box("", self._pad, large(figures.OUTCOMES)), self._heat), self.view]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         corners, scores = every_hole(self.side)
         centres = corners + (self.side - 1) / 2
         here = int(np.linalg.norm(centres - self.aim, axis=1).argmin())
@@ -95,13 +95,13 @@ class Hole(Scene):
         return figures.tiles(now, inside) + html.hint("Changes are from a hole in the thickest part of the stroke.")
 
 
-def _heat_map(centres: np.ndarray, values: np.ndarray, here: int) -> str:
+def _heat_map(centres: np.ndarray, values: np.ndarray, here: int) -> html.Html:
     low, high, stops = values.min(), values.max(), colours.HEAT[1:]
     shades = colours.rgb_table(colours.ramp(*stops))
     picture = np.where(_digit()[..., None], *colours.rgb_table((colours.IGNORED, colours.TN)))
     picture[tuple(centres.astype(int).T)] = shades[(255 * (values - low) / max(high - low, 1e-9)).astype(int)]
     row, column = centres[here].astype(int) + 0.5
-    ring = f'<circle cx="{column}" cy="{row}" r="2" fill="none" stroke="white" stroke-width="0.6"/>'
+    ring = html.tag("circle", cx=column, cy=row, r=2, fill="none", stroke="white", stroke_width=0.6)
     scale = html.ramp_legend(stops, f"{low:.4f}", f"{high:.4f}: a range of {high - low:.4f} out of 1")
     return figures.plate(picture, ring) + (
         scale if high - low > 1e-12 else html.hint(f"{low:.4f} wherever the hole's centre is.")

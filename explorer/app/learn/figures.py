@@ -34,11 +34,11 @@ def source(pixels: np.ndarray) -> str:
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
-def plate(pixels: np.ndarray, drawn: str = "") -> str:
+def plate(pixels: np.ndarray, drawn: str = "") -> html.Html:
     """A picture, under any SVG marks given in its own pixels."""
     rows, columns = pixels.shape[:2]
-    marks = f'<svg viewBox="0 0 {columns} {rows}">{drawn}</svg>' if drawn else ""
-    return f'<div class="plate"><img alt="" class="{"blocky" * (rows < 250)}" src="{source(pixels)}">{marks}</div>'
+    marks = html.tag("svg", drawn, viewBox=f"0 0 {columns} {rows}") if drawn else None
+    return html.div(html.img(alt="", class_={"blocky": rows < 250}, src=source(pixels)), marks, class_="plate")
 
 
 def compared(
@@ -47,29 +47,25 @@ def compared(
     labels: Mapping[str, str] | None = None,
     *,
     ranked: bool = True,
-) -> str:
+) -> html.Html:
     """A column for each picture and a row for each measure. A row that tells them apart marks its best.
 
     `labels` heads rows that are not in the catalogue, ending in their arrow.
     """
-    head = "".join(f"<th>{picture}{html.text(title)}</th>" for title, picture in pictures.items())
+    head = ["", *((picture, title) for title, picture in pictures.items())]
     rows = []
     for name in scores[0]:
-        own = (labels or {}).get(name)
-        label = html.text(own) if own else html.measure_label(get_measure(name))
+        label = (labels or {}).get(name) or html.measure_label(get_measure(name))
         values = [round(float(each[name]), 3) for each in scores]
         best = (min if "↓" in label else max)(values) if ranked else None
         same = len(set(values)) == 1 and ranked
-        cells = (
-            f'<td class="{"wins" * (value == best and not same)}">{show(value, decimals=3)}</td>' for value in values
-        )
-        rows.append(
-            f'<tr class="{"same" * same}"><td>{label}{" <small>no difference</small>" * same}</td>{"".join(cells)}</tr>'
-        )
-    return html.table(f"<th></th>{head}", rows, "compared")
+        cells = (html.cell(show(value, decimals=3), class_={"wins": value == best and not same}) for value in values)
+        remark = (" ", html.small("no difference")) if same else None
+        rows.append(html.row((label, remark), *cells, class_={"same": same}))
+    return html.table(head, rows, "compared")
 
 
-def tiles(scores: Scores, before: Scores | None = None) -> str:
+def tiles(scores: Scores, before: Scores | None = None) -> html.Html:
     """Scores, each with how far it has moved."""
 
     def moved(name: str) -> str:
@@ -100,7 +96,7 @@ class Lines:
         self.cursor = models.Span(dimension="height", line_color=colours.AXIS, line_width=2, line_dash="dashed")
         plot.add_layout(self.cursor)
         legend = html.legend(((colours.series_colour(index), label) for index, label in enumerate(labels)), stroke=True)
-        self.layout = ui.box("stack", ui.bokeh(plot), Markup(large(legend) * (len(labels) > 1)))
+        self.layout = ui.box("stack", ui.bokeh(plot), Markup(large(legend) if len(labels) > 1 else ""))
 
     def show(self, x: np.ndarray, lines: Sequence[Sequence[float] | np.ndarray], cursor: float) -> None:
         self._source.data = {"x": x, **{str(index): np.asarray(line) for index, line in enumerate(lines)}}

@@ -38,7 +38,7 @@ class Ridge(Scene):
             for pred, each in zip(maps.values(), found, strict=True)
         ]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         tints = colours.rgb_table((colours.TN, *map(colours.series_colour, range(_FIELDS))))
         pictures = {
             title: figures.plate(tints[ndimage.label(pred, np.ones((3, 3)))[0]]) for title, pred in self.maps().items()

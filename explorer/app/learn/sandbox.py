@@ -8,7 +8,7 @@ import param
 from explorer.app import ui
 from explorer.app.components import Markup, Pad
 from explorer.app.learn import figures
-from explorer.app.learn.easel import CHALLENGES, PERTURBATIONS, SHAPES, Easel, as_zip
+from explorer.app.learn.drawing import CHALLENGES, PERTURBATIONS, SHAPES, Drawing, as_zip
 from explorer.app.learn.scene import Scene, Scores, entries, large, scored
 from explorer.app.workspace import Workspace
 from explorer.data.datasets.bundled import samples
@@ -54,7 +54,7 @@ class Sandbox(Scene):
 
     def pair(self) -> tuple[np.ndarray, np.ndarray]:
         """In 8 bits, as it downloads."""
-        return grey(self.easel.perturbed(self.amounts)), self.easel.gt
+        return grey(self.drawing.perturbed(self.amounts)), self.drawing.gt
 
     def scores(self) -> Scores:
         return self._scored(*self.pair())
@@ -62,14 +62,14 @@ class Sandbox(Scene):
     def solved(self, scores: Scores) -> bool:
         """Whether the challenge in hand is met, with the GT as it was given."""
         challenge = next((each for each in CHALLENGES if each.text == self.start), None)
-        return bool(challenge and challenge.is_met(scores) and np.array_equal(self.easel.gt, self.easel.start[1]))
+        return bool(challenge and challenge.is_met(scores) and np.array_equal(self.drawing.gt, self.drawing.start[1]))
 
     def drag(self, phase: str, points: list[list[float]]) -> None:
         self._is_painting = phase != "end"
         if phase == "start":
-            self.easel.begin(self.amounts)
+            self.drawing.begin(self.amounts)
         how = {"on_gt": self.side == "GT", "erase": self.tool == "Erase", "soft": self.brush == "Soft"}
-        self.easel.stroke(points, self.radius, **how)
+        self.drawing.stroke(points, self.radius, **how)
         self._changed()
 
     def controls(self) -> list[Any]:
@@ -83,17 +83,17 @@ class Sandbox(Scene):
             ui.slider(self, "radius", "Brush"),
             ui.button("Undo", self._undo),
             ui.button("Reset", self._reset),
-            ui.download("Download", "sandbox.zip", lambda: as_zip(self.pair()[0] / 255, self.easel.gt), self.workspace),
+            ui.download("Download", "sandbox.zip", lambda: as_zip(*self.pair()), self.workspace),
         ]
 
     def parts(self) -> list[Any]:
-        self._pad, self._goal = Pad(self.drag, title="Paint here", css_classes=["easel"]), Markup()
+        self._pad, self._goal = Pad(self.drag, title="Paint here", css_classes=["drawing"]), Markup()
         self._lines = figures.Lines([entry.label for entry in entries(_PLOTTED)], "", "Score", height=215)
         sliders = [ui.slider(self, name, name.capitalize()) for name in PERTURBATIONS]
         spoil = ui.box("stack", ui.box("row", *sliders[:3]), ui.box("row", *sliders[3:]), self._lines.layout)
         return [self._goal, ui.box("halves tall", ui.box("", self._pad, large(figures.OUTCOMES)), spoil), self.view]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         pred, gt = self.pair()
         scores = self._scored(pred, gt)
         self._pad.param.update(
@@ -101,14 +101,10 @@ class Sandbox(Scene):
         )
         if not self._is_painting:
             self._plot_response()
-        remark = html.hint(self._remark) * bool(self._remark)
+        remark = html.hint(self._remark) if self._remark else ""
         if any(each.text == self.start for each in CHALLENGES):
-            verdict = (
-                '<b class="good">✓ Solved.</b>'
-                if self.solved(scores)
-                else '<span class="muted">Leave the GT as it is.</span>'
-            )
-            remark = f'<p role="status">{html.text(self.start)}. {verdict}</p>'
+            solved, rule = html.b("✓ Solved.", class_="good"), html.span("Leave the GT as it is.", class_="muted")
+            remark = html.p(f"{self.start}. ", solved if self.solved(scores) else rule, role="status")
         self._goal.show(large(remark) if remark else "")
         return figures.tiles(scores)
 
@@ -118,11 +114,11 @@ class Sandbox(Scene):
 
     def _plot_response(self) -> None:
         name, amounts = self._plotted, self.amounts
-        state = id(self.easel.pred), id(self.easel.gt), name, amounts | {name: 0}
+        state = id(self.drawing.pred), id(self.drawing.gt), name, amounts | {name: 0}
         if state != self._response[:4]:
-            self._response = (*state, self.easel.pred, self.easel.gt)  # Held, so that their ids stay theirs.
+            self._response = (*state, self.drawing.pred, self.drawing.gt)  # Held, so that their ids stay theirs.
             steps = np.linspace(0, self.param[name].bounds[1], 9)
-            each = [scored(self.easel.perturbed(amounts | {name: step}), self.easel.gt, _PLOTTED) for step in steps]
+            each = [scored(self.drawing.perturbed(amounts | {name: step}), self.drawing.gt, _PLOTTED) for step in steps]
             self._lines.show(steps, [[scores[measure] for scores in each] for measure in _PLOTTED], 0)
             self._lines.plot.xaxis.axis_label = name.capitalize()
         self._lines.cursor.location = amounts[name]
@@ -135,7 +131,7 @@ class Sandbox(Scene):
         shape = next((each.shape for each in CHALLENGES if each.text == self.start), self.start)
         try:
             self._remark = ""
-            self.easel = Easel(*[SHAPES[shape]()] * 2) if shape in SHAPES else Easel(*self._read())
+            self.drawing = Drawing(*[SHAPES[shape]()] * 2) if shape in SHAPES else Drawing(*self._read())
         except ExplorerError as error:
             self._remark = str(error)
         self.param.update(dict.fromkeys(PERTURBATIONS, 0))
@@ -160,11 +156,11 @@ class Sandbox(Scene):
 
     def _undo(self) -> None:
         if not any(self.amounts.values()):
-            self.easel.undo()
+            self.drawing.undo()
         self._changed()
 
     def _reset(self) -> None:
-        self.easel.reset()
+        self.drawing.reset()
         self._changed()
 
     def _changed(self) -> None:

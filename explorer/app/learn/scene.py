@@ -33,12 +33,8 @@ class Scene(param.Parameterized):
     def build(self) -> pn.Column:
         self.view = Markup(css_classes=["scene"])
         parts = ui.box("row controls", *self.controls()), *self.parts()
-        self.layout = ui.box(
-            "stack",
-            f'<h1 class="question">{html.text(self.question)}</h1>',
-            ui.box("card", *parts),
-            f'<p class="takeaway">{html.text(self.takeaway)}</p>',
-        )
+        question, takeaway = html.h1(self.question, class_="question"), html.p(self.takeaway, class_="takeaway")
+        self.layout = ui.box("stack", question, ui.box("card", *parts), takeaway)
         self.param.watch(lambda *_: self.refresh(), [name for name in self.param if name != "name"])
         self.refresh()
         return self.layout
@@ -58,12 +54,12 @@ class Scene(param.Parameterized):
         """What stands under the controls. It holds `view`, which shows what `render` returns."""
         return [self.view]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         raise NotImplementedError
 
 
-def large(content: str) -> str:
-    return f'<div class="lesson">{content}</div>'
+def large(content: str) -> html.Html:
+    return html.div(content, class_="lesson")
 
 
 def entries(names: Iterable[str]) -> list[Measure]:

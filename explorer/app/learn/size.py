@@ -19,8 +19,8 @@ def _object(pixels: int) -> np.ndarray:
     return np.argsort(np.argsort(np.hypot(rows, columns), axis=None, kind="stable")).reshape(_SIDE, _SIDE) < pixels
 
 
-def _plate(pred: np.ndarray, gt: np.ndarray) -> str:
-    return figures.plate(figures.outcomes(pred, gt), f'<path d="{_GRID}" stroke="#7b8494" stroke-width="0.03"/>')
+def _plate(pred: np.ndarray, gt: np.ndarray) -> html.Html:
+    return figures.plate(figures.outcomes(pred, gt), html.tag("path", d=_GRID, stroke="#7b8494", stroke_width=0.03))
 
 
 class OnePixel(Scene):
@@ -41,7 +41,7 @@ class OnePixel(Scene):
             for pred, gt in pairs
         ]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         sizes = {f"First: {self.large} pixels": self.large, f"Second: {self.small}": self.small}
         pictures = {title: _plate(_object(size - 1), _object(size)) for title, size in sizes.items()}
         remark = html.hint(f"For cross-entropy, the model is {_CONFIDENCE:.0%} sure of every pixel.")
@@ -64,12 +64,12 @@ class Averages(Scene):
         each.append({name: (each[0][name] + each[1][name]) / 2 for name in each[0]})
         return [{**scores, "converted": float(dice_of_iou(scores["iou"]))} for scores in each]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         found = {"First image": self.first, "Second image": self.second}
         pictures = {title: _plate(_object(count), _object(45)) for title, count in found.items()} | {"Mean of both": ""}
         scores = self.scores()
         excess = scores[2]["converted"] - scores[2]["dice"]
-        gap = f'<p class="formula">For the mean, the formula is off by <b>{excess:z.3f}</b>.</p>'
+        gap = html.formula("For the mean, the formula is off by ", html.b(f"{excess:z.3f}"), ".")
         return figures.compared(pictures, scores, {"converted": "2·IoU / (1 + IoU)"}, ranked=False) + gap
 
 

@@ -37,13 +37,11 @@ class Cut(Scene):
         return scored(*self.pair(), ("dice", "adaptive_dice", "mean_dice", "max_dice"), threshold=self.threshold)
 
     def parts(self) -> list[Any]:
-        self._pictures, self._lines = (
-            Markup(css_classes=["double"]),
-            figures.Lines(["Dice"], "Threshold", "Dice", height=260),
-        )
+        self._pictures = Markup(css_classes=["double"])
+        self._lines = figures.Lines(["Dice"], "Threshold", "Dice", height=260)
         return [ui.box("thirds", self._pictures, self._lines.layout), self.view]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         (pred, gt), scores = self.pair(), self.scores()
         pair = MapPair.of(pred, gt)
         curve = pair.counts(DEFAULTS.sweep).dice()
@@ -57,15 +55,11 @@ class Cut(Scene):
             **dict(zip("xy", zip(*marks.values(), strict=True), strict=True)),
         }
         cut = figures.outcomes(pair.predicted(self.threshold), gt)
-        self._pictures.show(f'<div class="strip">{figures.plate(pred)}{figures.plate(cut)}</div>{figures.OUTCOMES}')
-        titles = (
-            f"Fixed at {self.threshold:.2f}",
-            "Adaptive: twice the mean",
-            "Mean over the sweep",
-            "Maximum of the sweep",
-        )
+        self._pictures.show(html.div(figures.plate(pred), figures.plate(cut), class_="strip") + figures.OUTCOMES)
+        fixed = f"Fixed at {self.threshold:.2f}"
+        titles = fixed, "Adaptive: twice the mean", "Mean over the sweep", "Maximum of the sweep"
         return html.tiles(
-            (f"<span>{title}</span>", show(value), "") for title, value in zip(titles, scores.values(), strict=True)
+            (html.span(title), show(value), "") for title, value in zip(titles, scores.values(), strict=True)
         )
 
 
@@ -92,13 +86,13 @@ class Pooling(Scene):
         running = Accumulator("anet-fixed", measures="dice", empty=self.rule, average=average)
         return running.update(*map(list, zip(*self.pairs().values(), strict=True)))._scores()["dice"]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         pairs = self.pairs()
         pictures = {title: figures.plate(figures.outcomes(*pair)) for title, pair in pairs.items()}
         each = [scored(*pair, ["dice"], empty=self.rule) for pair in pairs.values()]
         totals = {"Mean of the images": self.dice("image"), "All pixels pooled": self.dice("pooled")}
-        tiles = html.tiles((f"<span>{title}</span>", show(value), "") for title, value in totals.items())
-        return f'{figures.compared(pictures, each, ranked=False)}<div class="spaced">{tiles}</div>'
+        tiles = html.tiles((html.span(title), show(value), "") for title, value in totals.items())
+        return figures.compared(pictures, each, ranked=False) + html.div(tiles, class_="spaced")
 
 
 SCENES = (Cut, Pooling)

@@ -9,6 +9,7 @@ from explorer import synthetic
 from explorer.app import ui
 from explorer.app.learn import figures
 from explorer.app.learn.scene import Scene, Scores, entries, scored
+from explorer.report import html
 
 _MEASURES = ("s_measure", "weighted_f", "mae", "dice", "auc")
 _STRENGTHS = np.linspace(0.05, 1, 39)
@@ -48,7 +49,7 @@ class Pyramid(Scene):
         self.view.css_classes = ["scene", "double"]
         return [ui.box("thirds", self.view, self._lines.layout)]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         if self._leads[0] != self.height:
             self._leads = self.height, list(self.leads().values())
         self._lines.show(_STRENGTHS, self._leads[1], self.strength)
@@ -78,7 +79,7 @@ class Contrast(Scene):
         names = "auc", "pixel_ap", "s_measure", "weighted_f", "mae"
         return [scored(pred, synthetic.pyramid(), names) for pred in self.maps().values()]
 
-    def render(self) -> str:
+    def render(self) -> html.Html:
         return figures.compared({title: figures.plate(pred) for title, pred in self.maps().items()}, self.scores())
 
 

@@ -17,7 +17,7 @@ from explorer.data.notes import plural
 from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.evaluation.running.workers import Workers
-from explorer.report import html
+from explorer.report import html, sections
 from explorer.report.table import show
 from explorer.studies.meta.findings import GT, TrialEvidence
 from explorer.studies.meta.result import MetaStudy
@@ -25,7 +25,7 @@ from explorer.studies.meta.result import MetaStudy
 _MOST_MAPS = 8
 
 
-def gallery(study: MetaStudy, rows: pd.DataFrame, workers: Workers) -> str:
+def gallery(study: MetaStudy, rows: pd.DataFrame, workers: Workers) -> html.Html:
     """Each row of `counterexamples` as a figure, whose key is "open" and its index."""
     figures, across = [], 3
     for index, row in rows.iterrows():
@@ -33,13 +33,12 @@ def gallery(study: MetaStudy, rows: pd.DataFrame, workers: Workers) -> str:
         try:
             strips = _STRIPS[row["test"]](study.evidence(row), row)
         except InputError as error:
-            body = f'<p class="hint" title="{html.text(error)}">Its files cannot be read any more.</p>'
+            body = sections.unreadable(error)
         else:
             across = max(across, *map(len, strips))
-            body = "".join(strip(shots, across) for shots in strips)
-        caption = f"<figcaption><b>{html.text(row['image'])}</b>{html.text(_caption(row))}</figcaption>"
-        figures.append(f"<figure {html.key(f'open {index}')}>{caption}{body}</figure>")
-    return f'<div class="trials" style="--across:{across}">{"".join(figures)}</div>'
+            body = html.join(strip(shots, across) for shots in strips)
+        figures.append(html.figure(html.figcaption(html.b(row["image"]), _caption(row)), body, key=f"open {index}"))
+    return html.div(figures, class_="trials", style=f"--across:{across}")
 
 
 def _caption(row: pd.Series) -> str:
@@ -123,7 +122,7 @@ def audited(study: MetaStudy, row: pd.Series, workspace: Workspace, back: Callab
         method = row["method"] or next(each for each in methods if each in study.datasets[row["dataset"]].methods)
         workspace.go(page="audit", dataset=row["dataset"], image=row["image"], method=method, versus="")
 
-    story = markup(f"<p><b>{html.text(row['image'])}</b>: {html.text(evidence.text)}</p>", css_classes=["grow"])
+    story = markup(html.p(html.b(row["image"]), f": {evidence.text}"), css_classes=["grow"])
     bar = ui.box("row", ui.button("‹ Counterexamples", back), story, ui.button("Open the image in Audit", leave))
     audit = AuditPage(own).layout
     audit.styles = {"padding": "0"}

@@ -89,13 +89,10 @@ class Design(param.Parameterized):
         aside = "the paper leaves the sizes, the radius and the draws unstated, so those defaults are ours"
         return ui.card("Settings", aside, picks, ui.box("row fields", *fields.values()))
 
-    def _picks(self, what: str, labels: dict[str, str]) -> str:
-        chips = (
-            f'<button class="chip" {html.key(f"{what} {name}")} '
-            f'aria-pressed="{str(name in getattr(self, what)).lower()}">{html.text(label)}</button>'
-            for name, label in labels.items()
-        )
-        return f'<p class="hint spaced">{what.capitalize()}</p><div class="picks">{"".join(chips)}</div>'
+    def _picks(self, what: str, labels: dict[str, str]) -> html.Html:
+        chosen = getattr(self, what)
+        chips = (html.chip(label, key=f"{what} {name}", pressed=name in chosen) for name, label in labels.items())
+        return html.hint(what.capitalize(), spaced=True) + html.div(chips, class_="picks")
 
     def _toggle(self, key: str) -> None:
         what, _, name = key.partition(" ")

@@ -27,7 +27,7 @@ _OTHER_DATA = html.empty(
     "These tests need grey maps or binary masks",
     "Open such data, or choose a protocol for it such as saliency or polyp, under Data.",
 )
-_STALE = '<p class="notice">The settings have changed since these results. Run the tests again to use them.</p>'
+_STALE = html.p("The settings have changed since these results. Run the tests again to use them.", class_="notice")
 
 
 class Page(param.Parameterized):
@@ -60,7 +60,7 @@ class Page(param.Parameterized):
         workspace.param.watch(lambda *_: self._refresh(), ["page", "dataset"])
         self.param.watch(lambda *_: self._refresh(), ["tab", "measure"])
         options = [name for name in self._design.param if not name.startswith("_")]
-        self._design.param.watch(lambda *_: self._problem.show(_STALE * bool(self._study)), options)
+        self._design.param.watch(lambda *_: self._problem.show(_STALE if self._study else ""), options)
         self._refresh()
 
     def _go(self, tab: str) -> None:
@@ -159,7 +159,7 @@ class Page(param.Parameterized):
             return ""
         if test in self._waiting:
             slow = " SalCut is slow the first time, and cached from then on."
-            return "This test has not finished." + slow * (study.settings.ranking is None)
+            return "This test has not finished." + (slow if study.settings.ranking is None else "")
         if test not in study.settings.tests:
             return "This test was not chosen. Add it under Settings."
         return obstacle(test, self._workspace.current, study.settings) or "Too few images could be read."

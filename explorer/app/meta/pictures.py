@@ -34,27 +34,26 @@ class Shot(NamedTuple):
     name: str
     value: str = ""
     culprit: bool = False
-    key: str = ""
+    key: str | None = None
 
 
 def markup(content: str = "", on_key: Callable[[str], None] | None = None, **params: Any) -> Markup:
     return Markup(content, on_key, stylesheets=[static("meta.css")], **params)
 
 
-def strip(shots: Sequence[Shot], across: int = 0, side: int = 260) -> str:
+def strip(shots: Sequence[Shot], across: int = 0, side: int = 260) -> html.Html:
     parts = []
     for shot in shots:
         url = data_url(shot.pixels if shot.pixels.ndim == 3 else grey(shot.pixels), side)
-        caption = f'<p title="{html.text(shot.name)}"><span>{html.text(shot.name)}</span><b>{shot.value}</b></p>'
-        attributes = 'class="culprit" ' * bool(shot.culprit) + html.key(shot.key) * bool(shot.key)
-        parts.append(f'<div {attributes}><img alt="" src="{url}">{caption}</div>')
-    return f'<div class="shots" style="--across:{across or len(shots)}">{"".join(parts)}</div>'
+        caption = html.p(html.span(shot.name), html.b(shot.value), title=shot.name)
+        parts.append(html.div(html.img(alt="", src=url), caption, class_={"culprit": shot.culprit}, key=shot.key))
+    return html.div(parts, class_="shots", style=f"--across:{across or len(shots)}")
 
 
 def explained(test: str, *more: Any) -> Any:
     """A test in a picture and a sentence."""
     about = ALL_TESTS[test]
-    explanation = markup(f'{_illustrations()[test]}<p class="meaning">{html.text(about.meaning)}</p>')
+    explanation = markup(_illustrations()[test] + html.p(about.meaning, class_="meaning"))
     return tall(ui.card(about.title if test == "noise" else f"{about.label}: {about.title}", "", explanation, *more))
 
 
@@ -65,7 +64,7 @@ def tall(card: Any) -> Any:
 
 
 @cache
-def _illustrations() -> dict[str, str]:
+def _illustrations() -> dict[str, html.Html]:
     """Drawn from the generated samples, so that they are there before any data has been tested."""
     root, name, reading = samples(), "06_fish", Reading()
     truth, other = (read_truth(root / "gt" / f"{each}.png", reading)[0] for each in (name, "07_butterfly"))

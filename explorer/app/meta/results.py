@@ -53,22 +53,19 @@ def chart(study: MetaStudy, dataset: str, test: str) -> Any:
     return ui.bokeh(bars_chart(rows_of(study, dataset, test), labels_of(study), axis_of(test), name=test))
 
 
-def counts_table(study: MetaStudy, dataset: str, test: str, chosen: str) -> str:
+def counts_table(study: MetaStudy, dataset: str, test: str, chosen: str) -> html.Html:
     """Each measure's value and what it rests on. A row carries its measure as key."""
-    head = "".join(f'<th class="number" title="{meaning}">{label}</th>' for label, meaning in _COUNTS.values())
+    head = [html.cell(label, title=meaning) for label, meaning in _COUNTS.values()]
     lines = []
     for row in rows_of(study, dataset, test).to_dict("records"):
-        counts = "".join(f'<td class="number">{row[name]:,}</td>' for name in _COUNTS)
-        lines.append(
-            f'<tr class="{"chosen" * (row["measure"] == chosen)}" {html.key(row["measure"])}>'
-            f'{_name(study, row["measure"])}<td class="number">{printed(row["value"], test)}</td>{counts}</tr>'
-        )
-    return html.table(f'<th>Measure</th><th class="number">{TESTS[test].unit}&nbsp;↓</th>{head}', lines, "dense")
+        counts = (f"{row[name]:,}" for name in _COUNTS)
+        lines.append(html.row(_name(study, row["measure"]), printed(row["value"], test), *counts, key=row["measure"]))
+    return html.table(["Measure", f"{TESTS[test].unit}{html.NBSP}↓", *head], lines, "dense", chosen=chosen)
 
 
-def _name(study: MetaStudy, measure: str) -> str:
+def _name(study: MetaStudy, measure: str) -> html.Html:
     colour = series_colour(list(study.measures).index(measure))
-    return f"<td>{html.swatch(colour)}{html.text(study.measures[measure].label)}</td>"
+    return html.join(html.swatch(colour), study.measures[measure].label)
 
 
 def overview(study: MetaStudy | None, dataset: str, absent: Mapping[str, str], go: Callable[[str], None]) -> list[Any]:
@@ -77,12 +74,12 @@ def overview(study: MetaStudy | None, dataset: str, absent: Mapping[str, str], g
     for test in ALL_TESTS:
         parts: list[Any] = []
         if test == "mm5":
-            parts.append(markup(f"<p><a {html.key(test)}>Vote, or see the votes ›</a></p>", go))
+            parts.append(markup(html.p(html.a("Vote, or see the votes ›", key=test)), go))
         elif study is not None and len(rows := rows_of(study, dataset, test)):
-            link = f"<p><a {html.key(test)}>See the counterexamples ›</a></p>"
+            link = html.p(html.a("See the counterexamples ›", key=test))
             parts += [chart(study, dataset, test), markup(link, go)] if rows["failures"].any() else [_NO_FAILURE]
         elif absent.get(test):
-            parts.append(markup(f'<p class="notice info">{html.text(absent[test])}</p>'))
+            parts.append(markup(html.info(absent[test])))
         cards.append(explained(test, *parts))
     top = ui.box("card", _INTRODUCTION)
     if study is not None and dataset in study.datasets:
@@ -92,69 +89,60 @@ def overview(study: MetaStudy | None, dataset: str, absent: Mapping[str, str], g
     if study is not None and len(study.datasets) > 1:
         table = markup(_side_by_side(study.table()) + html.signature(study.signature))
         across.append(ui.card("All data sets", "lower is better", table))
-    paper = _side_by_side(paper_table(), _as_printed) + f'<p class="hint spaced">{PAPER_SOURCE}. {_NOT_OURS}</p>'
+    paper = _side_by_side(paper_table(), _as_printed) + html.hint(f"{PAPER_SOURCE}. {_NOT_OURS}", spaced=True)
     return [top, ui.box("thirds", *cards), *across, ui.card("The paper’s figures", "not from your data", markup(paper))]
 
 
-_NO_FAILURE = '<p class="muted">No measure failed a trial on this data.</p>'
+_NO_FAILURE = html.p("No measure failed a trial on this data.", class_="muted")
 _NOT_OURS = "It leaves some settings unstated, so a study here will not reproduce them."
-_INTRODUCTION = (
+_INTRODUCTION = html.Html(
     '<p class="lead">Which measure can you trust? A meta-measure states something that any good measure should do, '
     'and counts how often it does not.</p><p class="muted"><b>Run the tests</b> tries the measures on the open '
     "data, and shows the images on which each goes wrong.</p>"
 )
 
 
-def _verdicts(study: MetaStudy, dataset: str) -> str:
+def _verdicts(study: MetaStudy, dataset: str) -> html.Html:
     tests = {test: rows.set_index("measure") for test in study.tests if len(rows := rows_of(study, dataset, test))}
-    head = "".join(
-        f'<th class="number" {html.key(test)}>{TESTS[test].title}<br>{TESTS[test].label}, {TESTS[test].unit} ↓</th>'
-        for test in tests
-    )
+    head = [
+        html.cell(TESTS[test].title, html.BR, f"{TESTS[test].label}, {TESTS[test].unit} ↓", key=test) for test in tests
+    ]
     lines = []
     for measure in study.measures:
         cells = []
         for test, rows in tests.items():
             row, value = rows.loc[measure], printed(rows["value"][measure], test)
             span = f"{printed(row['low'], test)}–{printed(row['high'], test)}, " if row["low"] < row["high"] else ""
-            cells.append(
-                f'<td class="number"><span class="{_lead(row["value"], rows["value"])}">{value}</span>'
-                f"<br><small>{span}n = {row['n']:,}</small></td>"
-            )
-        lines.append(f"<tr>{_name(study, measure)}{''.join(cells)}</tr>")
+            score = html.span(value, class_={"best": _is_best(row["value"], rows["value"])})
+            cells.append((score, html.BR, html.small(f"{span}n = {row['n']:,}")))
+        lines.append([_name(study, measure), *cells])
     methods = plural(len(study.datasets[dataset].methods), "method")
     note = (
         f"From the maps of {methods}. Under each value is its 95% interval, from {RESAMPLES:,} bootstrap draws of "
         "the n images used, unless all gave the same value."
     )
-    return (
-        html.table(f"<th>Measure</th>{head}", lines)
-        + f'<p class="hint spaced">{note}</p>{html.signature(study.signature)}'
-    )
+    return html.table(["Measure", *head], lines) + html.hint(note, spaced=True) + html.signature(study.signature)
 
 
-def _lead(value: float, rivals: pd.Series) -> str:
-    return "best" * bool(rivals.nunique() > 1 and show(value) == show(rivals.min()))
+def _is_best(value: float, among: pd.Series) -> bool:
+    return among.nunique() > 1 and show(value) == show(among.min())
 
 
 def _as_printed(value: float, test: str) -> str:
     return show(value, decimals=3 if test == "mm1" else 1 if value >= 10 else 2)
 
 
-def _side_by_side(frame: pd.DataFrame, text: Callable[[float, str], str] = printed) -> str:
+def _side_by_side(frame: pd.DataFrame, text: Callable[[float, str], str] = printed) -> html.Html:
     table = study_table(frame)
     blocks = {name: rows.set_index("measure") for name, rows in table.frame.groupby("dataset", sort=False)}
-    names = "".join(f'<th class="group" colspan="{len(table.scales)}">{html.text(name)}</th>' for name in blocks)
-    tests = "".join(f'<th class="number">{scale.heading}</th>' for scale in table.scales.values()) * len(blocks)
+    names = [html.cell(name, class_="group", colspan=len(table.scales)) for name in blocks]
+    columns = [(test, rows[test]) for rows in blocks.values() for test in table.scales]
     lines = []
     for measure in dict.fromkeys(table.frame["measure"]):
-        cells = (
-            f'<td class="number {_lead(rows[test][measure], rows[test])}">{text(rows[test][measure], test)}</td>'
-            for rows in blocks.values()
-            for test in table.scales
-        )
-        lines.append(f"<tr><td>{html.text(measure)}</td>{''.join(cells)}</tr>")
-    return html.table(f"<th></th>{names}</tr><tr><th>Measure</th>{tests}", lines, "dense")
+        values = ((text(own[measure], test), _is_best(own[measure], own)) for test, own in columns)
+        lines.append([measure, *(html.cell(value, class_={"best": best}) for value, best in values)])
+    head = ["Measure", *(table.heading(test) for test, _ in columns)]
+    return html.table(head, lines, "dense", over_head=["", *names])
 
 
 def download(workspace: Workspace, label: str, name: str, table: Callable[[], Table]) -> Any:
@@ -167,19 +155,11 @@ def downloads(study: MetaStudy, workspace: Workspace) -> list[Any]:
         return Table(pd.concat(found, ignore_index=True).assign(signature=study.signature))
 
     button, table = partial(download, workspace), study_table(study.table())
-    kinds = {"LaTeX": "tex", "Markdown": "md", "CSV": "csv", "Excel": "xlsx", "JSON": "json"}
-    tables = [button(label, f"meta.{kind}", lambda: table) for label, kind in kinds.items()]
+    tables = [button(label, f"meta.{kind}", lambda: table) for label, kind in ui.TABLE_FORMATS.items()]
     details = [
         button("Intervals and counts, CSV", "meta_summary.csv", lambda: Table(study.summary)),
         button("Counterexamples, CSV", "meta_counterexamples.csv", worst),
         button("Every trial, CSV", "meta_trials.csv", lambda: Table(study.trials.assign(signature=study.signature))),
     ]
-    latex = f'<pre class="scroll"><code>{html.text(writer_for(None, "latex")(table))}</code></pre>'
-    return [
-        ui.box(
-            "halves",
-            ui.card("The table", "every measure on every data set", ui.box("row", *tables)),
-            ui.card("Details", "at full precision", ui.box("row", *details)),
-        ),
-        ui.card("The table as LaTeX", "", latex),
-    ]
+    groups = ("The table", "every measure on every data set", tables), ("Details", "at full precision", details)
+    return ui.export_cards(groups, str(writer_for(None, "latex")(table)))

@@ -38,8 +38,7 @@ class _Anchor:
         self.layout, self._times = markup(styles={"position": "absolute"}), count()
 
     def reveal(self) -> None:
-        script = html.text(static("reveal.js"))
-        self.layout.show(f'<img alt="" id="{next(self._times)}" src="{_NOTHING}" onload="{script}">')
+        self.layout.show(html.img(alt="", id=next(self._times), src=_NOTHING, onload=static("reveal.js")))
 
 
 def _recipe(test: str, settings: StudySettings) -> str:
@@ -52,14 +51,15 @@ def _recipe(test: str, settings: StudySettings) -> str:
     }
     good = f"The top {settings.good_fraction:.1%} of maps by each measure"
     good = good if settings.good_score is None else f"Maps that reach {settings.good_score:g}"
+    rho = " 1 − ρ is 0 if two orders agree, and 2 if they are opposite."
     salcut = "SalCut cuts each map’s object out of the photo. A cut’s score is its IoU with the cut from the GT."
     return {
-        "mm1": salcut if settings.ranking is None else "The other order comes from your table.",
+        "mm1": (salcut if settings.ranking is None else "The other order comes from your table.") + rho,
         "mm2": f"The generic map is {generics[settings.generic_kind]}.",
         "mm3": f"{good} count as good. Each meets up to {settings.wrong_gts:,} wrong GTs.",
-        "mm4": f"The GT is eroded, and dilated, by a disc of radius {settings.radius} px.",
+        "mm4": f"The GT is eroded, and dilated, by a disc of radius {settings.radius} px.{rho}",
         "noise": "The noise is drawn from N(0.5, 0.25²) and cut at 0.5.",
-    }[test] + " 1 − ρ is 0 if two orders agree, and 2 if they are opposite." * (test in ("mm1", "mm4"))
+    }[test]
 
 
 class TrialTab:
@@ -75,18 +75,11 @@ class TrialTab:
         self._gallery = markup(on_key=self._pressed)
         self._chart, self._sensitivity = ui.box(""), ui.box("stack")
         self._top, self._start = _Anchor(), _Anchor()
+        aside = "with 95% intervals; click a row for its counterexamples"
+        measures = ui.card("The measures", aside, ui.box("stack", self._table, self._chart), kind="double")
         self._list = ui.box(
             "stack",
-            ui.box(
-                "thirds",
-                explained(test, html.hint(_recipe(test, study.settings))),
-                ui.card(
-                    "The measures",
-                    "with 95% intervals; click a row for its counterexamples",
-                    ui.box("stack", self._table, self._chart),
-                    kind="double",
-                ),
-            ),
+            ui.box("thirds", explained(test, html.hint(_recipe(test, study.settings))), measures),
             self._drawing.layout,
             ui.box("card", self._start.layout, self._heading, self._gallery),
             self._varying.layout,
@@ -121,13 +114,16 @@ class TrialTab:
 
         self._drawing.start("Drawing the counterexamples", work, lambda done: self._drawn(*done))
 
-    def _drawn(self, rows: pd.DataFrame, figures: str, chart: Any) -> None:
+    def _drawn(self, rows: pd.DataFrame, figures: html.Html, chart: Any) -> None:
         self._rows, first, label = rows, self._first, self._study.measures[self._measure].label
         aside = f"{plural(len(rows), 'image')}, worst first; click one to audit it" if len(rows) else ""
         self._heading.show(html.heading(f"Counterexamples for {label}", aside))
-        turns = [("‹ Previous", -_PAGE, first > 0), ("Next ›", _PAGE, first + _PAGE < len(rows))]
-        links = "".join(f" &nbsp; <a {html.key(f'from {first + by}')}>{word}</a>" for word, by, there in turns if there)
-        place = f'<p class="hint spaced">{first + 1:,}–{min(first + _PAGE, len(rows)):,} of {len(rows):,}{links}</p>'
+        last = min(first + _PAGE, len(rows))
+        place = html.pager(
+            f"{first + 1:,}–{last:,} of {len(rows):,}",
+            f"from {first - _PAGE}" if first > 0 else None,
+            f"from {last}" if last < len(rows) else None,
+        )
         nothing = html.empty(f"{label} failed no trial", "Choose another measure above to see where it goes wrong.")
         self._gallery.show(figures + place if len(rows) else nothing)
         if chart is not None:

@@ -56,22 +56,10 @@ class Voting(param.Parameterized):
             ui.download("Every vote, CSV", "votes.csv", self._path.read_bytes, workspace),
             results.download(workspace, "This table, CSV", "mm5.csv", lambda: Table(self._summary()[0])),
         )
+        vote = ui.card("Vote", "blind; several people can at once", html.p(_HOW), form, self._message, kind="double")
         self._lobby = ui.box(
             "stack",
-            ui.box(
-                "thirds",
-                explained("mm5"),
-                tall(
-                    ui.card(
-                        "Vote",
-                        "blind; several people can at once",
-                        f"<p>{_HOW}</p>",
-                        form,
-                        self._message,
-                        kind="double",
-                    )
-                ),
-            ),
+            ui.box("thirds", explained("mm5"), tall(vote)),
             self._task.layout,
             ui.card("The votes so far", "on every data set", self._analysis, self._files),
             ui.card("The paper’s figures", "not from your data", _paper_html()),
@@ -87,9 +75,9 @@ class Voting(param.Parameterized):
             self._analysis.show(html.error(error))
             self._files.visible = False
             return
-        warnings = [Notice(f"Damaged lines of the file were left out: {listed(damaged)}.", True)] * bool(damaged)
+        warnings = [Notice(f"Damaged lines of the file were left out: {listed(damaged)}.", True)] if damaged else []
         nothing = html.empty("No votes yet", "Preference rates appear here as people vote.")
-        place = f'<p class="signature">Kept in {html.text(self._path)}</p>'
+        place = html.p(f"Kept in {self._path}", class_="signature")
         self._analysis.show(html.notices(warnings) + (_summary_html(summary) if len(summary) else nothing) + place)
         self._files.visible = bool(len(summary))
 
@@ -134,15 +122,16 @@ class Voting(param.Parameterized):
             return
         # A key holds the question's number, so that a late click cannot answer the next one unseen.
         left, right = (Shot(getattr(view, side), side.title(), key=f"{side} {at}") for side in ("left", "right"))
-        buttons = (f'<button class="chip" {html.key(f"{key} {at}")}>{word}</button>' for key, word in _ANSWERS.items())
         number = total - len(self._questions) + at + 1
-        back = f"<a {html.key(f'back {at}')}>‹ Change the last vote</a> &nbsp; " * (at > 0)
-        stop = f"<a {html.key(f'stop {at}')}>Stop for now</a>"
+        back = html.a("‹ Change the last vote", key=f"back {at}") if at > 0 else None
+        stop = html.a("Stop for now", key=f"stop {at}")
         self._ballot.show(
-            f'{html.error(problem)}<p class="lead">Which map is closer to the ground truth?</p>'
-            f"{strip([left, Shot(view.gt, 'Ground truth'), right], side=720)}"
-            f'<div class="answers">{"".join(buttons)}</div><progress value="{number - 1}" max="{total}"></progress>'
-            f'<p class="hint spaced">{back}Pair {number} of {total} &nbsp; {stop}</p>'
+            html.error(problem)
+            + html.lead("Which map is closer to the ground truth?")
+            + strip([left, Shot(view.gt, "Ground truth"), right], side=720)
+            + html.div((html.chip(word, key=f"{key} {at}") for key, word in _ANSWERS.items()), class_="answers")
+            + html.tag("progress", value=number - 1, max=total)
+            + html.hint(html.join(back, f"Pair {number} of {total}", stop, between=html.GAP), spaced=True)
         )
         self._lobby.visible, self._booth.visible = False, True
         self._asked = time.monotonic()
@@ -165,15 +154,15 @@ class Voting(param.Parameterized):
 
     def _stop(self, message: str = "") -> None:
         self._task.drop()
-        self._message.show(f'<p class="notice info">{html.text(message)}</p>' * bool(message))
+        self._message.show(html.info(message))
         self._lobby.visible, self._booth.visible = True, False
         self.analyse()
 
 
-def _summary_html(summary: pd.DataFrame) -> str:
+def _summary_html(summary: pd.DataFrame) -> html.Html:
     labels, lines = map_measures(), []
     for row in summary.itertuples():
-        a, b = (html.text(labels.get(name, name)) for name in (row.measure, row.against))
+        a, b = (labels.get(name, name) for name in (row.measure, row.against))
         if pd.isna(row.low):
             span, verdict = "–", f"no verdict below {FEWEST_FOR_INTERVAL} voters"
         else:
@@ -181,27 +170,16 @@ def _summary_html(summary: pd.DataFrame) -> str:
             verdict = (
                 "too close to call" if row.low <= 50 <= row.high else f"people side with {a if row.low > 50 else b}"
             )
-        numbers = (
-            f"{show(row.value, decimals=1)}%",
-            span,
-            *(f"{n:,}" for n in (row.n, row.votes, row.pairs, row.ties)),
-        )
-        cells = "".join(f'<td class="number">{each}</td>' for each in numbers)
-        lines.append(
-            f'<tr><td>{html.text(row.dataset)}</td><td class="wrap plain"><b>{a}</b> against {b}'
-            f'<br><small class="signature">{html.text(row.signature)}</small></td>{cells}'
-            f'<td class="wrap plain">{verdict}</td></tr>'
-        )
-    names = ("For the first", "95% interval", "Voters", "Votes", "Pairs", "Can’t tell")
-    head = "".join(f'<th class="number">{name}</th>' for name in names)
+        numbers = f"{show(row.value, decimals=1)}%", span, *(f"{n:,}" for n in (row.n, row.votes, row.pairs, row.ties))
+        signature = html.small(row.signature, class_="signature")
+        measures = html.cell(html.b(a), f" against {b}", html.BR, signature, class_="wrap plain")
+        lines.append([row.dataset, measures, *numbers, html.cell(verdict, class_="wrap plain")])
+    head = "Data set", "Measures", "For the first", "95% interval", "Voters", "Votes", "Pairs", "Can’t tell", "Verdict"
     note = "Voters weigh alike, and the interval resamples them. “Can’t tell” counts half. A voter’s last vote counts."
-    return (
-        html.table(f"<th>Data set</th><th>Measures</th>{head}<th>Verdict</th>", lines)
-        + f'<p class="hint spaced">{note}</p>'
-    )
+    return html.table(head, lines, text_columns=(0, 1, -1)) + html.hint(note, spaced=True)
 
 
-def _paper_html() -> str:
+def _paper_html() -> html.Html:
     labels = map_measures()
     shares = ", ".join(f"{share}% against {labels[name]}" for name, share in PAPER_PREFERENCES.items())
-    return f"<p>In the S-measure paper (IJCV 2021), 45 viewers chose S-measure’s map at a rate of {shares}.</p>"
+    return html.p(f"In the S-measure paper (IJCV 2021), 45 viewers chose S-measure’s map at a rate of {shares}.")

@@ -1,6 +1,5 @@
 """The outcome of a meta-measure study."""
 
-import html
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -8,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
 from explorer._lazy import cached
 from explorer.data.notes import Notice, listed
@@ -69,7 +69,7 @@ class MetaStudy:
 
     def _repr_html_(self) -> str:
         table = self.table().drop(columns="signature").to_html(index=False, float_format="{:.4f}".format, na_rep="–")
-        return f"{table}<p><small>Lower is better. Protocol: {html.escape(self.signature)}</small></p>"
+        return Markup(table) + Markup("<p><small>Lower is better. Protocol: {}</small></p>").format(self.signature)
 
     @cached
     def trials(self) -> pd.DataFrame:

@@ -58,7 +58,7 @@ CHALLENGES = (
 )
 
 
-class Easel:
+class Drawing:
     def __init__(self, pred: np.ndarray, gt: np.ndarray) -> None:
         self.start = self.pred, self.gt = 1.0 * pred, gt
         self._history: list[tuple[np.ndarray, np.ndarray]] = []
@@ -95,10 +95,10 @@ class Easel:
 
 
 def as_zip(pred: np.ndarray, gt: np.ndarray) -> bytes:
-    """A folder that the app and `score` open."""
+    """A folder that the app and `score` open, from an 8-bit map and a mask."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, values in (("gt/sandbox.png", gt), ("pred/painted/sandbox.png", pred)):
+        for name, values in (("gt/sandbox.png", grey(gt)), ("pred/painted/sandbox.png", pred)):
             with archive.open(name, "w") as file:
-                Image.fromarray(grey(values)).save(file, "PNG")
+                Image.fromarray(values).save(file, "PNG")
     return buffer.getvalue()
