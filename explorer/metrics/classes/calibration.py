@@ -121,10 +121,9 @@ def kce(scores: Given, gt: ArrayLike | None = None, *, bandwidth: float = 0.5) -
     """
     bandwidth = checked("bandwidth", bandwidth, Number(0, above=True))
     cases = Predictions.of(scores, gt, scored=True)
-    kept = np.flatnonzero(cases.counted)
-    step = max(_PAIRS_AT_ONCE // len(kept), 1)
-    blocks = (
-        formulas.case_pairs(cases.true, cases.probabilities(), kept[start : start + step], kept[start:], bandwidth)
-        for start in range(0, len(kept), step)
-    )
-    return float(formulas.kernel_error(blocks, cases.counted))
+    kept = cases.counted > 0
+    matrix = cases.probabilities()[kept]
+    errors, rows = formulas.residuals(cases.true[kept], matrix), max(_PAIRS_AT_ONCE // len(matrix), 1)
+    starts = range(0, len(matrix), rows)
+    blocks = (formulas.case_pairs(matrix, errors, slice(start, None), rows, bandwidth) for start in starts)
+    return float(formulas.kernel_error(blocks, cases.counted[kept]))

@@ -142,35 +142,37 @@ def calibration_error(confidence: np.ndarray, frequency: np.ndarray, which: np.n
 
 
 class CasePairs(NamedTuple):
-    """Each of the `first` cases paired with every later one of `second`, a list that starts with `first`."""
+    """The `terms` of some `cases`: row i pairs the i-th with each later one. There may be fewer rows than cases."""
 
-    first: np.ndarray
-    second: np.ndarray
+    cases: np.ndarray | slice
     terms: np.ndarray
 
 
 def case_pairs(
-    true: np.ndarray, scores: np.ndarray, first: np.ndarray, second: np.ndarray, bandwidth: float
+    scores: np.ndarray, errors: np.ndarray, cases: np.ndarray | slice, rows: int, bandwidth: float
 ) -> CasePairs:
-    """The terms of the kernel calibration error (Widmann et al., 2019)."""
+    """The terms of the kernel calibration error (Widmann et al., 2019). `errors` are the `residuals`."""
     from scipy.spatial.distance import cdist
 
-    terms = np.exp(cdist(scores[first], scores[second]) / -bandwidth)
-    terms *= residuals(true[first], scores[first]) @ residuals(true[second], scores[second]).T
+    scores, errors = scores[cases], errors[cases]
+    terms = cdist(scores[:rows], scores)
+    terms /= -bandwidth
+    np.exp(terms, out=terms)
+    terms *= errors[:rows] @ errors.T
     # A case drawn twice never meets itself, which would bias a bootstrap.
-    terms[np.tril_indices(len(first))] = 0
-    return CasePairs(first, second, terms)
+    terms[:, :rows][np.tri(len(terms), dtype=bool)] = 0
+    return CasePairs(cases, terms)
 
 
 def kernel_error(blocks: Iterable[CasePairs], weights: np.ndarray) -> np.ndarray:
     """The mean term, where a pair weighs the product of its cases' weights."""
     total = pairs = np.zeros(weights.shape[:-1])
-    for block in blocks:
-        second = weights[..., block.second]
-        first, rest = np.split(second, [len(block.first)], axis=-1)
-        total = total + (first @ block.terms * second).sum(axis=-1)
+    for cases, terms in blocks:
+        every = weights[..., cases]
+        first, rest = np.split(every, [len(terms)], axis=-1)
+        total = total + np.einsum("...i,...i", first @ terms, every)
         size = first.sum(axis=-1)
-        pairs = pairs + (size**2 - (first * first).sum(axis=-1)) / 2 + size * rest.sum(axis=-1)
+        pairs = pairs + (size**2 - np.einsum("...i,...i", first, first)) / 2 + size * rest.sum(axis=-1)
     return ratio(total, pairs, np.nan)
 
 

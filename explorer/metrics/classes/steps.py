@@ -138,7 +138,8 @@ def kernel_error(rows: np.ndarray, _: int, options: ClassOptions) -> Weigh:
         return _undefined(1)
     size = max(2, _KERNEL_PAIRS // len(rows))
     groups = np.array_split(np.random.default_rng(0).permutation(len(rows)), math.ceil(len(rows) / size))
-    blocks = [formulas.case_pairs(true, scores, group, group, options.bandwidth) for group in groups]
+    errors = formulas.residuals(true, scores)
+    blocks = [formulas.case_pairs(scores, errors, group, len(group), options.bandwidth) for group in groups]
     return lambda weights: formulas.kernel_error(blocks, weights)[..., None]
 
 

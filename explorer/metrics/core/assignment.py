@@ -1,7 +1,10 @@
 """One-to-one matching in a sparse graph: the most pairs, then the least total cost.
 
-Rows join one at a time along shortest augmenting paths. Costs are integers, so results repeat
-exactly. A search that finds no free column has covered a region with too few columns; those stay
+Rows join one at a time along shortest augmenting paths (Jonker and Volgenant, 1987). A column's price
+is its dual variable, which keeps the lengths non-negative for Dijkstra's search. Costs are integers, so
+results repeat exactly.
+
+A search that finds no free column has covered a region with too few columns; those stay
 matched whatever happens later, so they are closed and never searched again. That is what keeps
 long, saturated contours cheap.
 """
@@ -66,9 +69,10 @@ def augment(starts: np.ndarray, columns: np.ndarray, costs: np.ndarray, count: i
     owner = np.full(count, -1, np.int32)
     price, distance = np.zeros(count, np.int64), np.full(count, _UNSEEN, np.int64)
     via_row, via_edge = np.empty(count, np.uint32), np.empty(count, np.uint32)
-    held = np.empty(starts.size - 1, np.uint32)
+    held = np.empty(starts.size - 1, np.uint32)  # The edge by which each row is matched.
     seen = np.empty(count + 1, np.uint32)  # Settled columns first, then the frontier.
     for root in range(starts.size - 1):
+        # Search outwards from the new row until no matched column is nearer than a free one, the sink.
         settled = reached = 0
         row, offset, shortest, sink = np.uint32(root), 0, _UNSEEN, -1
         while True:
@@ -80,6 +84,7 @@ def augment(starts: np.ndarray, columns: np.ndarray, costs: np.ndarray, count: i
                     if owner[column] < 0:
                         shortest, sink = length, np.int64(column)  # type: ignore[assignment]
                     else:
+                        # Written always and counted only if new, which spares an unpredictable branch.
                         seen[np.uint64(reached)] = column
                         reached += distance[column] == _UNSEEN
                         distance[column] = length
@@ -96,11 +101,13 @@ def augment(starts: np.ndarray, columns: np.ndarray, costs: np.ndarray, count: i
             settled += 1
             row = np.uint32(owner[column])
             offset = nearest - costs[held[row]] - price[column]
+        # Update the prices and forget the search, or close the region if it had no free column.
         for index in range(reached):
             column = seen[index]
             if sink >= 0 and index < settled:
                 price[column] += shortest - distance[column]
             distance[column] = _UNSEEN if sink >= 0 else _CLOSED
+        # Flip the path: each row on it takes the column through which it was left.
         while sink >= 0:
             row, edge = via_row[sink], via_edge[sink]
             owner[sink] = row

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from explorer.metrics.counts import ratio
+_ROUNDING = 1e-15
 
 
 def suitability_terms(scores: np.ndarray, ddof: int = 1) -> tuple[float, float, float]:
@@ -11,4 +11,4 @@ def suitability_terms(scores: np.ndarray, ddof: int = 1) -> tuple[float, float, 
     The paper leaves the degrees of freedom open. The ratio is NaN if no method varies over the folds.
     """
     between, within = scores.mean(axis=1).std(ddof=ddof), scores.std(axis=1, ddof=ddof).mean()
-    return float(between), float(within), float(ratio(between, within * (within > 1e-15), np.nan))
+    return float(between), float(within), float(between / within) if within > _ROUNDING else np.nan

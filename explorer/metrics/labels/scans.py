@@ -19,7 +19,11 @@ Box = tuple[slice, ...]
 
 # A dense matrix of this many classes takes 134 MB.
 MOST_CLASSES = 4096
-_FIRST_SLOTS = 1024
+_INITIAL_SLOTS = 1024
+# The columns of the hash table. A row whose count is 0 is free.
+_FIRST, _SECOND, _COUNT = range(3)
+# A box is two corners, each (z, y, x).
+_START, _STOP = range(2)
 _BLOCK = 128
 _CHUNK = 1 << 20
 
@@ -48,13 +52,14 @@ def memory_order(array: np.ndarray) -> list[int]:
 def pair_counts(pred: np.ndarray, gt: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Predicted labels, true labels, and how many pixels hold each such pair. A pair may repeat."""
     found = []
-    table = np.zeros((_FIRST_SLOTS, 3), np.uint64)
+    table = np.zeros((_INITIAL_SLOTS, 3), np.uint64)
 
     def collect() -> None:
-        rows = table[table[:, 2] > 0]
-        predicted, true = _decoded(rows[:, 0], pred.dtype, "prediction"), _decoded(rows[:, 1], gt.dtype, "ground truth")
+        rows = table[table[:, _COUNT] > 0]
+        predicted = _decoded(rows[:, _FIRST], pred.dtype, "prediction")
+        true = _decoded(rows[:, _SECOND], gt.dtype, "ground truth")
         require_few_classes(len(np.union1d(predicted, true)))
-        found.append((predicted, true, rows[:, 2].astype(np.int64)))
+        found.append((predicted, true, rows[:, _COUNT].astype(np.int64)))
 
     # Arrays laid out alike arrive whole and uncopied; others arrive through a small buffer.
     flags = ["external_loop", "buffered", "grow_inner"]
@@ -83,13 +88,13 @@ def label_boxes(labels: np.ndarray, role: str) -> dict[int, Box]:
     volume = volume if labels.ndim == 3 else volume[None]
     step = max(1, _CHUNK // volume[0].size)
     boxes: dict[int, Box] = {}
-    slots, start = _FIRST_SLOTS, 0
+    slots, start = _INITIAL_SLOTS, 0
     table, extents = np.zeros((slots, 3), np.uint64), np.empty((slots, 2, 3), np.int64)
 
     def collect() -> None:
-        used = table[:, 2] > 0
+        used = table[:, _COUNT] > 0
         corners = extents[used][..., -labels.ndim :][..., np.argsort(order)].tolist()
-        for label, (low, high) in zip(_decoded(table[used, 0], labels.dtype, role).tolist(), corners, strict=True):
+        for label, (low, high) in zip(_decoded(table[used, _FIRST], labels.dtype, role).tolist(), corners, strict=True):
             box = tuple(map(slice, low, high))
             boxes[label] = enclosing([box, boxes[label]]) if label in boxes else box
 
@@ -134,11 +139,12 @@ def _decoded(bits: np.ndarray, dtype: np.dtype, role: str) -> np.ndarray:
 @kernel
 def _slot(table: np.ndarray, first: np.uint64, second: np.uint64) -> int:
     """The row of (first, second, count) that holds this pair, or the free one where it belongs."""
+    # Multiplying by large odd constants spreads every input bit into the high bits, which pick the slot.
     mixed = (first ^ (first >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
     mixed += (second ^ (second >> np.uint64(32))) * np.uint64(0xC2B2AE3D27D4EB4F)
     last = len(table) - 1
     slot = int(np.int64(mixed >> np.uint64(36))) & last
-    while table[slot, 2] and (table[slot, 0] != first or table[slot, 1] != second):
+    while table[slot, _COUNT] and (table[slot, _FIRST] != first or table[slot, _SECOND] != second):
         slot = (slot + 1) & last
     return slot
 
@@ -155,7 +161,7 @@ def _uniform(values: np.ndarray) -> bool:
 @kernel
 def _tally(pred: np.ndarray, gt: np.ndarray, table: np.ndarray) -> int:
     """Count pairs until the table is half full, and return how many pixels were counted."""
-    room = len(table) // 2 - np.count_nonzero(table[:, 2])
+    room = len(table) // 2 - np.count_nonzero(table[:, _COUNT])
     for start in range(0, len(gt), _BLOCK):
         if room < _BLOCK:
             return start
@@ -167,10 +173,10 @@ def _tally(pred: np.ndarray, gt: np.ndarray, table: np.ndarray) -> int:
                 end += 1
             a, b = np.uint64(first[begin]), np.uint64(second[begin])
             slot = _slot(table, a, b)
-            if not table[slot, 2]:
-                table[slot, 0], table[slot, 1] = a, b
+            if not table[slot, _COUNT]:
+                table[slot, _FIRST], table[slot, _SECOND] = a, b
                 room -= 1
-            table[slot, 2] += np.uint64(end - begin)
+            table[slot, _COUNT] += np.uint64(end - begin)
             begin, end = end, end + 1
     return len(gt)
 
@@ -178,7 +184,7 @@ def _tally(pred: np.ndarray, gt: np.ndarray, table: np.ndarray) -> int:
 @kernel
 def _extend_boxes(slab: np.ndarray, offset: int, table: np.ndarray, extents: np.ndarray) -> bool:
     """Grow each value's half-open box over the slab. False if the table filled up first."""
-    room = len(table) // 2 - np.count_nonzero(table[:, 2])
+    room = len(table) // 2 - np.count_nonzero(table[:, _COUNT])
     size = slab.shape[2]
     for plane in range(slab.shape[0]):
         z = plane + offset
@@ -190,16 +196,14 @@ def _extend_boxes(slab: np.ndarray, offset: int, table: np.ndarray, extents: np.
                     end += 1
                 value = np.uint64(row[begin])
                 slot = _slot(table, value, np.uint64(0))
-                if not table[slot, 2]:
+                if not table[slot, _COUNT]:
                     if room == 0:
                         return False
                     room -= 1
-                    table[slot, 0], table[slot, 2] = value, 1
-                    extents[slot, 0, 0], extents[slot, 0, 1], extents[slot, 0, 2] = z, y, begin
-                    extents[slot, 1, 1], extents[slot, 1, 2] = 0, 0
-                extents[slot, 0, 1], extents[slot, 0, 2] = min(extents[slot, 0, 1], y), min(extents[slot, 0, 2], begin)
-                extents[slot, 1, 0] = z + 1
-                extents[slot, 1, 1] = max(extents[slot, 1, 1], y + 1)
-                extents[slot, 1, 2] = max(extents[slot, 1, 2], end)
+                    table[slot, _FIRST], table[slot, _COUNT] = value, 1
+                    extents[slot, _START], extents[slot, _STOP] = (z, y, begin), (z + 1, y + 1, end)
+                for axis, (start, stop) in enumerate(((z, z + 1), (y, y + 1), (begin, end))):
+                    extents[slot, _START, axis] = min(extents[slot, _START, axis], start)
+                    extents[slot, _STOP, axis] = max(extents[slot, _STOP, axis], stop)
                 begin, end = end, end + 1
     return True

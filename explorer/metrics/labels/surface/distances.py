@@ -53,20 +53,20 @@ def label_surfaces(
     pred, gt = as_label_maps(pred, gt)
     require_plane_or_volume(gt)
     surface = checked("surface", surface, Choice(*get_args(Surface)))
-    steps = as_spacing(spacing, gt.ndim).tolist()
+    spacing_mm = as_spacing(spacing, gt.ndim).tolist()
     if not isinstance(regions, Mapping):
         raise InputError(f"regions is {regions!r}. Map each name to its labels, as in {{'kidney': [1, 2]}}.")
     members = {name: as_labels(labels, f"The region {name!r}") for name, labels in regions.items()}
     pred_boxes, gt_boxes = label_boxes(pred, "prediction"), label_boxes(gt, "ground truth")
     order, elements = memory_order(gt), surface == "element"
-    sizes = element_sizes(steps) if elements else np.ones(1)
+    sizes = element_sizes(spacing_mm) if elements else np.ones(1)
 
     def find(labels: np.ndarray, boxes: dict[int, Box], region: list[int]) -> tuple[np.ndarray, np.ndarray]:
         present = [label for label in region if label in boxes]
         return surface_points(labels, present, enclosing(boxes[label] for label in present), order, elements=elements)
 
     def directed(points: np.ndarray, codes: np.ndarray, targets: np.ndarray) -> DirectedDistances:
-        distances = nearest_distances(points, targets, steps, order)
+        distances = nearest_distances(points, targets, spacing_mm, order)
         indices = np.empty(points.shape, np.float32)
         for column, axis in enumerate(order):
             indices[:, axis] = points[:, column]
@@ -75,8 +75,9 @@ def label_surfaces(
         return DirectedDistances(indices, distances, sizes[codes])
 
     def measure(region: list[int]) -> SurfaceDistances:
-        predicted, true = find(pred, pred_boxes, region), find(gt, gt_boxes, region)
-        sides = directed(*predicted, true[0]), directed(*true, predicted[0])
+        pred_points, pred_codes = find(pred, pred_boxes, region)
+        gt_points, gt_codes = find(gt, gt_boxes, region)
+        sides = directed(pred_points, pred_codes, gt_points), directed(gt_points, gt_codes, pred_points)
         return SurfaceDistances(*sides, surface, "voxel" if spacing is None else "mm")
 
     return ((name, measure(region)) for name, region in members.items())

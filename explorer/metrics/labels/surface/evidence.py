@@ -53,7 +53,7 @@ class SurfaceDistances:
 
     def hd(self) -> float:
         """The largest distance."""
-        return self._unless_empty(lambda a, b: max(a.distances.max(), b.distances.max()))
+        return self._unless_empty(lambda *sides: max(side.distances.max() for side in sides))
 
     def hd95(self, convention: Hd95Convention = "directed-max") -> float:
         """The larger of the two directions' 95th percentiles, or that of both "pooled".
@@ -65,19 +65,21 @@ class SurfaceDistances:
             raise InputError('Voxel surfaces have no areas. For an area-weighted HD95, pass surface="element".')
         if convention == "pooled":
             return self._unless_empty(
-                lambda a, b: self._percentile(np.append(a.distances, b.distances), np.append(a.weights, b.weights))
+                lambda pred, gt: self._percentile(
+                    np.append(pred.distances, gt.distances), np.append(pred.weights, gt.weights)
+                )
             )
         return self._unless_empty(lambda *sides: max(self._percentile(s.distances, s.weights) for s in sides))
 
     def assd(self) -> float:
         """The mean over both surfaces together."""
         return self._unless_empty(
-            lambda a, b: np.average([a.mean(), b.mean()], weights=[a.weights.sum(), b.weights.sum()])
+            lambda pred, gt: np.average([pred.mean(), gt.mean()], weights=[pred.weights.sum(), gt.weights.sum()])
         )
 
     def masd(self) -> float:
         """The mean of the two directions' means."""
-        return self._unless_empty(lambda a, b: (a.mean() + b.mean()) / 2)
+        return self._unless_empty(lambda pred, gt: (pred.mean() + gt.mean()) / 2)
 
     def nsd(self, tolerance: float) -> float:
         """The share of both surfaces within `tolerance`, in `unit`, of the other."""

@@ -4,6 +4,9 @@ The grid is walked plane by plane, remembering for each column the target just b
 That makes each plane a 2-D problem, and needs no array the size of the volume. Where the surfaces
 are close, a point searches its neighbouring columns. Once that has cost as much as a distance
 transform of the plane, the transform answers the rest, so the time stays linear in the volume.
+
+Points are (z, y, x) in memory order: z numbers the planes, and a column is one (y, x) through all of
+them. `z_mm`, `y_mm` and `x_mm` are the spacing, and names in `_mm2` are squared distances.
 """
 
 from collections.abc import Sequence
@@ -12,7 +15,10 @@ import numpy as np
 
 from explorer.metrics.core.compiling import kernel
 
+_Z, _Y, _X = range(3)
+# The plane of a target that does not exist, and a gap so wide that it can only lead to one.
 _NONE = 1 << 29
+_NO_GAP = _NONE // 2
 # About how many columns can be searched in the time that the transform spends on one.
 _SEARCHES_PER_COLUMN = 4
 
@@ -34,32 +40,40 @@ def nearest_distances(
 
 
 @kernel
-def _nearest(points: np.ndarray, targets: np.ndarray, sz: float, sy: float, sx: float, last_axis: int) -> np.ndarray:
+def _gap(z: int, below: int, above: int) -> int:
+    """How many planes lie between plane z and the nearer of a column's two targets."""
+    return min(z - below, above - z)
+
+
+@kernel
+def _nearest(
+    points: np.ndarray, targets: np.ndarray, z_mm: float, y_mm: float, x_mm: float, last_axis: int
+) -> np.ndarray:
     top, left, bottom, right = _NONE, _NONE, 0, 0
     for group in (points, targets):
         for index in range(len(group)):
-            top, bottom = min(top, group[index, 1]), max(bottom, group[index, 1])
-            left, right = min(left, group[index, 2]), max(right, group[index, 2])
+            top, bottom = min(top, group[index, _Y]), max(bottom, group[index, _Y])
+            left, right = min(left, group[index, _X]), max(right, group[index, _X])
     # Odd sides keep a column of a 512-wide plane out of a single cache set.
-    shape = ((bottom - top + 1) | 1, (right - left + 1) | 1)
+    height, width = shape = (bottom - top + 1) | 1, (right - left + 1) | 1
     below, above = np.full(shape, -_NONE, np.int32), np.full(shape, _NONE, np.int32)
-    following = np.empty(len(targets), np.int32)
+    following = np.empty(len(targets), np.int32)  # The plane of the next target up the same column.
     for index in range(len(targets) - 1, -1, -1):
-        y, x = targets[index, 1] - top, targets[index, 2] - left
-        following[index], above[y, x] = above[y, x], targets[index, 0]
+        y, x = targets[index, _Y] - top, targets[index, _X] - left
+        following[index], above[y, x] = above[y, x], targets[index, _Z]
 
     best_x, best_y = np.empty(shape, np.int32), np.empty(shape[::-1], np.int32)
-    costs, solved = np.empty(shape[::-1]), np.zeros(shape[1], np.bool_)
+    row_best_mm2, solved = np.empty(shape[::-1]), np.zeros(width, np.bool_)
     distances = np.empty(len(points))
-    near_y, near_x = targets[0, 1] - top, targets[0, 2] - left
+    near_y, near_x = targets[0, _Y] - top, targets[0, _X] - left
     passed, plane, budget, transformed = 0, -1, 0, False
     for index in range(len(points)):
-        z, y, x = points[index, 0], points[index, 1] - top, points[index, 2] - left
+        z, y, x = points[index, _Z], points[index, _Y] - top, points[index, _X] - left
         if z != plane:
             plane, budget, transformed = z, _SEARCHES_PER_COLUMN * below.size, False
-            while passed < len(targets) and targets[passed, 0] <= z:
-                row, column = targets[passed, 1] - top, targets[passed, 2] - left
-                below[row, column], above[row, column] = targets[passed, 0], following[passed]
+            while passed < len(targets) and targets[passed, _Z] <= z:
+                row, column = targets[passed, _Y] - top, targets[passed, _X] - left
+                below[row, column], above[row, column] = targets[passed, _Z], following[passed]
                 passed += 1
         if below[y, x] == z:
             distances[index], near_y, near_x = 0, y, x
@@ -67,63 +81,70 @@ def _nearest(points: np.ndarray, targets: np.ndarray, sz: float, sy: float, sx: 
 
         if budget > 0:
             # The previous point's answer and this point's own column bound the search.
-            gap = min(z - below[near_y, near_x], above[near_y, near_x] - z)
-            best = (gap * sz) ** 2 + ((near_y - y) * sy) ** 2 + ((near_x - x) * sx) ** 2
-            gap = min(z - below[y, x], above[y, x] - z)
-            if gap < _NONE // 2 and (gap * sz) ** 2 < best:
-                best, near_y, near_x = (gap * sz) ** 2, y, x
-            for turn in range(2 * max(y, shape[0] - 1 - y) + 1):
+            gap = _gap(z, below[near_y, near_x], above[near_y, near_x])
+            least_mm2 = (gap * z_mm) ** 2 + ((near_y - y) * y_mm) ** 2 + ((near_x - x) * x_mm) ** 2
+            gap = _gap(z, below[y, x], above[y, x])
+            if gap < _NO_GAP and (gap * z_mm) ** 2 < least_mm2:
+                least_mm2, near_y, near_x = (gap * z_mm) ** 2, y, x
+            # Rows in order of distance: y, y + 1, y − 1, y + 2, …
+            for turn in range(2 * max(y, height - 1 - y) + 1):
                 row = y + (turn + 1) // 2 if turn & 1 else y - turn // 2
-                base = ((row - y) * sy) ** 2
-                if base >= best:
+                row_mm2 = ((row - y) * y_mm) ** 2
+                if row_mm2 >= least_mm2:
                     break
-                if not 0 <= row < shape[0]:
+                if not 0 <= row < height:
                     continue
-                reach = int(min(np.sqrt(best - base) / sx, shape[1]))
-                start, stop = max(x - reach, 0), min(x + reach + 1, shape[1])
+                reach = int(min(np.sqrt(least_mm2 - row_mm2) / x_mm, width))
+                start, stop = max(x - reach, 0), min(x + reach + 1, width)
                 budget -= stop - start
                 for column in range(start, stop):
                     # Unsigned indices skip Numba's test for negative ones.
                     at = np.uint64(row), np.uint64(column)
-                    gap = min(z - below[at], above[at] - z)
-                    cost = (gap * sz) ** 2 + base + ((column - x) * sx) ** 2
-                    if cost < best and gap < _NONE // 2:
-                        best, near_y, near_x = cost, row, column
+                    gap = _gap(z, below[at], above[at])
+                    candidate_mm2 = (gap * z_mm) ** 2 + row_mm2 + ((column - x) * x_mm) ** 2
+                    if candidate_mm2 < least_mm2 and gap < _NO_GAP:
+                        least_mm2, near_y, near_x = candidate_mm2, row, column
         else:
             if not transformed:
-                _transform_rows(below, above, z, sz, sx, best_x, costs)
+                _transform_rows(below, above, z, z_mm, x_mm, best_x, row_best_mm2)
                 solved[:], transformed = False, True
             if not solved[x]:
-                _lower_envelope(costs[x], sy, best_y[x])
+                _lower_envelope(row_best_mm2[x], y_mm, best_y[x])
                 solved[x] = True
             near_y = best_y[x, y]
             near_x = best_x[near_y, x]
 
-        gap = min(z - below[near_y, near_x], above[near_y, near_x] - z)
-        a, b, c = (gap * sz) ** 2, ((near_y - y) * sy) ** 2, ((near_x - x) * sx) ** 2
-        # Adding in the caller's axis order rounds as SciPy does, which decides ties with a tolerance.
-        distances[index] = np.sqrt(b + c + a if last_axis == 0 else a + c + b if last_axis == 1 else a + b + c)
+        gap = _gap(z, below[near_y, near_x], above[near_y, near_x])
+        z_mm2, y_mm2, x_mm2 = (gap * z_mm) ** 2, ((near_y - y) * y_mm) ** 2, ((near_x - x) * x_mm) ** 2
+        # Adding the caller's last axis last rounds as SciPy does, which decides ties with a tolerance.
+        if last_axis == _Z:
+            distances[index] = np.sqrt(y_mm2 + x_mm2 + z_mm2)
+        elif last_axis == _Y:
+            distances[index] = np.sqrt(z_mm2 + x_mm2 + y_mm2)
+        else:
+            distances[index] = np.sqrt(z_mm2 + y_mm2 + x_mm2)
     return distances
 
 
 @kernel
 def _transform_rows(
-    below: np.ndarray, above: np.ndarray, z: int, sz: float, sx: float, best_x: np.ndarray, costs: np.ndarray
+    below: np.ndarray, above: np.ndarray, z: int, z_mm: float, x_mm: float, best_x: np.ndarray, row_best_mm2: np.ndarray
 ) -> None:
     """For each pixel of plane z, the best column in its own row and, transposed, its squared distance."""
     heights = np.empty(below.shape[1])
     for y in range(below.shape[0]):
         for x in range(len(heights)):
-            gap = min(z - below[y, x], above[y, x] - z)
-            heights[x] = (gap * sz) ** 2 if gap < _NONE // 2 else np.inf
-        _lower_envelope(heights, sx, best_x[y])
+            gap = _gap(z, below[y, x], above[y, x])
+            heights[x] = (gap * z_mm) ** 2 if gap < _NO_GAP else np.inf
+        _lower_envelope(heights, x_mm, best_x[y])
         for x in range(len(heights)):
-            costs[x, y] = heights[best_x[y, x]] + ((best_x[y, x] - x) * sx) ** 2
+            row_best_mm2[x, y] = heights[best_x[y, x]] + ((best_x[y, x] - x) * x_mm) ** 2
 
 
 @kernel
 def _lower_envelope(heights: np.ndarray, step: float, best: np.ndarray) -> None:
     """For each i, the j that minimises heights[j] + ((i − j)·step)² (Felzenszwalb and Huttenlocher, 2012)."""
+    # The envelope is made of the parabolas centred on `sites`, each lowest from its entry of `starts` onwards.
     sites, starts = np.zeros(len(heights), np.int64), np.empty(len(heights))
     count = 0
     for j in range(len(heights)):

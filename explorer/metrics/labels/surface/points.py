@@ -46,12 +46,14 @@ def surface_points(
     flat, shape, steps = mask.ravel(), np.array(mask.shape), mask.strides
     corner = np.array([box[axis].start for axis in order])
     if elements:
-        codes = flat.view(np.uint8)
+        # Each axis doubles the window: the far half's code is shifted above the near half's bits.
+        codes, all_inside = flat.view(np.uint8), 2 ** (2**crop.ndim) - 1
         for axis, step in zip(order, steps, strict=True):
             shifted = codes[step:] * np.uint8(2 ** (2 ** (crop.ndim - 1 - axis)))
             codes = np.add(shifted, codes[:-step], out=shifted)
-        found = np.flatnonzero((codes != 0) & (codes != 2**2**crop.ndim - 1))
+        found = np.flatnonzero((codes != 0) & (codes != all_inside))
         return _unravel(found, shape, corner), codes[found]
+    # A voxel is buried if all its face-neighbours are foreground. The rest of the mask is its surface.
     first, last = steps[0], len(flat) - steps[0]
     buried = flat[first:last].copy()
     for step in steps:
