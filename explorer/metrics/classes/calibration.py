@@ -25,11 +25,23 @@ _PAIRS_AT_ONCE = 2**21
 class Reliability:
     """The bins of a reliability diagram. An empty bin has count 0, and NaN for both means.
 
-    Attributes:
-        edges: The bins' bounds. A bin holds its upper bound, and the first also holds 0.
-        count: The weight of the cases in each bin.
-        confidence: Their mean probability.
-        frequency: The share of them for which the event came true.
+    Parameters
+    ----------
+    edges : ndarray
+        The bins' bounds. A bin holds its upper bound, and the first also holds 0.
+    count : ndarray
+        The weight of the cases in each bin.
+    confidence : ndarray
+        Their mean probability.
+    frequency : ndarray
+        The share of them for which the event came true.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> found = metrics.reliability([0.8, 0.8, 0.8, 0.8], [1, 1, 1, 0], bins=2)
+    >>> found.frequency.tolist()
+    [nan, 0.75]
     """
 
     edges: np.ndarray
@@ -39,7 +51,20 @@ class Reliability:
 
     @property
     def error(self) -> float:
-        """The gap between frequency and confidence, averaged over cases."""
+        """The gap between frequency and confidence, averaged over cases.
+
+        Returns
+        -------
+        float
+            The expected calibration error over these bins.
+
+        Examples
+        --------
+        >>> from explorer import metrics
+        >>> found = metrics.reliability([0.8, 0.8, 0.8, 0.8], [1, 1, 1, 0], bins=2)
+        >>> round(found.error, 3)
+        0.05
+        """
         held = np.flatnonzero(self.count)
         weigh = formulas.calibration_error(self.confidence[held], self.frequency[held], held, len(self.count))
         return float(weigh(self.count[held]))
@@ -49,20 +74,89 @@ def brier(scores: Given, gt: ArrayLike | None = None) -> float:
     """Mean squared distance from the one-hot truth, from 0 to 2; lower is better. Always defined.
 
     For two classes it is twice scikit-learn's default, which counts only the positive class.
+
+    Parameters
+    ----------
+    scores : array_like or Predictions
+        Probabilities shaped (n, K), or the n probabilities of the second of two classes.
+    gt : array_like, optional
+        The n true labels. Leave it out with a `Predictions`.
+
+    Returns
+    -------
+    float
+        The mean over cases of Σₖ (pₖ − yₖ)², with y the one-hot truth.
+
+    References
+    ----------
+    .. [1] Brier, "Verification of forecasts expressed in terms of probability", Monthly Weather Review, 1950.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> round(metrics.brier([0.8, 0.8, 0.8, 0.8], [1, 1, 1, 0]), 3)
+    0.38
     """
     cases = Predictions.of(scores, gt, scored=True)
     return float(np.average(formulas.squared_error(cases.true, cases.probabilities()), weights=cases.counted))
 
 
 def root_brier(scores: Given, gt: ArrayLike | None = None) -> float:
-    """The square root of the Brier score, from 0 to √2; lower is better. Always defined."""
+    """The square root of the Brier score, from 0 to √2; lower is better. Always defined.
+
+    Parameters
+    ----------
+    scores : array_like or Predictions
+        Probabilities shaped (n, K), or the n probabilities of the second of two classes.
+    gt : array_like, optional
+        The n true labels. Leave it out with a `Predictions`.
+
+    Returns
+    -------
+    float
+        An upper bound on the calibration error that needs no bins.
+
+    References
+    ----------
+    .. [1] Maier-Hein et al., "Metrics reloaded: recommendations for image analysis validation", Nature Methods,
+       2024. arXiv:2206.01653.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> round(metrics.root_brier([0.8, 0.8, 0.8, 0.8], [1, 1, 1, 0]), 3)
+    0.616
+    """
     return math.sqrt(brier(scores, gt))
 
 
 def nll(scores: Given, gt: ArrayLike | None = None) -> float:
-    """The mean of −ln(the true class's probability), from 0 up; lower is better.
+    """Negative log-likelihood: the mean of −ln(the true class's probability), from 0 up; lower is better.
 
     Infinite if a true class was given probability 0: unlike scikit-learn's log loss, it clips nothing.
+
+    Parameters
+    ----------
+    scores : array_like or Predictions
+        Probabilities shaped (n, K), or the n probabilities of the second of two classes.
+    gt : array_like, optional
+        The n true labels. Leave it out with a `Predictions`.
+
+    Returns
+    -------
+    float
+        The negative log-likelihood per case, in nats.
+
+    References
+    ----------
+    .. [1] Maier-Hein et al., "Metrics reloaded: recommendations for image analysis validation", Nature Methods,
+       2024. arXiv:2206.01653.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> round(metrics.nll([0.5, 0.5], [0, 1]), 3)
+    0.693
     """
     cases = Predictions.of(scores, gt, scored=True)
     kept = cases.counted > 0
@@ -76,6 +170,30 @@ def ece(scores: Given, gt: ArrayLike | None = None, *, bins: int = 10) -> float:
     The highest probability is binned against whether its class is right, whatever the risk
     threshold. The MetricsReloaded package bins the second class's probability instead, as
     `class_ece(..., positive=1)` does. Few cases in a bin bias it upwards, so report the bins.
+
+    Parameters
+    ----------
+    scores : array_like or Predictions
+        Probabilities shaped (n, K), or the n probabilities of the second of two classes.
+    gt : array_like, optional
+        The n true labels. Leave it out with a `Predictions`.
+    bins : int, default 10
+        How many bins of equal width, from 1 to 10,000.
+
+    Returns
+    -------
+    The sum over bins of the bin's share ×
+        share right − mean top probability|.
+
+    References
+    ----------
+    .. [1] Guo et al., "On calibration of modern neural networks", ICML, 2017. arXiv:1706.04599.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> round(metrics.ece([0.8, 0.8, 0.8, 0.8], [1, 1, 1, 0]), 3)
+    0.05
     """
     return reliability(scores, gt, bins=bins).error
 
@@ -85,6 +203,33 @@ def class_ece(scores: Given, gt: ArrayLike | None = None, *, bins: int = 10, pos
 
     It is the mean over all K classes of each one's error against the rest, or that of the `positive`
     class alone. Probabilities of exactly 0 count, where the MetricsReloaded package drops them.
+
+    Parameters
+    ----------
+    scores : array_like or Predictions
+        Probabilities shaped (n, K), or the n probabilities of the second of two classes.
+    gt : array_like, optional
+        The n true labels. Leave it out with a `Predictions`.
+    bins : int, default 10
+        How many bins of equal width, from 1 to 10,000.
+    positive : hashable, optional
+        The one class to score. By default all K are averaged.
+
+    Returns
+    -------
+    float
+        The mean over classes of the binned gap between a class's probability and its frequency.
+
+    References
+    ----------
+    .. [1] Maier-Hein et al., "Metrics reloaded: recommendations for image analysis validation", Nature Methods,
+       2024. arXiv:2206.01653.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> round(metrics.class_ece([0.8, 0.8, 0.8, 0.8], [1, 1, 1, 0]), 3)
+    0.05
     """
     cases = Predictions.of(scores, gt, scored=True)
     chosen = cases.classes if positive is None else (positive,)
@@ -94,7 +239,35 @@ def class_ece(scores: Given, gt: ArrayLike | None = None, *, bins: int = 10, pos
 def reliability(
     scores: Given, gt: ArrayLike | None = None, *, bins: int = 10, positive: Hashable | None = None
 ) -> Reliability:
-    """Equal-width bins of the highest probability, or of the `positive` class's."""
+    """Equal-width bins of the highest probability, or of the `positive` class's.
+
+    Parameters
+    ----------
+    scores : array_like or Predictions
+        Probabilities shaped (n, K), or the n probabilities of the second of two classes.
+    gt : array_like, optional
+        The n true labels. Leave it out with a `Predictions`.
+    bins : int, default 10
+        How many bins of equal width, from 1 to 10,000.
+    positive : hashable, optional
+        The class whose probability is binned. By default each case's most probable one.
+
+    Returns
+    -------
+    Reliability
+        The count, mean probability and observed frequency of each bin.
+
+    References
+    ----------
+    .. [1] Guo et al., "On calibration of modern neural networks", ICML, 2017. arXiv:1706.04599.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> found = metrics.reliability([0.8, 0.8, 0.8, 0.8], [1, 1, 1, 0], bins=2)
+    >>> found.count.tolist()
+    [0.0, 4.0]
+    """
     bins = checked("bins", bins, Number(1, _MOST_BINS, whole=True))
     cases = Predictions.of(scores, gt, scored=True)
     matrix = cases.probabilities()
@@ -118,6 +291,31 @@ def kce(scores: Given, gt: ArrayLike | None = None, *, bandwidth: float = 0.5) -
     but with the identity as the kernel's matrix: a matrix of ones gives 0, as residuals sum to 0.
 
     Compare classifiers at one bandwidth; the default is ours. The time grows with the square of the number of cases.
+
+    Parameters
+    ----------
+    scores : array_like or Predictions
+        Probabilities shaped (n, K), or the n probabilities of the second of two classes.
+    gt : array_like, optional
+        The n true labels. Leave it out with a `Predictions`.
+    bandwidth : float, default 0.5
+        The kernel's width, above 0, as a distance between vectors of probabilities.
+
+    Returns
+    -------
+    float
+        The estimate of the squared error.
+
+    References
+    ----------
+    .. [1] Widmann, Lindsten and Zachariah, "Calibration tests in multi-class classification: a unifying
+       framework", NeurIPS, 2019. arXiv:1910.11385.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> round(metrics.kce([0.8, 0.8], [0, 0]), 3)
+    1.28
     """
     bandwidth = checked("bandwidth", bandwidth, Number(0, above=True))
     cases = Predictions.of(scores, gt, scored=True)

@@ -22,9 +22,12 @@ ObjectRule = Literal["auto", "components", "ids"]
 class Objects:
     """Objects in the raster order of their first pixels.
 
-    Attributes:
-        labels: int32 image: 0 is background, and object i has the value i + 1.
-        ids: What each object was called in the input. Components are called 1, 2, ….
+    Parameters
+    ----------
+    labels : ndarray
+        An int32 image: 0 is background, and object i has the value i + 1.
+    ids : ndarray
+        What each object was called in the input. Components are called 1, 2, ….
     """
 
     labels: np.ndarray
@@ -66,10 +69,14 @@ class Objects:
 class Overlaps:
     """The non-zero cells of a contingency table, sorted by prediction, then ground truth.
 
-    Attributes:
-        pred, gt: For each overlapping pair, the two objects' zero-based positions.
-        shared: The pixels that the pair shares.
-        pred_areas, gt_areas: The pixels of every object, overlapping or not.
+    Parameters
+    ----------
+    pred, gt : ndarray
+        For each overlapping pair, the two objects' zero-based positions.
+    shared : ndarray
+        The pixels that the pair shares.
+    pred_areas, gt_areas : ndarray
+        The pixels of every object, overlapping or not.
     """
 
     pred: np.ndarray
@@ -95,11 +102,17 @@ def find_objects(
 ) -> Objects:
     """The objects of a 2-D or 3-D array in which 0 is background.
 
-    Args:
-        objects: "ids": one object per value. "components": the non-zero pixels' components, joined
-            across corners too (8-connected in 2-D). "auto": components if there is one non-zero value.
-        ignore: Pixels that are background, whatever they hold.
-        role: What error messages call the array.
+    Parameters
+    ----------
+    values : array_like
+        A mask, or a map of object ids.
+    objects : {"auto", "components", "ids"}
+        "ids": one object per value. "components": the non-zero pixels' components, joined across
+        corners too (8-connected in 2-D). "auto": components if there is one non-zero value.
+    ignore : array_like, optional
+        Pixels that are background, whatever they hold.
+    role : str
+        What error messages call the array.
     """
     objects = checked("objects", objects, Choice(*get_args(ObjectRule)))
     array = arrays.as_array(values, role)

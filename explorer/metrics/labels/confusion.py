@@ -2,7 +2,8 @@
 
 Rows are the ground truth and columns the prediction. Maps have any dimension and hold integers or
 whole floats. A class that is absent is left out of a class mean, not scored 0, and every measure is
-NaN when no pixel is left. The `*_of` functions reduce a stack of matrices, shaped (..., K, K).
+NaN when no pixel is left. The `*_of` functions reduce a stack of matrices, shaped (..., K, K),
+and the `*_from` functions each class's counts against the rest, shaped (..., K).
 """
 
 from collections.abc import Iterable
@@ -22,10 +23,21 @@ Labels = int | Iterable[int]
 class Confusion:
     """Pixel counts by true and predicted label. Adding two of them pools their pixels.
 
-    Attributes:
-        labels: The label of each row and column.
-        matrix: `matrix[i, j]` pixels are `labels[i]` in the ground truth and `labels[j]` in the prediction.
-        ignored: The void labels. Predicting one is a miss, but it is never a class in a mean.
+    Parameters
+    ----------
+    labels : tuple of int
+        The label of each row and column.
+    matrix : ndarray
+        `matrix[i, j]` pixels are `labels[i]` in the ground truth and `labels[j]` in the prediction.
+    ignored : tuple of int, optional
+        The void labels. Predicting one is a miss, but it is never a class in a mean.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> confusion = metrics.confusion_matrix([0, 1, 1, 1], [0, 0, 1, 1])
+    >>> (confusion + confusion).matrix.tolist()
+    [[2, 2], [0, 4]]
     """
 
     labels: tuple[int, ...]
@@ -38,7 +50,25 @@ class Confusion:
         return Confusion(labels, self.over(labels).matrix + other.over(labels).matrix, ignored)
 
     def over(self, labels: Labels) -> "Confusion":
-        """The same counts laid out over these labels, which must cover every pixel."""
+        """The same counts laid out over these labels, which must cover every pixel.
+
+        Parameters
+        ----------
+        labels : int or iterable of int
+            The label of each row and column, in order.
+
+        Returns
+        -------
+        Confusion
+            The counts, with zeros for labels that do not occur.
+
+        Examples
+        --------
+        >>> from explorer import metrics
+        >>> confusion = metrics.confusion_matrix([0, 1, 1, 1], [0, 0, 1, 1])
+        >>> confusion.over([0, 1, 2]).matrix.tolist()
+        [[1, 1, 0], [0, 2, 0], [0, 0, 0]]
+        """
         wanted = as_labels(labels, "labels")
         place = {label: index for index, label in enumerate(wanted)}
         if len(place) < len(wanted):
@@ -52,42 +82,207 @@ class Confusion:
         return Confusion(tuple(wanted), matrix, self.ignored)
 
     def per_class(self) -> Counts:
-        """Each label against the rest, in the order of `labels`: `per_class().dice(empty="skip")`."""
+        """Each label against the rest, in the order of `labels`: `per_class().dice(empty="skip")`.
+
+        Returns
+        -------
+        Counts
+            TP, FP, FN and TN, with one entry for each label.
+
+        Examples
+        --------
+        >>> from explorer import metrics
+        >>> confusion = metrics.confusion_matrix([0, 1, 1, 1], [0, 0, 1, 1])
+        >>> confusion.per_class().dice().round(3).tolist()
+        [0.667, 0.8]
+        """
         return class_counts(self.matrix)
 
     def region(self, labels: Labels) -> Counts:
-        """A union of labels against the rest, as 0-d counts. Confusing two of its labels is no error."""
+        """A union of labels against the rest, as 0-d counts. Confusing two of its labels is no error.
+
+        Parameters
+        ----------
+        labels : int or iterable of int
+            The labels that make up the region.
+
+        Returns
+        -------
+        Counts
+            TP, FP, FN and TN of the union.
+
+        Examples
+        --------
+        >>> from explorer import metrics
+        >>> float(metrics.confusion_matrix([0, 1, 2], [0, 2, 1]).region([1, 2]).dice())
+        1.0
+        """
         inside = np.isin(self.labels, as_labels(labels, "The region"))
         tp = self.matrix[np.ix_(inside, inside)].sum()
         fp, fn = self.matrix[:, inside].sum() - tp, self.matrix[inside].sum() - tp
         return Counts(*map(np.asarray, (tp, fp, fn, self.matrix.sum() - tp - fp - fn)))
 
     def classes(self, *, background: bool = True) -> np.ndarray:
-        """Which labels enter a class mean. Without `background`, label 0 does not, but its errors still count."""
+        """Which labels enter a class mean. Without `background`, label 0 does not, but its errors still count.
+
+        Parameters
+        ----------
+        background : bool, default True
+            Whether label 0 enters the mean.
+
+        Returns
+        -------
+        ndarray
+            One boolean for each of `labels`.
+
+        Examples
+        --------
+        >>> from explorer import metrics
+        >>> confusion = metrics.confusion_matrix([0, 1, 1, 1], [0, 0, 1, 1])
+        >>> confusion.classes(background=False).tolist()
+        [False, True]
+        """
         return ~np.isin(self.labels, self.ignored if background else (0, *self.ignored))
 
     def miou(self, *, background: bool = True) -> float:
-        """Mean IoU of the classes in either map."""
+        """Mean IoU of the classes in either map.
+
+        Parameters
+        ----------
+        background : bool, default True
+            Whether label 0 enters the mean.
+
+        Returns
+        -------
+        float
+            The mean over classes of TP / (TP + FP + FN).
+
+        References
+        ----------
+        .. [1] Everingham et al., "The PASCAL Visual Object Classes (VOC) challenge", IJCV, 2010.
+
+        Examples
+        --------
+        >>> from explorer import metrics
+        >>> confusion = metrics.confusion_matrix([0, 1, 1, 1], [0, 0, 1, 1])
+        >>> round(confusion.miou(), 3)
+        0.583
+        """
         return float(miou_of(self.matrix, classes=self.classes(background=background)))
 
     def macc(self, *, background: bool = True) -> float:
-        """Mean recall of the classes in the ground truth."""
+        """Mean recall of the classes in the ground truth.
+
+        Parameters
+        ----------
+        background : bool, default True
+            Whether label 0 enters the mean.
+
+        Returns
+        -------
+        float
+            The mean over classes of TP / (TP + FN).
+
+        References
+        ----------
+        .. [1] Long, Shelhamer and Darrell, "Fully convolutional networks for semantic segmentation", CVPR, 2015.
+           arXiv:1411.4038.
+
+        Examples
+        --------
+        >>> from explorer import metrics
+        >>> confusion = metrics.confusion_matrix([0, 1, 1, 1], [0, 0, 1, 1])
+        >>> round(confusion.macc(), 3)
+        0.75
+        """
         return float(macc_of(self.matrix, classes=self.classes(background=background)))
 
     def ber(self, *, background: bool = True) -> float:
-        """The balanced error rate, 1 − mAcc."""
+        """The balanced error rate, 1 − mAcc.
+
+        Parameters
+        ----------
+        background : bool, default True
+            Whether label 0 enters the mean.
+
+        Returns
+        -------
+        float
+            The mean over classes of FN / (TP + FN).
+
+        References
+        ----------
+        .. [1] Maier-Hein et al., "Metrics reloaded: recommendations for image analysis validation", Nature Methods,
+           2024. arXiv:2206.01653.
+
+        Examples
+        --------
+        >>> from explorer import metrics
+        >>> confusion = metrics.confusion_matrix([0, 1, 1, 1], [0, 0, 1, 1])
+        >>> round(confusion.ber(), 3)
+        0.25
+        """
         return 1 - self.macc(background=background)
 
     def accuracy(self) -> float:
-        """The share of pixels that are right, from 0 to 1; higher is better."""
+        """The share of pixels that are right, from 0 to 1; higher is better.
+
+        Returns
+        -------
+        float
+            The matrix's trace over its sum; NaN without pixels.
+
+        Examples
+        --------
+        >>> from explorer import metrics
+        >>> confusion = metrics.confusion_matrix([0, 1, 1, 1], [0, 0, 1, 1])
+        >>> confusion.accuracy()
+        0.75
+        """
         return float(accuracy_from(self.per_class()))
 
     def kappa(self) -> float:
-        """Cohen's kappa over all labels."""
+        """Cohen's kappa over all labels.
+
+        Returns
+        -------
+        float
+            (accuracy − chance) / (1 − chance), from −1 to 1.
+
+        References
+        ----------
+        .. [1] Cohen, "A coefficient of agreement for nominal scales", Educational and Psychological Measurement,
+           1960.
+
+        Examples
+        --------
+        >>> from explorer import metrics
+        >>> confusion = metrics.confusion_matrix([0, 1, 1, 1], [0, 0, 1, 1])
+        >>> round(confusion.kappa(), 3)
+        0.5
+        """
         return float(kappa_from(self.per_class()))
 
     def mcc(self) -> float:
-        """The Matthews correlation over all labels."""
+        """The Matthews correlation over all labels.
+
+        Returns
+        -------
+        float
+            The correlation of the one-hot labels, from −1 to 1.
+
+        References
+        ----------
+        .. [1] Gorodkin, "Comparing two K-category assignments by a K-category correlation coefficient",
+           Computational Biology and Chemistry, 2004.
+
+        Examples
+        --------
+        >>> from explorer import metrics
+        >>> confusion = metrics.confusion_matrix([0, 1, 1, 1], [0, 0, 1, 1])
+        >>> round(confusion.mcc(), 3)
+        0.577
+        """
         return float(mcc_of(self.matrix))
 
 
@@ -99,6 +294,29 @@ def confusion_matrix(
     Pixels whose true label is in `ignore` are dropped. `labels` fixes the rows and columns, and any
     other value is refused; by default they are the values left in either map, rising. Against a
     boolean mask, a map of 0 and one other value is read as a mask too, unless `labels` is given.
+
+    Parameters
+    ----------
+    pred : array_like
+        The predicted labels, in any dimension.
+    gt : array_like
+        The true labels, of the same shape.
+    labels : int or iterable of int, optional
+        The label of each row and column, in order.
+    ignore : int or iterable of int, optional
+        Void labels: pixels that hold one in the ground truth are dropped.
+
+    Returns
+    -------
+    Confusion
+        The counts, with the true label down and the predicted label across.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> confusion = metrics.confusion_matrix([0, 1, 1, 1], [0, 0, 1, 1])
+    >>> confusion.matrix.tolist()
+    [[1, 1], [0, 2]]
     """
     ignored = () if ignore is None else tuple(sorted(set(as_labels(ignore, "ignore"))))
     pred, gt = as_label_maps(pred, gt)
@@ -185,15 +403,68 @@ def miou(pred: ArrayLike, gt: ArrayLike, *, ignore: Labels | None = None, backgr
     """Mean IoU over classes, from 0 to 1; higher is better (PASCAL VOC, which includes the background).
 
     A class in neither map is left out, and one in only one map scores 0. NaN when no class is left.
+
+    Parameters
+    ----------
+    pred : array_like
+        The predicted labels, in any dimension.
+    gt : array_like
+        The true labels, of the same shape.
+    ignore : int or iterable of int, optional
+        Void labels: pixels that hold one in the ground truth are dropped.
+    background : bool, default True
+        Whether label 0 enters the mean.
+
+    Returns
+    -------
+    float
+        The mean over classes of TP / (TP + FP + FN).
+
+    References
+    ----------
+    .. [1] Everingham et al., "The PASCAL Visual Object Classes (VOC) challenge", IJCV, 2010.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> round(metrics.miou([0, 1, 1, 1], [0, 0, 1, 1]), 3)
+    0.583
     """
     return confusion_matrix(pred, gt, ignore=ignore).miou(background=background)
 
 
 def macc(pred: ArrayLike, gt: ArrayLike, *, ignore: Labels | None = None, background: bool = True) -> float:
-    """Mean recall over classes, from 0 to 1; higher is better (Long et al., CVPR 2015).
+    """Mean recall over classes, from 0 to 1; higher is better.
 
     A class that the ground truth lacks is left out, as in scikit-learn's balanced accuracy. NaN when
     no class is left.
+
+    Parameters
+    ----------
+    pred : array_like
+        The predicted labels, in any dimension.
+    gt : array_like
+        The true labels, of the same shape.
+    ignore : int or iterable of int, optional
+        Void labels: pixels that hold one in the ground truth are dropped.
+    background : bool, default True
+        Whether label 0 enters the mean.
+
+    Returns
+    -------
+    float
+        The mean over classes of TP / (TP + FN).
+
+    References
+    ----------
+    .. [1] Long, Shelhamer and Darrell, "Fully convolutional networks for semantic segmentation", CVPR, 2015.
+       arXiv:1411.4038.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> round(metrics.macc([0, 1, 1, 1], [0, 0, 1, 1]), 3)
+    0.75
     """
     return confusion_matrix(pred, gt, ignore=ignore).macc(background=background)
 
@@ -203,23 +474,100 @@ def ber(pred: ArrayLike, gt: ArrayLike, *, ignore: Labels | None = None, backgro
 
     For masks it is 1 − (sensitivity + specificity)/2. A rate that an empty or full ground truth
     leaves undefined is left out, where PySODMetrics counts it as 0.
+
+    Parameters
+    ----------
+    pred : array_like
+        The predicted labels, in any dimension.
+    gt : array_like
+        The true labels, of the same shape.
+    ignore : int or iterable of int, optional
+        Void labels: pixels that hold one in the ground truth are dropped.
+    background : bool, default True
+        Whether label 0 enters the mean.
+
+    Returns
+    -------
+    float
+        The mean over classes of FN / (TP + FN).
+
+    References
+    ----------
+    .. [1] Maier-Hein et al., "Metrics reloaded: recommendations for image analysis validation", Nature Methods,
+       2024. arXiv:2206.01653.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> round(metrics.ber([0, 1, 1, 1], [0, 0, 1, 1]), 3)
+    0.25
     """
     return confusion_matrix(pred, gt, ignore=ignore).ber(background=background)
 
 
 def kappa(pred: ArrayLike, gt: ArrayLike, *, ignore: Labels | None = None) -> float:
-    """Agreement beyond chance, unweighted, from −1 to 1; higher is better (Cohen, 1960).
+    """Agreement beyond chance, unweighted, from −1 to 1; higher is better.
 
     0 when both maps hold one and the same label throughout. Otherwise it equals scikit-learn's;
     PySODMetrics computes chance agreement differently.
+
+    Parameters
+    ----------
+    pred : array_like
+        The predicted labels, in any dimension.
+    gt : array_like
+        The true labels, of the same shape.
+    ignore : int or iterable of int, optional
+        Void labels: pixels that hold one in the ground truth are dropped.
+
+    Returns
+    -------
+    float
+        (accuracy − chance) / (1 − chance), from −1 to 1.
+
+    References
+    ----------
+    .. [1] Cohen, "A coefficient of agreement for nominal scales", Educational and Psychological Measurement,
+       1960.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> round(metrics.kappa([0, 1, 1, 1], [0, 0, 1, 1]), 3)
+    0.5
     """
     return confusion_matrix(pred, gt, ignore=ignore).kappa()
 
 
 def mcc(pred: ArrayLike, gt: ArrayLike, *, ignore: Labels | None = None) -> float:
-    """The Matthews correlation for K classes, from −1 to 1; higher is better (Gorodkin, 2004).
+    """The Matthews correlation for K classes, from −1 to 1; higher is better.
 
     0 when either map holds a single label, as in scikit-learn.
+
+    Parameters
+    ----------
+    pred : array_like
+        The predicted labels, in any dimension.
+    gt : array_like
+        The true labels, of the same shape.
+    ignore : int or iterable of int, optional
+        Void labels: pixels that hold one in the ground truth are dropped.
+
+    Returns
+    -------
+    float
+        The correlation of the one-hot labels, from −1 to 1.
+
+    References
+    ----------
+    .. [1] Gorodkin, "Comparing two K-category assignments by a K-category correlation coefficient",
+       Computational Biology and Chemistry, 2004.
+
+    Examples
+    --------
+    >>> from explorer import metrics
+    >>> round(metrics.mcc([0, 1, 1, 1], [0, 0, 1, 1]), 3)
+    0.577
     """
     return confusion_matrix(pred, gt, ignore=ignore).mcc()
 

@@ -14,11 +14,39 @@ from explorer.metrics.labels.surface.points import as_masks
 
 
 def cldice(pred: ArrayLike, gt: ArrayLike) -> float:
-    """Centre-line Dice, from 0 to 1; higher is better (Shit et al., arXiv 2003.07311).
+    """Centre-line Dice, from 0 to 1; higher is better.
 
     The harmonic mean of the share of each mask's skeleton that lies inside the other mask. As in the
     authors' code, skeletons are scikit-image's, and the result is NaN when either is empty or both
     shares are 0. In 3-D, scikit-image can thin a solid of even width away altogether.
+
+    Parameters
+    ----------
+    pred : array_like
+        The predicted mask, 2-D or 3-D: boolean, or 0 and one other value.
+    gt : array_like
+        The true mask, of the same shape.
+
+    Returns
+    -------
+    float
+        The harmonic mean of topology precision and topology sensitivity.
+
+    References
+    ----------
+    .. [1] Shit et al., "clDice: a novel topology-preserving loss function for tubular structure segmentation",
+       CVPR, 2021. arXiv:2003.07311.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> gt = np.zeros((3, 8), bool)
+    >>> gt[1] = True
+    >>> pred = gt.copy()
+    >>> pred[:, 4:] = False
+    >>> round(metrics.cldice(pred, gt), 3)
+    0.667
     """
     from skimage.morphology import skeletonize
 
@@ -31,11 +59,40 @@ def cldice(pred: ArrayLike, gt: ArrayLike) -> float:
 
 
 def boundary_iou(pred: ArrayLike, gt: ArrayLike, *, ratio: float = 0.02, width: int | None = None) -> float:
-    """IoU of the masks' inner bands, from 0 to 1; higher is better (Cheng et al., arXiv 2103.16562).
+    """IoU of the masks' inner bands, from 0 to 1; higher is better.
 
     As in the authors' code, a band holds the mask's pixels within chessboard distance `width` of the
     background or the outside. The default width is `ratio` of the array's diagonal, rounded, and at
     least 1. MetricsReloaded's Euclidean band differs. One empty mask gives 0, and two give NaN.
+
+    Parameters
+    ----------
+    pred : array_like
+        The predicted mask, 2-D or 3-D: boolean, or 0 and one other value.
+    gt : array_like
+        The true mask, of the same shape.
+    ratio : float, default 0.02
+        The band's width as a share of the diagonal, above 0 and at most 1.
+    width : int, optional
+        The band's width in pixels, in place of `ratio`.
+
+    Returns
+    -------
+    float
+        The pixels in both bands over the pixels in either.
+
+    References
+    ----------
+    .. [1] Cheng et al., "Boundary IoU: improving object-centric image segmentation evaluation", CVPR, 2021.
+       arXiv:2103.16562.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> gt = np.pad(np.ones((4, 4), bool), 2)
+    >>> round(metrics.boundary_iou(np.roll(gt, 1, axis=1), gt, width=1), 3)
+    0.333
     """
     from scipy.ndimage import minimum_filter
 

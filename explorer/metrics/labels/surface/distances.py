@@ -33,7 +33,34 @@ Spacing = Sequence[float] | np.ndarray | None
 def surface_distances(
     pred: ArrayLike, gt: ArrayLike, *, spacing: Spacing = None, surface: Surface = "voxel"
 ) -> SurfaceDistances:
-    """Every surface point of two masks, with its distance to the other surface."""
+    """Every surface point of two masks, with its distance to the other surface.
+
+    Parameters
+    ----------
+    pred : array_like
+        The predicted mask, 2-D or 3-D: boolean, or 0 and one other value.
+    gt : array_like
+        The true mask, of the same shape.
+    spacing : sequence of float, optional
+        Each array axis's step in mm. Without it, distances are in voxels.
+    surface : {"voxel", "element"}, default "voxel"
+        Boundary voxels of equal weight, or marching-cubes elements weighted by their area.
+
+    Returns
+    -------
+    SurfaceDistances
+        Both directions, from which every surface measure follows without another search.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> gt = np.pad(np.ones((4, 4), bool), 2)
+    >>> pred = np.roll(gt, 1, axis=1)
+    >>> found = metrics.surface_distances(pred, gt, spacing=(1, 2))
+    >>> found.hd(), found.unit
+    (2.0, 'mm')
+    """
     return next(label_surfaces(*as_masks(pred, gt), {"mask": [1]}, spacing=spacing, surface=surface))[1]
 
 
@@ -87,6 +114,36 @@ def hd(pred: ArrayLike, gt: ArrayLike, *, spacing: Spacing = None, surface: Surf
     """The Hausdorff distance: the farthest that either surface lies from the other, as in medpy.
 
     0 or more; lower is better. One empty mask gives infinity, and two give NaN.
+
+    Parameters
+    ----------
+    pred : array_like
+        The predicted mask, 2-D or 3-D: boolean, or 0 and one other value.
+    gt : array_like
+        The true mask, of the same shape.
+    spacing : sequence of float, optional
+        Each array axis's step in mm. Without it, distances are in voxels.
+    surface : {"voxel", "element"}, default "voxel"
+        Boundary voxels of equal weight, or marching-cubes elements weighted by their area.
+
+    Returns
+    -------
+    float
+        The distance in mm, or in voxels without a spacing.
+
+    References
+    ----------
+    .. [1] Huttenlocher, Klanderman and Rucklidge, "Comparing images using the Hausdorff distance", IEEE TPAMI,
+       1993.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> gt = np.pad(np.ones((4, 4), bool), 2)
+    >>> pred = np.roll(gt, 1, axis=1)
+    >>> round(metrics.hd(pred, gt, spacing=(1, 2)), 3)
+    2.0
     """
     return surface_distances(pred, gt, spacing=spacing, surface=surface).hd()
 
@@ -103,6 +160,38 @@ def hd95(
     - "area-weighted" (surface-distance): the larger of the two directions', on elements.
 
     One empty mask gives infinity, and two give NaN.
+
+    Parameters
+    ----------
+    pred : array_like
+        The predicted mask, 2-D or 3-D: boolean, or 0 and one other value.
+    gt : array_like
+        The true mask, of the same shape.
+    spacing : sequence of float, optional
+        Each array axis's step in mm. Without it, distances are in voxels.
+    convention : {"directed-max", "pooled", "area-weighted"}, default "directed-max"
+        Which percentile to take.
+
+    Returns
+    -------
+    float
+        The distance in mm, or in voxels without a spacing.
+
+    References
+    ----------
+    .. [1] Huttenlocher, Klanderman and Rucklidge, "Comparing images using the Hausdorff distance", IEEE TPAMI,
+       1993.
+    .. [2] Maier-Hein et al., "Metrics reloaded: recommendations for image analysis validation", Nature Methods,
+       2024. arXiv:2206.01653.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> gt = np.pad(np.ones((4, 4), bool), 2)
+    >>> pred = np.roll(gt, 1, axis=1)
+    >>> round(metrics.hd95(pred, gt, spacing=(1, 2)), 3)
+    2.0
     """
     convention = checked("convention", convention, Choice(*get_args(Hd95Convention)))
     surface: Surface = "element" if convention == "area-weighted" else "voxel"
@@ -114,14 +203,74 @@ def assd(pred: ArrayLike, gt: ArrayLike, *, spacing: Spacing = None, surface: Su
 
     0 or more; lower is better. The larger surface dominates it. One empty mask gives infinity, and
     two give NaN.
+
+    Parameters
+    ----------
+    pred : array_like
+        The predicted mask, 2-D or 3-D: boolean, or 0 and one other value.
+    gt : array_like
+        The true mask, of the same shape.
+    spacing : sequence of float, optional
+        Each array axis's step in mm. Without it, distances are in voxels.
+    surface : {"voxel", "element"}, default "voxel"
+        Boundary voxels of equal weight, or marching-cubes elements weighted by their area.
+
+    Returns
+    -------
+    float
+        The distance in mm, or in voxels without a spacing.
+
+    References
+    ----------
+    .. [1] Maier-Hein et al., "Metrics reloaded: recommendations for image analysis validation", Nature Methods,
+       2024. arXiv:2206.01653.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> gt = np.pad(np.ones((4, 4), bool), 2)
+    >>> pred = np.roll(gt, 1, axis=1)
+    >>> round(metrics.assd(pred, gt, spacing=(1, 2)), 3)
+    0.833
     """
     return surface_distances(pred, gt, spacing=spacing, surface=surface).assd()
 
 
 def masd(pred: ArrayLike, gt: ArrayLike, *, spacing: Spacing = None, surface: Surface = "voxel") -> float:
-    """The mean of the two directions' average surface distances (Metrics Reloaded, arXiv 2206.01653).
+    """The mean of the two directions' average surface distances.
 
     0 or more; lower is better. One empty mask gives infinity, and two give NaN.
+
+    Parameters
+    ----------
+    pred : array_like
+        The predicted mask, 2-D or 3-D: boolean, or 0 and one other value.
+    gt : array_like
+        The true mask, of the same shape.
+    spacing : sequence of float, optional
+        Each array axis's step in mm. Without it, distances are in voxels.
+    surface : {"voxel", "element"}, default "voxel"
+        Boundary voxels of equal weight, or marching-cubes elements weighted by their area.
+
+    Returns
+    -------
+    float
+        The distance in mm, or in voxels without a spacing.
+
+    References
+    ----------
+    .. [1] Maier-Hein et al., "Metrics reloaded: recommendations for image analysis validation", Nature Methods,
+       2024. arXiv:2206.01653.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> gt = np.pad(np.ones((4, 4), bool), 2)
+    >>> pred = np.roll(gt, 1, axis=1)
+    >>> round(metrics.masd(pred, gt, spacing=(1, 2)), 3)
+    0.833
     """
     return surface_distances(pred, gt, spacing=spacing, surface=surface).masd()
 
@@ -131,8 +280,40 @@ def nsd(
 ) -> float:
     """Normalised surface Dice: the share of both surfaces at most `tolerance` from the other.
 
-    From 0 to 1; higher is better (Nikolov et al., arXiv 1809.04430). The authors weight by area, which
+    From 0 to 1; higher is better. The authors weight by area, which
     is `surface="element"`; MONAI and MetricsReloaded count voxels. The tolerance is in mm, or in voxels
     without a spacing. One empty mask gives 0, and two give NaN.
+
+    Parameters
+    ----------
+    pred : array_like
+        The predicted mask, 2-D or 3-D: boolean, or 0 and one other value.
+    gt : array_like
+        The true mask, of the same shape.
+    tolerance : float
+        The greatest distance that is no error, from 0 up.
+    spacing : sequence of float, optional
+        Each array axis's step in mm. Without it, distances are in voxels.
+    surface : {"voxel", "element"}, default "voxel"
+        Boundary voxels of equal weight, or marching-cubes elements weighted by their area.
+
+    Returns
+    -------
+    float
+        The share, from 0 to 1.
+
+    References
+    ----------
+    .. [1] Nikolov et al., "Deep learning to achieve clinically applicable segmentation of head and neck anatomy
+       for radiotherapy", 2018. arXiv:1809.04430.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer import metrics
+    >>> gt = np.pad(np.ones((4, 4), bool), 2)
+    >>> pred = np.roll(gt, 1, axis=1)
+    >>> round(metrics.nsd(pred, gt, tolerance=1, spacing=(1, 2)), 3)
+    0.667
     """
     return surface_distances(pred, gt, spacing=spacing, surface=surface).nsd(tolerance)
