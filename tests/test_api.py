@@ -31,8 +31,6 @@ def promises():
             own = {**vars(value), **getattr(value, "__annotations__", {})} if inspect.isclass(value) else {}
             if members := sorted(each for each in own if each[0] != "_"):
                 yield f"{path}: {' '.join(members)}"
-    for name in sorted(set(dir(explorer.metrics)) - set(explorer.metrics.__all__)):
-        yield f"explorer.metrics.{name}"
     for name, command in typer.main.get_command(app).commands.items():
         flags = (flag for each in command.params for flag in each.opts if flag[0] == "-")
         yield f"seg-explorer {name}: {' '.join(flags)}"
@@ -45,6 +43,10 @@ def promises():
 
 def test_the_public_api_is_as_pinned():
     assert list(promises()) == PINNED.read_text("utf-8").splitlines()
+
+
+def test_every_measure_of_grey_maps_can_be_imported_by_name():
+    assert {each.name for each in explorer.metrics.measures("map") if each.builtin} <= set(explorer.metrics.__all__)
 
 
 if __name__ == "__main__":

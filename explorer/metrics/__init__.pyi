@@ -108,4 +108,19 @@ from .referring.targets import (
     referring_evidence as referring_evidence,
 )
 
-def __getattr__(name: str) -> Measure: ...
+# isort: off
+# Entries of the catalogue, each called as `max_f(pred, gt, **conventions)`. See `Measure` and `Conventions`.
+from .maps.by_name import (
+    adaptive_accuracy as adaptive_accuracy, adaptive_ber as adaptive_ber, adaptive_dice as adaptive_dice,
+    adaptive_e as adaptive_e, adaptive_f as adaptive_f, adaptive_fpr as adaptive_fpr, adaptive_iou as adaptive_iou,
+    adaptive_kappa as adaptive_kappa, adaptive_msiou as adaptive_msiou, adaptive_precision as adaptive_precision,
+    adaptive_recall as adaptive_recall, adaptive_si_f as adaptive_si_f, adaptive_specificity as adaptive_specificity,
+    f1 as f1, f2 as f2, f_of_means as f_of_means, fpr as fpr, max_accuracy as max_accuracy, max_dice as max_dice,
+    max_e as max_e, max_f as max_f, max_f_of_means as max_f_of_means, max_iou as max_iou, max_kappa as max_kappa,
+    max_msiou as max_msiou, max_precision as max_precision, max_recall as max_recall, max_si_f as max_si_f,
+    max_specificity as max_specificity, mean_accuracy as mean_accuracy, mean_ber as mean_ber, mean_dice as mean_dice,
+    mean_e as mean_e, mean_f as mean_f, mean_fpr as mean_fpr, mean_iou as mean_iou, mean_kappa as mean_kappa,
+    mean_msiou as mean_msiou, mean_precision as mean_precision, mean_recall as mean_recall, mean_si_f as mean_si_f,
+    mean_specificity as mean_specificity, min_ber as min_ber, min_fpr as min_fpr, si_auc as si_auc, si_f as si_f,
+    smoothed_dice as smoothed_dice,
+)  # fmt: skip
