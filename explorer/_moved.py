@@ -44,6 +44,7 @@ MOVED = {
     "metrics.edges": "metrics.edges.bsds",
     "metrics.effort": "metrics.maps.effort",
     "metrics.instances": "metrics.instances.panoptic",
+    "metrics.instances:Contest": "metrics.instances.panoptic:InstanceMatcher",
     "metrics.label_pair": "metrics.labels.pair",
     "metrics.label_pair:LabelConventions": "metrics.labels.options",
     "metrics.multiscale": "metrics.maps.multiscale",

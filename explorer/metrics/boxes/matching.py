@@ -17,6 +17,7 @@ from explorer.metrics.boxes.geometry import Boxes, box_iou, require_boxes
 KVASIR_THRESHOLDS = tuple(percent / 100 for percent in range(25, 80, 5))
 Interpolation = Literal["all-point", "101-point"]
 TRUE, FALSE, IGNORED = 1, 0, -1
+_IOU = Number(1e-6, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +169,7 @@ def match_boxes(
     require_boxes(pred, gt)
     if not len(thresholds):
         raise InputError("There are no IoU thresholds. Pass at least one.")
-    thresholds = [checked("An IoU threshold", threshold, Number(1e-6, 1)) for threshold in thresholds]
+    thresholds = [checked("An IoU threshold", threshold, _IOU) for threshold in thresholds]
     table = np.where(pred.classes[:, None] == gt.classes, box_iou(pred, gt, inclusive=inclusive), 0)
     outcomes, partners = match_nearest(table, pred.scores, gt.crowd, thresholds)
     iou = table.max(axis=1, initial=0)

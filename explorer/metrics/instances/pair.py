@@ -9,7 +9,7 @@ from explorer._lazy import cached
 from explorer.metrics.boxes.matching import FALSE, IGNORED, TRUE
 from explorer.metrics.core.overlaps import Objects
 from explorer.metrics.instances.options import InstanceOptions
-from explorer.metrics.instances.panoptic import Contest, InstanceEvidence, default_band
+from explorer.metrics.instances.panoptic import InstanceEvidence, InstanceMatcher, default_band
 from explorer.metrics.labels.shape import boundary_iou, cldice
 from explorer.metrics.labels.surface.distances import surface_distances
 from explorer.metrics.objects.steps import ranked_rows
@@ -42,8 +42,8 @@ class InstancePair:
         self.pred_classes, self.gt_classes = owners[: pred.count], owners[pred.count :]
 
     @cached
-    def contest(self) -> Contest:
-        return Contest(
+    def contest(self) -> InstanceMatcher:
+        return InstanceMatcher(
             self.pred,
             self.gt,
             self.options.localisation,

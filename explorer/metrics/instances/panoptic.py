@@ -187,11 +187,13 @@ def match_instances(
     limit = 0.5 if threshold is None else checked("threshold", threshold, allowed)
     found = find_objects(pred, objects=objects, role="prediction")
     true = find_objects(gt, objects=objects, ignore=void, role="ground truth")
-    matcher = Contest(found, true, localisation, reach=limit, spacing=spacing, band=band, void=void, crowd=crowd)
+    matcher = InstanceMatcher(
+        found, true, localisation, reach=limit, spacing=spacing, band=band, void=void, crowd=crowd
+    )
     return matcher.match(matching, limit, _confidences(found, scores) if matching == "greedy" else np.ones(found.count))
 
 
-class Contest:
+class InstanceMatcher:
     """Every pair that could match, found once, so that several thresholds cost little more than one.
 
     `classes` has the class of each predicted and of each true instance. Only equal classes match, and a crowd

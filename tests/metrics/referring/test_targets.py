@@ -73,6 +73,7 @@ def test_leftovers_pair_with_empty_masks():
     [
         ({}, "ungated", [1, 1]),
         ({"ratings": [0.5, 0.8]}, "gate", [0, 1]),
+        ({"ratings": [False, True]}, "gate", [0, 1]),
         ({"ratings": [0.5, 0.8], "judging": "multiply"}, "multiply", [0.5, 0.8]),
         ({"ratings": lambda pred, target: {(0, 1): 0.9, (1, 0): 0.1}[pred, target]}, "gate", [1, 0]),
     ],
