@@ -13,7 +13,7 @@ from explorer.data.masks.label_text import label_text
 
 PRED, GT = "#f5a020", "#56b4e9"
 TP, FP, FN, TN, IGNORED = "#eef1f5", PRED, "#2f8fe0", "#10131a", "#4a4f5c"
-HIGHLIGHT = "#f0e442"
+HIGHLIGHT, CLEAR = "#f0e442", "#00000000"
 AXIS, GRID = "#7b8494", "#7b849433"
 KINDS = ("#2f6fe8", "#e0560b", "#cc79a7", "#9fdcff", "#f5c542", "#8b93a3")
 """In the order of `ErrorKind`."""

@@ -73,7 +73,8 @@ def grid_figure(result: Result, kind: str, measure: str | None = None, images: S
     has_photos = any(result._datasets[dataset].case(image).image for dataset, image in rows)
     shown = {dataset for dataset, _ in rows}
     methods = list(dict.fromkeys(run.method for run in result._runs if run.dataset in shown and len(run)))
-    titles = [*["Image"] * has_photos, "GT", *(textwrap.fill(method, 20) for method in methods)]
+    start = 0 if has_photos else 1  # The photos' column is left out if it would be empty.
+    titles = ["Image", "GT", *(textwrap.fill(method, 20) for method in methods)][start:]
     with mpl.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(1.45 * len(titles) + 0.3, 1.3 * len(rows) + 0.5), layout="constrained")
         for line, (dataset, image) in zip(figure.subplots(len(rows), len(titles), squeeze=False), rows, strict=True):
@@ -82,17 +83,10 @@ def grid_figure(result: Result, kind: str, measure: str | None = None, images: S
                 method: pictures_of(result._datasets[dataset], image, method, run.protocol)
                 for method, run in runs.items()
             }
-            first = next(iter(drawn.values()))
-            cells = [
-                *[first.photo] * has_photos,
-                first.truth,
-                *(drawn[each].pred if each in drawn else None for each in methods),
-            ]
-            notes = [
-                *[""] * (1 + has_photos),
-                *(f"{scores.loc[(dataset, image), each]:.3f}" if each in drawn else "–" for each in methods),
-            ]
-            for axes, pixels, note, title in zip(line, cells, notes, titles, strict=True):
+            first, own = next(iter(drawn.values())), scores.loc[(dataset, image)]
+            cells = [first.photo, first.truth, *(drawn[each].pred if each in drawn else None for each in methods)]
+            notes = ["", "", *(f"{own[each]:.3f}" if each in drawn else "–" for each in methods)]
+            for axes, pixels, note, title in zip(line, cells[start:], notes[start:], titles, strict=True):
                 if pixels is not None:
                     axes.imshow(shrunk(pixels, 480), cmap="gray", vmin=0, vmax=255, interpolation="none")
                 axes.set(xticks=[], yticks=[], xlabel=note, frame_on=pixels is not None)

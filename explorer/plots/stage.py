@@ -1,4 +1,4 @@
-"""Image panels that share their pan, zoom and crosshair, and keep pixels square."""
+"""Image panels that share their photo, pan, zoom and crosshair, and keep pixels square."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,7 +7,8 @@ from bokeh import events, models
 from bokeh.core.properties import validate
 from bokeh.plotting import figure
 
-from explorer.plots.window import Window
+from explorer.plots.charts.look import tooltip
+from explorer.plots.window import Window, packed_rgba
 
 # Fits a box into the frame with one scale on both axes. Only the browser knows the frame's size.
 _FIT = """
@@ -35,7 +36,7 @@ const step = anchor.data.dw[0] / anchor.data.image[0].shape[1]
 const place = `row ${row}, column ${column}` + (step > 1 ? ` (worst of ${step}×${step})` : "")
 return format == "place" ? place : (() => { %s })()
 """
-_TOOLTIP = '<div style="font: 12px system-ui; color: #1c2330"><b>$x{place}</b><br>$x{values}</div>'
+_AS_TEXT = "return Object.assign(document.createElement('p'), {textContent: (() => { %s })()}).innerHTML"
 
 
 def image_source() -> models.ColumnDataSource:
@@ -60,18 +61,22 @@ class Stage:
     def __init__(self, on_window: Callable[[], None] = lambda: None) -> None:
         self.shape: tuple[int, ...] = (0, 0)
         self.window = Window(0, 1, 0, 1)
-        self.redraw = on_window
+        self.highlight = line_source()
+        self._redraw = on_window
+        self._photo: np.ndarray | None = None
+        self._photo_source = image_source()
         self._x, self._y = models.Range1d(0, 1, syncable=False), models.Range1d(1, 0, syncable=False)
         self._goal = models.ColumnDataSource({"box": [0, 1, 0, 1], "shape": [1, 1, 0, 0]})
         self._spans = [models.Span(dimension=way, line_color="white", line_alpha=0.55) for way in ("width", "height")]
         view = models.ColumnDataSource({"box": [0, 1, 0, 1]})
-        view.on_change("data", lambda _, __, data: self._moved(data["box"]))
+        view.on_change("data", lambda _, __, data: self._move_to(Window.around(self.shape, *data["box"])))
         report = models.CustomJS(args={"goal": self._goal, "view": view, "x": self._x, "y": self._y}, code=_REPORT_VIEW)
         self._x.js_on_change("start", report)
         self._y.js_on_change("start", report)
         self._zooms = 0
 
-    def panel(self, name: str, *, movable: bool = True) -> figure:
+    def panel(self, name: str, *, photo: float | None = None, movable: bool = True) -> figure:
+        """With `photo`, its first renderer is the photo at that brightness."""
         pan, wheel = models.PanTool(), models.WheelZoomTool(modifiers="ctrl", maintain_focus=False, speed=1 / 400)
         plot = figure(
             name=name,
@@ -98,17 +103,38 @@ class Stage:
         if not self._goal.js_property_callbacks:
             self._goal.js_on_change("data", fit)
         plot.js_on_event(events.DoubleTap, fit_whole)
+        if photo is not None:
+            draw_image(plot, self._photo_source, global_alpha=photo)
         return plot
 
-    def show(self, shape: tuple[int, ...]) -> None:
-        self.shape = shape
+    def show(self, shape: tuple[int, ...], photo: np.ndarray | None = None) -> None:
+        """Move to another image, and fit it in view."""
+        self.shape, self.window = shape, Window.whole(shape)
+        self.show_photo(photo)
+        clear(self.highlight)
+        self.zoom_to(None)
+
+    def show_photo(self, photo: np.ndarray | None) -> None:
+        self._photo = photo
+        if photo is None:
+            clear(self._photo_source)
+        else:
+            self._photo_source.data = self.window.placed(packed_rgba(photo[self.window.strided]))
+
+    def point_at(self, crop: Window, mask: np.ndarray) -> None:
+        """Zoom to a crop, and highlight a mask of it."""
+        self.zoom_to((crop.top, crop.bottom, crop.left, crop.right))
+        self.highlight.data = crop.outline(mask[:: crop.step, :: crop.step])
+
+    def point_at_nothing(self) -> None:
+        clear(self.highlight)
         self.zoom_to(None)
 
     def zoom_to(self, box: Sequence[int] | None) -> None:
         """Bring (top, bottom, left, right) into view with some context, or the whole image."""
         if box is None:
             top, bottom, left, right = 0, self.shape[0], 0, self.shape[1]
-            self.window = Window.whole(self.shape)
+            self._move_to(Window.whole(self.shape))
         else:
             margin = max(8, round(0.15 * max(box[1] - box[0], box[3] - box[2])))
             top, bottom = max(box[0] - margin, 0), min(box[1] + margin, self.shape[0])
@@ -116,15 +142,15 @@ class Stage:
         self._zooms += 1  # Asking for the same box again must still reach the browser.
         self._goal.data = {"box": [top, bottom, left, right], "shape": [*self.shape[:2], self._zooms, 0]}
 
-    def _moved(self, box: Sequence[float]) -> None:
-        window = Window.around(self.shape, *box)
+    def _move_to(self, window: Window) -> None:
         if window != self.window:
             self.window = window
-            self.redraw()
+            self.show_photo(self._photo)
+            self._redraw()
 
 
 def draw_image(
-    plot: figure, source: models.ColumnDataSource, mapper: object = None, **style: object
+    plot: figure, source: models.ColumnDataSource, mapper: models.ColorMapper | None = None, **style: object
 ) -> models.GlyphRenderer:
     """Mapped values, or packed RGBA without a mapper."""
     place = {name: name for name in ("image", "x", "y", "dw", "dh")}
@@ -145,15 +171,14 @@ def set_palette(mapper: models.ColorMapper, palette: Sequence[str]) -> None:
 
 def add_hover(plot: figure, renderer: models.GlyphRenderer, describe: str, **sources: object) -> None:
     """Row, column, and the text that the script `describe` returns. In it, `at(source)` is a layer's value."""
-    formatter = models.CustomJSHover(args={"anchor": renderer.data_source, **sources}, code=_HOVER % describe)
-    add_tooltip(plot, renderer, formatter)
+    add_tooltip(plot, renderer, _HOVER % describe, anchor=renderer.data_source, **sources)
 
 
-def add_tooltip(plot: figure, renderer: models.GlyphRenderer, formatter: models.CustomJSHover) -> None:
-    """The formatter is asked for the formats "place" and "values", and returns HTML."""
-    plot.add_tools(
-        models.HoverTool(renderers=[renderer], tooltips=_TOOLTIP, formatters={"$x": formatter}, attachment="vertical")
-    )
+def add_tooltip(plot: figure, renderer: models.GlyphRenderer, script: str, **sources: object) -> None:
+    """The script is asked for the formats "place" and "values". What it returns is shown as text."""
+    formatters = {"$x": models.CustomJSHover(args=sources, code=_AS_TEXT % script)}
+    tip = tooltip("$x{place}", "$x{values}", style="font:12px system-ui")
+    plot.add_tools(models.HoverTool(renderers=[renderer], tooltips=tip, formatters=formatters, attachment="vertical"))
 
 
 def fixed_point(values: np.ndarray) -> np.ndarray:

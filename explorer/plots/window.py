@@ -12,6 +12,9 @@ from explorer.plots.colours import channels
 MOST_PIXELS_A_SIDE = 1024
 _MOST_CONTOUR_POINTS = 60_000
 
+Pixels = tuple[slice, slice] | tuple[np.ndarray, np.ndarray]
+"""An index of an image's rows and columns."""
+
 
 @dataclass(frozen=True)
 class Window:
@@ -50,7 +53,7 @@ class Window:
     def strided(self) -> tuple[slice, slice]:
         return np.s_[self.top : self.bottom : self.step, self.left : self.right : self.step]
 
-    def worst_pixels(self, badness: np.ndarray) -> Any:
+    def worst_pixels(self, badness: np.ndarray) -> Pixels:
         """An index of each block's worst pixel, given the crop's badness. Striding would hide thin errors."""
         step = self.step
         if step == 1:
@@ -58,10 +61,10 @@ class Window:
         worst = badness[::step, ::step].copy()
         offsets = np.zeros(worst.shape, np.int32)
         for offset in range(1, step * step):
-            rival = badness[offset // step :: step, offset % step :: step]
-            corner = np.s_[: rival.shape[0], : rival.shape[1]]
-            np.copyto(offsets[corner], offset, where=rival > worst[corner])
-            np.maximum(worst[corner], rival, out=worst[corner])
+            candidates = badness[offset // step :: step, offset % step :: step]
+            corner = np.s_[: candidates.shape[0], : candidates.shape[1]]
+            np.copyto(offsets[corner], offset, where=candidates > worst[corner])
+            np.maximum(worst[corner], candidates, out=worst[corner])
         rows, columns = np.arange(worst.shape[0])[:, None], np.arange(worst.shape[1])
         return self.top + rows * step + offsets // step, self.left + columns * step + offsets % step
 

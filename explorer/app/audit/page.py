@@ -1,12 +1,13 @@
 """The Audit page: stepping through images and methods, above the view that suits the data."""
 
 import time
+from functools import partial
 from importlib import import_module
-from typing import Any
 
 import panel as pn
 
 from explorer.app import ui
+from explorer.app.audit.frame import Frame
 from explorer.app.components import Hotkeys, Markup
 from explorer.app.workspace import Workspace
 from explorer.errors import ExplorerError
@@ -22,7 +23,7 @@ class Page:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._shown: tuple = ()
-        self._views: dict[str, Any] = {}
+        self._views: dict[str, Frame] = {}
         self._selects = {name: self._select(name, widest) for name, widest in _WIDEST.items()}
         self._steppers = {"image": self._stepper("image", "← →"), "method": self._stepper("method", "Shift ← →")}
         self._toolbar = ui.box(
@@ -40,10 +41,10 @@ class Page:
 
     def _stepper(self, what: str, keys: str) -> pn.Column:
         back, on = (
-            ui.button(sign, lambda by=by: self._workspace.step(what, by), css_classes=[f"{word}-{what}"])  # type: ignore[misc]
+            ui.button(sign, partial(self._workspace.step, what, by), css_classes=[f"{word}-{what}"])
             for sign, by, word in (("‹", -1, "previous"), ("›", 1, "next"))
         )
-        label = Markup(f'<span class="hint" title="Keys: {keys}">{what.capitalize()}</span>', sizing_mode=None)
+        label = Markup(html.span(what.capitalize(), class_="hint", title=f"Keys: {keys}"), sizing_mode=None)
         return ui.box("joined", label, back, self._selects[what].widget, on, sizing_mode=None)
 
     def _refresh(self) -> None:
@@ -52,7 +53,7 @@ class Page:
         if workspace.page != "audit" or place == self._shown:
             return
         if self._is_slow:
-            self._busy.html = '<p class="busy" role="status">Scoring…</p>'
+            self._busy.html = html.p("Scoring…", class_="busy", role="status")
         start = time.perf_counter()
         with ui.batched(self.layout):
             self._show_choices()
@@ -63,12 +64,12 @@ class Page:
 
     def _show_choices(self) -> None:
         workspace, dataset = self._workspace, self._workspace.current
-        rivals = {f"beside {each}": each for each in dataset.methods if each != workspace.method}
-        options: dict[str, Any] = {
+        others = {f"beside {each}": each for each in dataset.methods if each != workspace.method}
+        options: dict[str, list[str] | dict[str, str]] = {
             "dataset": [each.name for each in workspace.datasets],
             "image": _around([case.name for case in dataset.cases], workspace.image),
             "method": list(dataset.methods),
-            "versus": {"Side by side…": ""} | rivals,
+            "versus": {"Side by side…": ""} | others,
         }
         for name, select in self._selects.items():
             select.show(options[name], getattr(workspace, name))
@@ -78,9 +79,8 @@ class Page:
     def _show_view(self) -> None:
         family = self._workspace.protocol.family
         if family not in self._views:
-            view = self._views[family] = import_module(f"explorer.app.audit.{folder_of(family)}.view").View(
-                self._workspace
-            )
+            module = import_module(f"explorer.app.audit.{folder_of(family)}.view")
+            view = self._views[family] = module.View(self._workspace)
             self.layout.append(view.layout)
             self._toolbar.append(view.controls)
         try:

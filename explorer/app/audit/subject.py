@@ -8,6 +8,8 @@ import numpy as np
 
 from explorer.app.workspace import Workspace
 from explorer.data.formats.decode import is_path
+from explorer.data.masks.grids import fit_scan
+from explorer.data.masks.labels import LabelMap
 from explorer.data.notes import Notice
 from explorer.errors import InputError
 from explorer.evaluation.pairs import CaseReader, nothing_but_void, notices_of
@@ -56,10 +58,21 @@ class Subject:
                 self.problems[method] = str(error)
         self.scores = {method: self.runs[method].scores for method in case.preds if method in self.runs}
 
+    def read_scan(self, grid: LabelMap) -> np.ndarray | None:
+        """A volume's intensities on the GT's grid. If they cannot be read, a notice says why."""
+        try:
+            return None if self.case.image is None else fit_scan(self.case.image, grid, self.protocol.reading)
+        except InputError as error:
+            self.notices.append(Notice(f"The scan is not shown. {error}", warning=True))
+            return None
+
     def notices_of(self, method: str) -> list[Notice]:
+        """Of the method's file, then of its scores. A file that is refused raises its error."""
+        return notices_of(method, self.read(method).notes) + self._run_notices(method)
+
+    def _run_notices(self, method: str) -> list[Notice]:
         found = self.protocol._family.notices(self.runs[method]) if method in self.runs else []
-        own = [Notice(f"{method}: {notice.text}", notice.warning) for notice in found]
-        return notices_of(method, self.read(method).notes) + own
+        return [Notice(f"{method}: {notice.text}", notice.warning) for notice in found]
 
     def is_of(self, workspace: Workspace) -> bool:
         return self.case is workspace.case and self.protocol == workspace.settled

@@ -5,7 +5,7 @@ from bokeh import models
 
 from explorer.metrics.classes.calibration import Reliability
 from explorer.plots import colours
-from explorer.plots.charts.look import chart
+from explorer.plots.charts.look import chart, tooltip
 
 _COLUMNS = ("left", "right", "confidence", "observed", "count")
 
@@ -23,7 +23,7 @@ class ReliabilityDiagram:
         plot.line([0, 1], [0, 1], color=colours.AXIS, line_dash="dashed")
         plot.segment("confidence", "observed", "confidence", "confidence", source=source, color=colours.PRED, width=3)
         plot.scatter("confidence", "confidence", source=source, color=colours.PRED, size=7)
-        tip = '<div style="color:#1c2330">@count images<br>stated @confidence{0.000}, right @observed{0.000}</div>'
+        tip = tooltip("@count images", "stated @confidence{0.000}, right @observed{0.000}")
         plot.add_tools(models.HoverTool(tooltips=tip, renderers=[bars], visible=False))
 
     def show(self, bins: Reliability) -> None:

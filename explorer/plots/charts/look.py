@@ -4,6 +4,7 @@ from typing import Any
 
 from bokeh import models
 from bokeh.plotting import figure
+from markupsafe import Markup
 
 from explorer.plots.colours import AXIS, GRID
 
@@ -29,3 +30,9 @@ def styled(plot: figure) -> figure:
 def plain_text(text: str) -> models.PlainText:
     """A label that Bokeh will not read as TeX, whatever a name holds."""
     return models.PlainText(text)
+
+
+def tooltip(title: str, *lines: str, style: str = "") -> str:
+    """A hover's template. Bokeh's box is light in both themes, so its text is always dark."""
+    body = Markup("<br>").join(lines)
+    return str(Markup('<div style="color:#1c2330;{}"><b>{}</b><br>{}</div>').format(style, title, body))

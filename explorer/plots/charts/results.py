@@ -9,7 +9,7 @@ from bokeh import models
 from bokeh.plotting import figure
 
 from explorer.plots.charts.curves import Curve, points_of
-from explorer.plots.charts.look import chart, plain_text
+from explorer.plots.charts.look import chart, plain_text, tooltip
 from explorer.plots.colours import AXIS, series_colour, series_dash
 
 
@@ -45,9 +45,7 @@ _ZOOMABLE: dict[str, Any] = {"tools": "box_zoom,reset", "toolbar_location": "abo
 
 
 def _hover(title: str, *lines: str) -> models.HoverTool:
-    return models.HoverTool(
-        tooltips=f'<div style="color:#1c2330"><b>{title}</b><br>{"<br>".join(lines)}</div>', visible=False
-    )
+    return models.HoverTool(tooltips=tooltip(title, *lines), visible=False)
 
 
 def _rows_chart(labels: Sequence[str], x_label: str) -> figure:

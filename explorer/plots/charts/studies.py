@@ -4,7 +4,6 @@ HoloViews takes seconds to load, so import this module only when there is someth
 """
 
 from collections.abc import Mapping
-from typing import Any
 
 import holoviews as hv
 import holoviews.plotting.bokeh
@@ -13,7 +12,7 @@ import pandas as pd
 from bokeh import models
 from bokeh.plotting import figure
 
-from explorer.plots.charts.look import plain_text, styled
+from explorer.plots.charts.look import plain_text, styled, tooltip
 from explorer.plots.colours import AXIS, series_colour, series_dash
 from explorer.plots.turns import one_at_a_time
 
@@ -82,6 +81,5 @@ def _rendered(overlay: hv.Overlay, axes: tuple[str, str], height: int) -> figure
     return plot
 
 
-def _hover(renderers: list[Any], line: str) -> models.HoverTool:
-    tip = f'<div style="color:#1c2330"><b>@name</b><br>{line}</div>'
-    return models.HoverTool(tooltips=tip, renderers=renderers, visible=False)
+def _hover(renderers: list[models.GlyphRenderer], line: str) -> models.HoverTool:
+    return models.HoverTool(tooltips=tooltip("@name", line), renderers=renderers, visible=False)

@@ -1,6 +1,6 @@
 """A grey map's evidence as arrays for the image panels."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair
 from explorer.metrics.maps.weighted import weighted_evidence
 from explorer.plots import colours
-from explorer.plots.window import Window
+from explorer.plots.window import Pixels, Window
 
 # A pixel's code is the number of thresholds that it passes, plus STRIDE on the GT's foreground.
 STRIDE = 272
@@ -34,7 +34,7 @@ ERROR_MAPS = {
 }
 
 
-def shown_pixels(pair: MapPair, window: Window) -> Any:
+def shown_pixels(pair: MapPair, window: Window) -> Pixels:
     """The index of the pixels to send: the window, or each block's worst if that is too many."""
     if window.step == 1:
         return window.crop
@@ -43,7 +43,7 @@ def shown_pixels(pair: MapPair, window: Window) -> Any:
     return window.worst_pixels(np.where(pair.truth.mask[window.crop], high - levels, levels - low))
 
 
-def codes(pair: MapPair, pixels: Any, thresholds: np.ndarray, options: Conventions) -> np.ndarray:
+def codes(pair: MapPair, pixels: Pixels, thresholds: np.ndarray, options: Conventions) -> np.ndarray:
     passed = thresholds.searchsorted(pair.values(pixels), "left" if options.compare == ">" else "right")
     code = (passed + STRIDE * pair.truth.mask[pixels]).astype(np.uint16)
     if pair.truth.ignored is not None:
@@ -63,7 +63,7 @@ def sweep_columns(pair: MapPair, thresholds: np.ndarray, options: Conventions) -
     return {"threshold": thresholds, **{name: count.astype(float) for name, count in vars(counts).items()}, **curves}
 
 
-def error_values(name: str, pair: MapPair, pixels: Any, cut: float, options: Conventions) -> np.ndarray:
+def error_values(name: str, pair: MapPair, pixels: Pixels, cut: float, options: Conventions) -> np.ndarray:
     if name == "Weighted F":
         return weighted_evidence(pair).error[pixels]
     if name == "Alignment":
@@ -75,10 +75,11 @@ def error_values(name: str, pair: MapPair, pixels: Any, cut: float, options: Con
     return signed if name == "Signed" else np.abs(signed)
 
 
-def kind_codes(kinds: np.ndarray, pair: MapPair, pixels: Any) -> np.ndarray:
+def kind_codes(kinds: np.ndarray, pair: MapPair, pixels: Pixels) -> np.ndarray:
     """Kinds, with low confidence spread over shades so that faint haze looks faint."""
+    shown = kinds[pixels]
     shade = np.minimum(np.abs(signed_error(pair, pixels)) * 2 * _SHADES, _SHADES - 1).astype(np.uint8)
-    return kinds[pixels] + shade * (kinds[pixels] == ErrorKind.LOW_CONFIDENCE.value)
+    return np.where(shown == ErrorKind.LOW_CONFIDENCE.value, shown + shade, shown)
 
 
 KIND_PALETTE = [colours.TN, *colours.KINDS[:-1], *colours.ramp("#1b1f29", colours.KINDS[-1], steps=_SHADES)]

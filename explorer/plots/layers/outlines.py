@@ -13,7 +13,6 @@ from explorer.metrics.edges.bsds import EdgeMatch
 from explorer.metrics.parcels.objects import ParcelEvidence, ParcelFault
 from explorer.plots import colours
 
-CLEAR = "#00000000"
 NODATA = (colours.IGNORED, "Nodata")
 
 
@@ -25,7 +24,7 @@ class Key(NamedTuple):
 
     @classmethod
     def of(cls, nothing: str, *entries: tuple[str, str]) -> "Key":
-        return cls(*zip((CLEAR, nothing), NODATA, *entries, strict=True))
+        return cls(*zip((colours.CLEAR, nothing), NODATA, *entries, strict=True))
 
     @property
     def legend(self) -> list[tuple[str, str]]:
@@ -83,7 +82,7 @@ def apart(labels: np.ndarray) -> np.ndarray:
 
 def parcel_codes(parcels: Objects, codes: np.ndarray, void: np.ndarray | None) -> np.ndarray:
     """An image from one code for each parcel."""
-    image = np.append(0, codes).astype(np.uint8)[parcels.labels] * apart(parcels.labels)
+    image = np.where(apart(parcels.labels), np.append(0, codes).astype(np.uint8)[parcels.labels], 0)
     return image if void is None else np.maximum(image, void)
 
 
@@ -93,9 +92,3 @@ def fault_codes(evidence: ParcelEvidence, faults: Sequence[ParcelFault], void: n
         codes, labels = (true, fault.gt) if fault.kind == "missed" else (found, fault.pred)
         codes[list(labels)] = FAULTS.colours.index(FAULT_COLOURS[fault.kind])
     return np.maximum(parcel_codes(evidence.pred, found[1:], void), parcel_codes(evidence.gt, true[1:], None))
-
-
-def painted(codes: np.ndarray, key: Key, photo: np.ndarray | None) -> np.ndarray:
-    """Codes as 8-bit RGB, over the dimmed photo."""
-    table = colours.rgb_table((colours.TN, *key.colours[1:]))
-    return table[codes] if photo is None else np.where(codes[..., None] > 0, table[codes], photo // 3)

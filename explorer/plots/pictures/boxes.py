@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 from explorer.data.datasets.dataset import Case
 from explorer.metrics.boxes.pair import BoxPair
 from explorer.plots import colours
+from explorer.plots.overlay import overlay
 from explorer.plots.pictures.thumbnails import Pictures, photo_of
 from explorer.protocols.family import Reference
 from explorer.protocols.protocol import Protocol
@@ -30,11 +31,11 @@ def pictures(case: Case, reference: Reference, pair: BoxPair, protocol: Protocol
     photo = photo_of(case, (height, width), protocol)
 
     def drawn(*layers: tuple[Iterable, str]) -> np.ndarray:
-        image = Image.new("RGB", (width, height), colours.TN) if photo is None else Image.fromarray(photo // 2)
+        image = Image.new("RGBA", (width, height))
         for corners, colour in layers:
             for box in corners:
                 ImageDraw.Draw(image).rectangle((box * scale).clip(-9, 2 * _SIDE).tolist(), outline=colour, width=4)
-        return np.asarray(image)
+        return overlay(np.asarray(image), photo)
 
     pred, gt = pair.pred.corners, pair.gt.corners
     hits, false = pred[view.pairs[:, 0]], pred[view.false]

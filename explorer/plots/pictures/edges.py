@@ -5,6 +5,7 @@ from explorer.metrics.edges.entries import EdgePair
 from explorer.metrics.maps.pair import full_scale
 from explorer.metrics.parcels.pair import RidgePair
 from explorer.plots.layers import outlines as layers
+from explorer.plots.overlay import overlay, painted
 from explorer.plots.pictures.thumbnails import Pictures, grey, photo_of
 from explorer.protocols.family import Reference
 from explorer.protocols.protocol import Protocol
@@ -16,4 +17,4 @@ def pictures(case: Case, reference: Reference, pair: EdgePair | RidgePair, proto
     photo = photo_of(case, reference.shape, protocol)
     codes = layers.match_codes(pair.matched_at(pair.good_threshold()), pair.void)
     truth, pred = grey(pair.gt > 0), grey(pair.pred / full_scale(pair.pred))
-    return Pictures(photo, truth, pred, layers.painted(codes, layers.MATCHES, photo))
+    return Pictures(photo, truth, pred, overlay(painted(codes, layers.MATCHES.colours), photo, brightness=1 / 3))

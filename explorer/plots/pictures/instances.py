@@ -9,9 +9,10 @@ from explorer.data.masks.labels import LabelMap
 from explorer.data.masks.resize import resize_nearest
 from explorer.metrics.instances.pair import InstancePair
 from explorer.plots import colours
-from explorer.plots.layers.matches import CLEAR, UNCOUNTED, Layers, as_pictures, hues, outlined, painted
+from explorer.plots.layers.matches import UNCOUNTED, Layers, hues, outlined
 from explorer.plots.layers.planes import Plane, planes_of
-from explorer.plots.pictures.thumbnails import Pictures, photo_of
+from explorer.plots.overlay import painted
+from explorer.plots.pictures.thumbnails import Pictures, photo_of, pictures_from
 from explorer.protocols.family import Reference
 from explorer.protocols.protocol import Protocol
 
@@ -35,7 +36,7 @@ def instance_layers(pair: InstancePair, pred: np.ndarray, gt: np.ndarray) -> Lay
     partner[rows + 1] = columns + 1
     false, missed = np.isin(pred, found.false + 1), np.isin(gt, found.missed + 1)
     cases = [false & missed, missed, false, partner[pred] == gt, (partner[pred] > 0) | (gt > 0)]
-    outcome = painted(np.select(cases, [5, 4, 3, 1, 2]), [CLEAR, *(colour for colour, _ in LEGEND)], 0.85)
+    outcome = painted(np.select(cases, [5, 4, 3, 1, 2]), [colours.CLEAR, *(colour for colour, _ in LEGEND)], 0.85)
     return Layers(outlined(gt, gt_tints), outlined(pred, pred_tints), outcome)
 
 
@@ -71,7 +72,7 @@ def worst_slice(pair: InstancePair, plane: Plane) -> int:
 def pictures(case: Case, reference: Reference, pair: InstancePair, protocol: Protocol) -> Pictures:
     pred, gt = pair.pred.labels, pair.gt.labels
     if gt.ndim == 2:
-        return as_pictures(instance_layers(pair, pred, gt), photo_of(case, gt.shape, protocol))
+        return pictures_from(instance_layers(pair, pred, gt), photo_of(case, gt.shape, protocol))
     section = sections_of(reference.truth.labels)[0]
     index = worst_slice(pair, section.plane)
-    return as_pictures(instance_layers(pair, section.cut(pred, index), section.cut(gt, index)), None)
+    return pictures_from(instance_layers(pair, section.cut(pred, index), section.cut(gt, index)), None)

@@ -9,7 +9,7 @@ from explorer.data.masks.resize import resize_nearest
 from explorer.metrics.labels.pair import LabelPair
 from explorer.plots import colours
 from explorer.plots.layers.planes import planes_of
-from explorer.plots.pictures.thumbnails import Pictures, over_photo, photo_of
+from explorer.plots.pictures.thumbnails import Pictures, outcome_picture, photo_of
 from explorer.protocols.family import Reference
 from explorer.protocols.protocol import Protocol
 
@@ -38,8 +38,7 @@ def pictures(case: Case, reference: Reference, pair: LabelPair, protocol: Protoc
     else:
         photo = photo_of(case, gt.shape, protocol)
     tints = label_colours(pair) | {0: colours.TN}
-    outcome = _painted(outcome_codes(pred, gt), dict(enumerate(OUTCOMES)))
-    outcome = over_photo(outcome, (pred != 0) | (gt != 0), photo)
+    outcome = outcome_picture(outcome_codes(pred, gt), LEGEND, photo)
     return Pictures(photo, _painted(gt, tints), _painted(pred, tints), outcome)
 
 

@@ -1,5 +1,7 @@
 """Thumbnails of a grey map."""
 
+import numpy as np
+
 from explorer.data.datasets.dataset import Case
 from explorer.metrics.maps.pair import MapPair
 from explorer.plots.pictures.thumbnails import OUTCOME_LEGEND, Pictures, grey, outcome_picture, photo_of
@@ -13,4 +15,5 @@ def pictures(case: Case, reference: Reference, pair: MapPair, protocol: Protocol
     options, truth = protocol.conventions, pair.truth.mask
     predicted = pair.predicted(pair.cut(options.threshold), strict=options.compare == ">")
     photo = photo_of(case, reference.shape, protocol)
-    return Pictures(photo, grey(truth), grey(pair.values()), outcome_picture(predicted, truth, photo))
+    codes = np.select([predicted & truth, predicted, truth], [1, 2, 3])
+    return Pictures(photo, grey(truth), grey(pair.values()), outcome_picture(codes, LEGEND, photo))

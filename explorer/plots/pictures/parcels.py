@@ -3,6 +3,7 @@
 from explorer.data.datasets.dataset import Case
 from explorer.metrics.parcels.pair import ParcelPair
 from explorer.plots.layers import outlines as layers
+from explorer.plots.overlay import overlay, painted
 from explorer.plots.pictures.thumbnails import Pictures, grey, photo_of
 from explorer.protocols.family import Reference
 from explorer.protocols.protocol import Protocol
@@ -12,5 +13,6 @@ LEGEND = layers.FAULTS.legend
 
 def pictures(case: Case, reference: Reference, pair: ParcelPair, protocol: Protocol) -> Pictures:
     photo = photo_of(case, reference.shape, protocol)
-    outcome = layers.painted(layers.fault_codes(pair.parcels, pair.parcels.faults(), pair.void), layers.FAULTS, photo)
+    codes = layers.fault_codes(pair.parcels, pair.parcels.faults(), pair.void)
+    outcome = overlay(painted(codes, layers.FAULTS.colours), photo, brightness=1 / 3)
     return Pictures(photo, grey(layers.apart(pair.gt)), grey(layers.apart(pair.pred)), outcome)

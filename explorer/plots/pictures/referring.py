@@ -1,7 +1,6 @@
 """A question's targets and predicted masks as pictures."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
@@ -9,8 +8,10 @@ from explorer.data.datasets.dataset import Case
 from explorer.metrics.referring.entries import ReferringPair
 from explorer.metrics.referring.targets import foreground
 from explorer.plots import colours
-from explorer.plots.layers.matches import CLEAR, UNCOUNTED, Layers, as_pictures, hues, outlined, painted
-from explorer.plots.pictures.thumbnails import OUTCOME_LEGEND, Pictures, photo_of
+from explorer.plots.layers.matches import UNCOUNTED, Layers, hues, outlined
+from explorer.plots.overlay import painted
+from explorer.plots.pictures.thumbnails import OUTCOME_LEGEND, Pictures, photo_of, pictures_from
+from explorer.plots.window import Pixels
 from explorer.protocols.family import Reference
 from explorer.protocols.protocol import Protocol
 
@@ -27,7 +28,7 @@ def tints_of(pair: ReferringPair) -> np.ndarray:
     return np.where(rows < 0, colours.FN, np.where(columns < 0, colours.FP, hues(columns)))
 
 
-def masks_of(pair: ReferringPair, match: int, pixels: Any = ...) -> tuple[np.ndarray, np.ndarray]:
+def masks_of(pair: ReferringPair, match: int, pixels: Pixels = np.s_[:, :]) -> tuple[np.ndarray, np.ndarray]:
     """A pair's predicted mask and target, as they are counted."""
     (row, column), blank = pair.evidence.pairs[match], np.broadcast_to(False, shape_of(pair))[pixels]
     pred = foreground(list(pair.maps.values())[row][pixels]) if row >= 0 else blank
@@ -37,7 +38,7 @@ def masks_of(pair: ReferringPair, match: int, pixels: Any = ...) -> tuple[np.nda
 
 
 def target_layers(
-    pair: ReferringPair, matches: Iterable[int], pixels: Any = ...
+    pair: ReferringPair, matches: Iterable[int], pixels: Pixels = np.s_[:, :]
 ) -> tuple[Layers, np.ndarray, np.ndarray]:
     """The layers, and each pixel's predicted and true pair from 1. Where masks overlap, errors lie on top."""
     preds, gts, outcome = np.zeros((3, *np.broadcast_to(False, shape_of(pair))[pixels].shape), np.int32)
@@ -46,10 +47,10 @@ def target_layers(
         preds[pred] = gts[gt] = match + 1
         outcome[pred & gt & (outcome == 0)] = 1 if pair.evidence.credit[match] else 4
         outcome[pred & ~gt], outcome[gt & ~pred] = 2, 3
-    tints, marks = tints_of(pair), painted(outcome, [CLEAR, *(colour for colour, _ in LEGEND)], 0.85)
+    tints, marks = tints_of(pair), painted(outcome, [colours.CLEAR, *(colour for colour, _ in LEGEND)], 0.85)
     return Layers(outlined(gts, tints), outlined(preds, tints), marks), preds, gts
 
 
 def pictures(case: Case, reference: Reference, pair: ReferringPair, protocol: Protocol) -> Pictures:
     layers = target_layers(pair, range(len(pair.evidence.pairs)))[0]
-    return as_pictures(layers, photo_of(case, shape_of(pair), protocol))
+    return pictures_from(layers, photo_of(case, shape_of(pair), protocol))

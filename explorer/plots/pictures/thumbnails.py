@@ -1,4 +1,4 @@
-"""Small pictures of a case, for galleries and grids. `<family>_pictures` paints each family's."""
+"""Small pictures of a case, for galleries and grids. The module named for a family paints its own."""
 
 import base64
 import io
@@ -15,6 +15,8 @@ from explorer.data.masks.photo import read_photo
 from explorer.evaluation.pairs import CaseReader, mask_check
 from explorer.metrics.catalogue import folder_of
 from explorer.plots import colours
+from explorer.plots.layers.matches import Layers
+from explorer.plots.overlay import overlay, painted
 from explorer.protocols.protocol import Protocol
 
 OUTCOME_LEGEND = ((colours.TP, "Found"), (colours.FP, "False alarm"), (colours.FN, "Missed"))
@@ -52,17 +54,14 @@ def grey(values: np.ndarray) -> np.ndarray:
     return np.rint(255.0 * values).astype(np.uint8)
 
 
-def outcome_picture(predicted: np.ndarray, truth: np.ndarray, photo: np.ndarray | None = None) -> np.ndarray:
-    table = colours.rgb_table((colours.TN, colours.FP, colours.FN, colours.TP))
-    painted = table[predicted + 2 * truth.astype(np.uint8)]
-    return over_photo(painted, predicted | truth, photo)
+def outcome_picture(codes: np.ndarray, legend: Sequence[tuple[str, str]], photo: np.ndarray | None) -> np.ndarray:
+    """Code i + 1 in the legend's colour i. A photo shows through the paint."""
+    palette = [colours.CLEAR, *(colour for colour, _ in legend)]
+    return overlay(painted(codes, palette, 1 if photo is None else 0.8), photo)
 
 
-def over_photo(painted: np.ndarray, where: np.ndarray, photo: np.ndarray | None) -> np.ndarray:
-    """The paint shows in some pixels, on the dimmed photo if there is one."""
-    if photo is None:
-        return painted
-    return np.where(where[..., None], painted // 4 * 3 + photo // 4, photo // 2)
+def pictures_from(layers: Layers, photo: np.ndarray | None) -> Pictures:
+    return Pictures(photo, overlay(layers.truth), overlay(layers.pred), overlay(layers.outcome, photo))
 
 
 def shrunk(pixels: np.ndarray, side: int) -> Image.Image:

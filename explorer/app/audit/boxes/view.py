@@ -1,230 +1,33 @@
-"""The Audit view for detections: matches, misses and false detections under a score slider."""
+"""The Audit view for detections, with the score slider that the methods share."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-import param
-from bokeh import models
 
 from explorer.app import ui
-from explorer.app.audit.panels.match_list import MOST_OF_A_KIND, Entry, match_table
-from explorer.app.audit.subject import Subject
-from explorer.app.audit.view import FamilyView
-from explorer.app.components import Markup
+from explorer.app.audit.boxes.panels import BoxPanels, Settings
+from explorer.app.audit.frame import Frame
 from explorer.app.workspace import Workspace
-from explorer.metrics.boxes.matching import DetectionView
-from explorer.metrics.boxes.pair import BoxPair
-from explorer.metrics.objects.coco_masks import decoded
-from explorer.plots import colours, stage
-from explorer.plots.layers.matches import UNCOUNTED
-from explorer.plots.pictures.boxes import LEGEND, shape_of
-from explorer.plots.window import Window, packed_rgba
-from explorer.report import html
-
-_SIDES = ("left", "top", "right", "bottom")
-_MOST_CAPTIONS = 16
-# Below this overlap, a detection is not taken to be about the object at all.
-_NEAR = 0.1
 
 
-class Settings(param.Parameterized):
-    score = param.Number(0, softbounds=(0, 1), step=0.01)
-
-
-class View(FamilyView):
+class View(Frame[BoxPanels]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._settings, self._options = Settings(), None
+        self._settings.param.watch(lambda _: self.update(BoxPanels.draw), "score")
         self._slider = ui.slider(self._settings, "score", "Lowest score shown")
         self.controls = ui.box("joined wide", self._slider)
 
-    def panels_for(self, subject: Subject) -> Any:
+    def new_panels(self, *, first: bool) -> BoxPanels:
+        return BoxPanels(self._settings)
+
+    def show_shared(self) -> None:
+        subject = self.subject
         if subject.protocol.conventions != self._options:
             self._options = subject.protocol.conventions
             self._settings.score = subject.protocol.conventions.min_score or 0
-        scores = np.concatenate([[0, 1], *(subject.read(method).pair.pred.scores for method in subject.scores)])
-        low, high, old = math.floor(scores.min()), math.ceil(scores.max()), self._slider.start
+        stated = np.concatenate([[0, 1], *(subject.read(method).pair.pred.scores for method in subject.scores)])
+        low, high, old = math.floor(stated.min()), math.ceil(stated.max()), self._slider.start
         self._slider.param.update(start=low, end=high, step=(high - low) / 100)
         score = self._settings.score
         self._settings.score = low if score == old else min(max(score, low), high)
-        return self._new_panels
-
-    def _new_panels(self) -> "BoxPanels":
-        return BoxPanels(self._settings)
-
-
-class BoxPanels:
-    """A row's key is the positions of its detection and true box; -1 is none."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._settings, self._chosen = settings, ""
-        self._stage, self._photo, self._outline = (
-            stage.Stage(self._draw_photo),
-            stage.image_source(),
-            stage.line_source(),
-        )
-        self._frame = models.BoxAnnotation(fill_color=colours.AXIS, fill_alpha=0.12, line_alpha=0, level="image")
-        self._boxes = {name: models.ColumnDataSource(_columns([]), name=name) for name in ("true", "found", "chosen")}
-        self._title, self._counts = Markup(), Markup(css_classes=["counts"])
-        self._list_title, self._table = Markup(), Markup(on_key=self._choose, css_classes=["objects"])
-        legend = html.legend([*LEGEND, (colours.GT, "Matched GT, dashed"), (UNCOUNTED, "Not counted")])
-        self.layout = ui.box(
-            "halves",
-            ui.box("card", self._title, ui.well(self._plot()), legend),
-            ui.box("card", self._list_title, self._counts, self._table),
-        )
-        settings.param.watch(lambda _: self._draw(), "score")
-
-    def _plot(self) -> Any:
-        plot = self._stage.panel("detections")
-        stage.draw_image(plot, self._photo, global_alpha=0.7)
-        plot.add_layout(self._frame)
-        frame = {side: side for side in _SIDES} | {"fill_color": "colour", "line_color": "colour"}
-        self._drawn = [
-            plot.quad(**frame, source=self._boxes["true"], fill_alpha="fill", line_width="width", line_dash="dashed"),
-            plot.quad(**frame, source=self._boxes["found"], fill_alpha=0, line_width="width"),
-        ]
-        plot.quad(**frame, source=self._boxes["chosen"], fill_alpha=0.08, line_width=2.5)
-        plot.line(source=self._outline, line_color=colours.HIGHLIGHT, line_width=1.5)
-        look = {"text_font": {"value": "system-ui"}, "text_font_size": "11px", "text_color": colours.TN, "padding": 2}
-        for name, side in (("true", "bottom"), ("found", "top"), ("chosen", "top")):
-            look |= {"background_fill_color": "colour", "background_fill_alpha": "tag", "text_baseline": side}
-            plot.text("left", side, "caption", source=self._boxes[name], **look)
-        plot.add_tools(models.HoverTool(renderers=self._drawn, tooltips="@about"))
-        return plot
-
-    def show(self, subject: Subject, method: str) -> None:
-        self._subject, self._chosen = subject, ""
-        self._pair: BoxPair = subject.read(method).pair
-        shape = shape_of(self._pair)
-        self._title.show(html.heading("Detections", method))
-        self._list_title.show(html.heading("Matches", f"{_rule(self._pair)}; click one to find it"))
-        self._frame.update(left=0, right=shape[1], top=0, bottom=shape[0], visible=subject.photo is None)
-        self._stage.show(shape)
-        self._draw_photo()
-        self._draw()
-
-    def _draw_photo(self) -> None:
-        window, photo = self._stage.window, self._subject.photo
-        if photo is None:
-            stage.clear(self._photo)
-        else:
-            self._photo.data = window.placed(packed_rgba(photo[window.strided]))
-
-    def _draw(self) -> None:
-        pair, view = self._pair, self._pair.at(self._settings.score)
-        hits, found = view.pairs.T
-        spare = np.flatnonzero(~pair.evidence.gt_counted)
-        true = [(spare, UNCOUNTED, "not counted"), (found, colours.GT, "matched"), (view.missed, colours.FN, "missed")]
-        shown = [
-            (view.ignored, UNCOUNTED, "not counted"),
-            (view.false, colours.FP, "false"),
-            (hits, colours.TP, "matched"),
-        ]
-        tp, fp, fn = len(hits), len(view.false), len(view.missed)
-        entries = list(_listed(pair, view))
-        self._chosen = self._chosen if any(entry.key == self._chosen for entry in entries) else ""
-        captions = tp + fp + fn <= _MOST_CAPTIONS and not self._chosen
-        headings = ["Class", "Remark", "Score", _fit_name(pair)]
-        boxes = {
-            "true": [_box(pair, -1, at, tint, word, captions) for each, tint, word in true for at in each.tolist()],
-            "found": [_box(pair, at, -1, tint, word, captions) for each, tint, word in shown for at in each.tolist()],
-        }
-        with ui.batched(self.layout):
-            for name, rows in boxes.items():
-                self._boxes[name].data = _columns(rows)
-            counts = {"Matched": tp, "False": fp, "Missed": fn}
-            self._counts.show(html.tiles((f"<span>{name}</span>", f"{count:,}", "") for name, count in counts.items()))
-            total = tp + fp + fn + len(view.ignored)
-            self._table.show(match_table(headings, entries, self._chosen, total=total, words=2))
-            self._mark()
-
-    def _chosen_sides(self) -> list[tuple[int, int]]:
-        row, column = map(int, (self._chosen or "-1 -1").split())
-        return [each for each in ((row, -1), (-1, column)) if max(each) >= 0]
-
-    def _mark(self) -> None:
-        pair, sides = self._pair, self._chosen_sides()
-        self._boxes["chosen"].data = _columns(
-            [_box(pair, *each, colours.HIGHLIGHT, "", each == sides[0]) for each in sides]
-        )
-        for renderer in self._drawn:
-            renderer.glyph.line_alpha = 0.35 if sides else 1
-        lines = [np.zeros((2, 0))]
-        for row, column in sides:
-            if outlines := (pair.pred if row >= 0 else pair.gt).segmentations:
-                mask = decoded(outlines[max(row, column)])
-                window = Window.whole(mask.shape)
-                lines.append(np.array(list(window.outline(mask[window.strided]).values())))
-        self._outline.data = dict(zip("xy", np.concatenate(lines, axis=1), strict=True))
-
-    def _choose(self, key: str) -> None:
-        self._chosen = "" if key == self._chosen else key
-        with ui.batched(self.layout):
-            self._draw()
-            left, top, right, bottom = (self._boxes["chosen"].data[side] for side in _SIDES)
-            room = max(max(right) - min(left), max(bottom) - min(top)) / 2 if left else 0
-            box = left and [min(top) - room, max(bottom) + room, min(left) - room, max(right) + room]
-            self._stage.zoom_to([round(each) for each in box] or None)
-            self._draw_photo()
-
-
-def _box(pair: BoxPair, row: int, column: int, colour: str, outcome: str, captioned: bool) -> tuple:
-    boxes, at = (pair.pred, row) if row >= 0 else (pair.gt, column)
-    name = f"{boxes.classes[at]} {boxes.scores[at]:.2f}" if row >= 0 else str(boxes.classes[at])
-    counts = outcome in ("missed", "") or (row >= 0 and outcome != "not counted")
-    about = f"{'Detection' if row >= 0 else 'GT'}: {name}, {outcome}"
-    caption, width = name * (captioned and counts), 2.2 if counts else 1.6
-    return (*boxes.corners[at].tolist(), colour, caption, 0.9 * bool(caption), about, width, 0.2 * counts)
-
-
-def _columns(boxes: list[tuple]) -> dict[str, list]:
-    names = (*_SIDES, "colour", "caption", "tag", "about", "width", "fill")
-    return {name: [box[index] for box in boxes] for index, name in enumerate(names)}
-
-
-def _fit_name(pair: BoxPair) -> str:
-    return {"box": "IoU", "mask": "Mask IoU", "ior": "IoR"}.get(pair.options.localisation, "Distance")
-
-
-def _rule(pair: BoxPair) -> str:
-    options = pair.options
-    if options.localisation == "centre":
-        return f"centres within {options.distance:g} pixels"
-    return options.localisation.replace("-", " ") if options.by_position else f"{_fit_name(pair)} ≥ {options.overlap:g}"
-
-
-def _listed(pair: BoxPair, view: DetectionView) -> Iterator[Entry]:
-    pred, partners = pair.pred, dict(view.pairs.tolist())
-    fit = "{:.1f}" if pair.options.by_position else "{:.3f}"
-    for column in view.missed[:MOST_OF_A_KIND]:
-        yield Entry(f"-1 {column}", colours.FN, "Missed", [str(pair.gt.classes[column]), "", "–", "–"])
-    kinds = (
-        (view.false, colours.FP, "False"),
-        (view.pairs[:, 0], colours.TP, "Matched"),
-        (view.ignored, UNCOUNTED, "Not counted"),
-    )
-    for rows, colour, outcome in kinds:
-        for row in rows[np.argsort(-pred.scores[rows], kind="stable")][:MOST_OF_A_KIND].tolist():
-            column = partners.get(row, -1)
-            remark, nearest = _why_false(pair, row) if outcome == "False" else ("", column)
-            value = fit.format(pair.fits[row, nearest]) if nearest >= 0 else "–"
-            yield Entry(
-                f"{row} {column}", colour, outcome, [str(pred.classes[row]), remark, f"{pred.scores[row]:.3f}", value]
-            )
-
-
-def _why_false(pair: BoxPair, row: int) -> tuple[str, int]:
-    """The likely cause, and the true box that it is about."""
-    if not len(pair.gt):
-        return "no object there", -1
-    options, merits = pair.options, pair.merits[row]
-    if merits.max() >= (0 if options.by_position else options.overlap):
-        return "its object is taken", int(merits.argmax())
-    if options.by_position:
-        return "none of its class in reach", -1
-    if pair.fits[row].max() >= options.overlap:
-        return f"wrong class: it is {pair.gt.classes[pair.fits[row].argmax()]}", int(pair.fits[row].argmax())
-    return ("too little overlap", int(merits.argmax())) if merits.max() >= _NEAR else ("no such object there", -1)

@@ -67,12 +67,10 @@ class Distances(param.Parameterized):
         self._slider.param.update(end=float(math.ceil(max(self.reach, 2 * tolerance))), label=f"Tolerance, {self.unit}")
         marks = []
         for convention, (colour, library) in _HD95.items():
-            value = self._marks[convention].location = (elements if convention == "area-weighted" else voxels).hd95(
-                convention
-            )
-            marks.append(
-                (colour, f"HD95 {value:.2f} {convention} ({library}{', in use' * (convention == options.hd95)})")
-            )
+            value = (elements if convention == "area-weighted" else voxels).hd95(convention)
+            self._marks[convention].location = value
+            source = f"{library}, in use" if convention == options.hd95 else library
+            marks.append((colour, f"HD95 {value:.2f} {convention} ({source})"))
         sides = (colours.PRED, "From the prediction"), (colours.FN, "From the GT"), (colours.GRID, "Within tolerance")
         self._legend.show(html.legend(sides) + html.legend(marks, stroke=True))
         self._follow()
@@ -92,7 +90,7 @@ class Distances(param.Parameterized):
         if self._scored is not None:
             with ui.batched(self.layout):
                 self._within.right = self.tolerance
-                self._nsd.show(f'<p class="lead">NSD <b>{self._scored.nsd(self.tolerance):.4f}</b></p>')
+                self._nsd.show(html.p("NSD ", html.b(f"{self._scored.nsd(self.tolerance):.4f}"), class_="lead"))
 
     def legend(self) -> str:
         return html.ramp_legend(colours.DISTANCE, "0", f"{self.reach:.1f} {self.unit} apart") if self.voxels else ""

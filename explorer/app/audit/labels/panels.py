@@ -3,6 +3,7 @@
 import numpy as np
 import param
 from bokeh import models
+from bokeh.plotting import figure
 
 from explorer.app import ui
 from explorer.app.audit.labels import tables as label_tables
@@ -11,10 +12,8 @@ from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup
 from explorer.plots import colours, stage
 from explorer.plots.pictures.labels import LEGEND, OUTCOMES, label_colours, outcome_codes, positions
-from explorer.plots.window import packed_rgba
 from explorer.report import html
 
-_CLEAR = "#00000000"
 _DESCRIBE = "return `GT ${names.data.name[at(gt)]}, predicted ${names.data.name[at(pred)]}`"
 _VOID, _PICKED = len(OUTCOMES), len(OUTCOMES) + 1
 
@@ -25,15 +24,12 @@ class LabelPanels(param.Parameterized):
     def __init__(self) -> None:
         super().__init__()
         self._stage = stage.Stage(self._window_moved)
-        self._sources = {name: stage.image_source() for name in ("photo", "grey", "gt", "pred", "outcome")}
-        self._names, self._mapper = models.ColumnDataSource({"name": []}), stage.indexed([_CLEAR])
+        self._sources = {name: stage.image_source() for name in ("grey", "gt", "pred", "outcome")}
+        self._names, self._mapper = models.ColumnDataSource({"name": []}), stage.indexed([colours.CLEAR])
         self._rim = models.ColumnDataSource({"x": [], "y": [], "share": []})
         self._hidden, self._class, self._cell = {0}, "", ""
         self._titles, self._toggles = [Markup() for _ in range(3)], Markup(on_key=self._toggle)
-        self._table, self._matrix = (
-            Markup(on_key=self._choose_class),
-            Markup(on_key=self._choose_cell, css_classes=["matrix"]),
-        )
+        self._tables = label_tables.ClassTables("pixels", "see its errors alone", self._choose_class, self._choose_cell)
         self._distances, self._rim_legend, self._legend = Distances(), Markup(), Markup()
         plots = self._plots()
         under = self._toggles, ui.box("row", ui.slider(self, "opacity", "Opacity")), self._legend
@@ -42,24 +38,16 @@ class LabelPanels(param.Parameterized):
         self._surfaces = ui.box(
             "thirds", ui.card("Contours", "by distance", ui.well(plots[3]), self._rim_legend), self._distances.layout
         )
-        self.layout = ui.box(
-            "stack",
-            ui.box("thirds", *cards),
-            ui.box(
-                "halves",
-                ui.card("Classes", "sizes in pixels; click one to see its errors alone", self._table),
-                ui.card("Confusion matrix", "click a cell to find its pixels", self._matrix),
-            ),
-            self._surfaces,
-        )
+        self.layout = ui.box("stack", ui.box("thirds", *cards), self._tables.layout, self._surfaces)
+        self.rows = [self.layout]
 
-    def _plots(self) -> list:
-        plots = [self._stage.panel(f"labels {name}") for name in ("gt", "pred", "outcome", "contours")]
+    def _plots(self) -> list[figure]:
+        brightness = {"gt": 1, "pred": 1, "outcome": 0.4, "contours": 0.4}
+        plots = [self._stage.panel(f"labels {name}", photo=photo) for name, photo in brightness.items()]
         sources, self._layers, self._veils = self._sources, [], []
         greys = models.LinearColorMapper(colours.ramp(*colours.GREYS), low=0, high=255)
-        outcomes = stage.indexed([_CLEAR, *OUTCOMES[1:], colours.IGNORED, colours.HIGHLIGHT])
+        outcomes = stage.indexed([colours.CLEAR, *OUTCOMES[1:], colours.IGNORED, colours.HIGHLIGHT])
         for plot, name in zip(plots, ("gt", "pred", "outcome", "gt"), strict=True):
-            stage.draw_image(plot, sources["photo"], global_alpha=1 if plot in plots[:2] else 0.4)
             if plot in plots[:2]:  # Over a colour photo, a class's tint passes for the object's own colour.
                 self._veils.append(stage.draw_image(plot, sources["grey"], greys).glyph)
             layer = stage.draw_image(plot, sources[name], outcomes if name == "outcome" else self._mapper)
@@ -76,13 +64,11 @@ class LabelPanels(param.Parameterized):
         self._subject, self._method, self._pair = subject, method, subject.read(method).pair
         self._tints, self._cell = label_colours(self._pair), ""
         self._class = self._class if self._class in label_tables.present(self._pair) else ""
-        self._names.data = {
-            "name": [*(html.text(label_tables.name_of(subject, each)) for each in self._labels), "void"]
-        }
+        self._names.data = {"name": [*(label_tables.name_of(subject, each) for each in self._labels), "void"]}
         for markup, title in zip(self._titles, ("Ground truth", "Prediction", "Right and wrong"), strict=True):
-            markup.show(html.heading(title, method * (title != "Ground truth")))
+            markup.show(html.heading(title, "" if title == "Ground truth" else method))
         self._surfaces.visible = any(entry._evidence.key == "surfaces" for entry in subject.measures)
-        self._stage.show(subject.shape)
+        self._stage.show(subject.shape, subject.photo)
         self._restyle()
         self._show_choice()
         self._show_surfaces()
@@ -109,17 +95,15 @@ class LabelPanels(param.Parameterized):
                 image[subject.truth.void[pixels]] = _VOID if name == "outcome" else len(self._labels)
             self._sources[name].data = window.placed(image)
         if subject.photo is None:
-            stage.clear(self._sources["photo"])
             stage.clear(self._sources["grey"])
         else:
-            photo = subject.photo[window.strided]
-            self._sources["photo"].data = window.placed(packed_rgba(photo))
-            self._sources["grey"].data = window.placed(photo[..., :3].mean(axis=-1).astype(np.uint8))
+            grey = subject.photo[window.strided].mean(axis=-1).astype(np.uint8)
+            self._sources["grey"].data = window.placed(grey)
 
     @param.depends("opacity", watch=True)
     def _restyle(self) -> None:
         with ui.batched(self.layout):
-            palette = [_CLEAR if label in self._hidden else self._tints[label] for label in self._labels]
+            palette = [colours.CLEAR if label in self._hidden else self._tints[label] for label in self._labels]
             stage.set_palette(self._mapper, [*palette, colours.IGNORED])
             self._mapper.high = len(palette) + 0.5
             for layer, veil in zip(self._layers, self._veils, strict=False):
@@ -128,23 +112,17 @@ class LabelPanels(param.Parameterized):
 
     def _show_choice(self) -> None:
         subject, key = self._subject, list(LEGEND[: 3 if self._class else 4])
-        self._table.show(label_tables.class_table(subject, self._method, self._tints, self._class))
-        self._matrix.show(label_tables.confusion_table(subject, self._pair, self._tints, self._cell))
+        self._tables.show(subject, self._method, self._tints, self._class, self._cell)
         if self._cell:
-            true, predicted = (label_tables.name_of(subject, label) for label in self._cell.split())
-            key = [(colours.HIGHLIGHT, f"{true} predicted as {predicted}")]
-        self._legend.show(html.legend([*key, *[(colours.IGNORED, "Void")] * (subject.truth.void is not None)]))
+            key = label_tables.cell_legend(subject, self._cell)
+        self._legend.show(html.legend(key if subject.truth.void is None else [*key, (colours.IGNORED, "Void")]))
         self._draw()
 
     def _show_surfaces(self) -> None:
         if self._surfaces.visible:
             name = self._class or label_tables.hardest(self._pair, with_surfaces=True)
-            self._distances.show(
-                self._pair,
-                name,
-                label_tables.name_of(self._subject, name) if name else "",
-                self._subject.protocol.conventions,
-            )
+            title = label_tables.name_of(self._subject, name) if name else ""
+            self._distances.show(self._pair, name, title, self._subject.protocol.conventions)
             points, shares = self._distances.points()
             kept = np.argsort(shares)[:: -(1 + len(shares) // 50_000)][::-1]
             self._rim.data = {"x": points[kept, 1] + 0.5, "y": points[kept, 0] + 0.5, "share": shares[kept]}
@@ -168,4 +146,4 @@ class LabelPanels(param.Parameterized):
             self._show_choice()
 
     def _zoom(self, box: tuple[slice, ...]) -> None:
-        self._stage.zoom_to([int(end) for side in box for end in (side.start, side.stop)] or None)
+        self._stage.zoom_to([int(end) for side in box for end in (side.start, side.stop)] if box else None)

@@ -40,7 +40,7 @@ class SlicePanel(param.Parameterized):
         self.paint = stage.draw_image(plot, sources["paint"])
         carriers = [stage.draw_image(plot, sources[side], greys, global_alpha=0) for side in ("gt", "pred")]
         arguments = {"about": self._about, "names": names, "gt": sources["gt"], "pred": sources["pred"]}
-        stage.add_tooltip(plot, carriers[0], models.CustomJSHover(args=arguments, code=_HOVER))
+        stage.add_tooltip(plot, carriers[0], _HOVER, **arguments)
         self._lines = [
             models.Span(dimension=way, line_color=colours.HIGHLIGHT, line_alpha=0.4) for way in ("width", "height")
         ]

@@ -13,9 +13,6 @@ from explorer.app.audit.labels.distances import Distances
 from explorer.app.audit.labels.slices import SlicePanel
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup
-from explorer.data.masks.grids import fit_scan
-from explorer.data.notes import Notice
-from explorer.errors import InputError
 from explorer.plots import colours
 from explorer.plots.charts.look import chart
 from explorer.plots.layers.planes import planes_of
@@ -24,9 +21,9 @@ from explorer.plots.window import packed_colours
 from explorer.report import html
 
 _FOUND = colours.DISTANCE[0]  # White would be lost on a grey scan.
-_OUTCOMES = packed_colours(["#00000000", _FOUND + "80", *OUTCOMES[2:]])
-_VOID = packed_colours([colours.IGNORED])[0]
-_DISTANCES = packed_colours(["#00000000", *colours.ramp(*colours.DISTANCE, steps=255)])
+_OUTCOMES = packed_colours([colours.CLEAR, _FOUND + "80", *OUTCOMES[2:]])
+_CLEAR, _VOID, _PICKED = packed_colours([colours.CLEAR, colours.IGNORED, colours.HIGHLIGHT])
+_DISTANCES = packed_colours([colours.CLEAR, *colours.ramp(*colours.DISTANCE, steps=255)])
 
 
 class VolumePanels(param.Parameterized):
@@ -37,7 +34,7 @@ class VolumePanels(param.Parameterized):
 
     def __init__(self) -> None:
         super().__init__()
-        self._subject: Subject = None  # type: ignore[assignment]
+        self._subject: Subject
         self._class, self._cell, self._is_moving = "", "", False
         self._greys = models.LinearColorMapper(colours.ramp(*colours.GREYS), low=0, high=1)
         self._names = models.ColumnDataSource({"name": []})
@@ -45,10 +42,7 @@ class VolumePanels(param.Parameterized):
         for panel in self._planes:
             panel.param.watch(partial(self._slid, panel), "index")
         self._choice, self._legend = ui.Choice(self._choose_class), Markup()
-        self._table, self._matrix = (
-            Markup(on_key=self._choose_class),
-            Markup(on_key=self._choose_cell, css_classes=["matrix"]),
-        )
+        self._tables = label_tables.ClassTables("voxels", "inspect it", self._choose_class, self._choose_cell)
         self._distances, self._profile_title = Distances(), Markup()
         self._windowing = [ui.slider(self, "level", "Level"), ui.slider(self, "window", "Window")]
         self._farthest = ui.button("Farthest point", self._go_farthest)
@@ -63,17 +57,9 @@ class VolumePanels(param.Parameterized):
         )
         profile = ui.box("card", self._profile_title, ui.bokeh(self._profile_chart()), html.legend(LEGEND[1:3]))
         self._charts = ui.box("halves", profile, self._distances.layout)
-        self.layout = ui.box(
-            "stack",
-            ui.box("thirds", *(panel.layout for panel in self._planes)),
-            ui.box("card", controls, self._legend),
-            self._charts,
-            ui.box(
-                "halves",
-                ui.card("Classes", "sizes in voxels; click one to inspect it", self._table),
-                ui.card("Confusion matrix", "click a cell to find its voxels", self._matrix),
-            ),
-        )
+        planes = ui.box("thirds", *(panel.layout for panel in self._planes))
+        self.layout = ui.box("stack", planes, ui.box("card", controls, self._legend), self._charts, self._tables.layout)
+        self.rows = [self.layout]
 
     def _profile_chart(self) -> models.Plot:
         self._errors = models.ColumnDataSource({"slice": [], "fp": [], "fn": []})
@@ -87,24 +73,19 @@ class VolumePanels(param.Parameterized):
         return plot
 
     def show(self, subject: Subject, method: str) -> None:
-        is_new = subject is not self._subject
+        is_new = subject is not getattr(self, "_subject", None)
         self._subject, self._method, self._pair = subject, method, subject.read(method).pair
         if is_new:
             self._read_scan()
         self._tints, labels = label_colours(self._pair), self._pair.confusion.labels
-        self._names.data = {"name": [html.text(label_tables.name_of(subject, label)) for label in labels]}
+        self._names.data = {"name": [label_tables.name_of(subject, label) for label in labels]}
         for panel, plane in zip(self._planes, planes_of(subject.truth.affine), strict=True):
             panel.show(plane, subject.shape, subject.truth.spacing or (1, 1, 1), method)
         keeps = not is_new and self._class in label_tables.present(self._pair)
         self._choose_class(self._class if keeps else label_tables.hardest(self._pair), stay=keeps)
 
     def _read_scan(self) -> None:
-        subject, self._scan = self._subject, None
-        try:
-            if subject.case.image is not None:
-                self._scan = fit_scan(subject.case.image, subject.truth, subject.protocol.reading)
-        except InputError as error:
-            subject.notices.append(Notice(f"The scan is not shown. {error}", warning=True))
+        self._scan = self._subject.read_scan(self._subject.truth)
         for slider in self._windowing:
             slider.visible = self._scan is not None
         if self._scan is not None:
@@ -135,7 +116,10 @@ class VolumePanels(param.Parameterized):
             for panel in self._planes:
                 panel.frame(box)
             self._show_tables()
-            self._go({}) if stay else self._go_worst()
+            if stay:
+                self._go({})
+            else:
+                self._go_worst()
 
     def _choose_cell(self, cell: str) -> None:
         self._cell = "" if cell == self._cell else cell
@@ -147,8 +131,7 @@ class VolumePanels(param.Parameterized):
             self._go(dict(enumerate(voxel)))
 
     def _show_tables(self) -> None:
-        self._table.show(label_tables.class_table(self._subject, self._method, self._tints, self._class))
-        self._matrix.show(label_tables.confusion_table(self._subject, self._pair, self._tints, self._cell))
+        self._tables.show(self._subject, self._method, self._tints, self._class, self._cell)
 
     def _go_worst(self) -> None:
         voxel = {axis: side // 2 for axis, side in enumerate(self._subject.shape)}
@@ -205,16 +188,16 @@ class VolumePanels(param.Parameterized):
 
     def _paint(self, panel: SlicePanel, pred: np.ndarray, gt: np.ndarray) -> np.ndarray:
         labels = self._pair.confusion.labels
-        tints = packed_colours([self._tints[label] if label else "#00000000" for label in labels])
+        tints = packed_colours([self._tints[label] if label else colours.CLEAR for label in labels])
         if self.mode in ("GT", "Prediction") and not self._cell:
             return tints[positions(gt if self.mode == "GT" else pred, labels)]
         # Without a scan, the GT's other classes show where this is.
         others = packed_colours(
-            [colours.AXIS + "50" if label and self._scan is None else "#00000000" for label in labels]
+            [colours.AXIS + "50" if label and self._scan is None else colours.CLEAR for label in labels]
         )
         if self._cell:
             true, predicted = map(int, self._cell.split())
-            marks = packed_colours(["#00000000", colours.HIGHLIGHT])[1 * ((gt == true) & (pred == predicted))]
+            marks = np.where((gt == true) & (pred == predicted), _PICKED, _CLEAR)
         elif self.mode == "Distance":
             marks = _DISTANCES[self._distance_codes(panel, gt.shape)]
         else:
@@ -234,12 +217,13 @@ class VolumePanels(param.Parameterized):
     def _legend_html(self) -> str:
         subject = self._subject
         if self._cell:
-            true, predicted = (label_tables.name_of(subject, label) for label in self._cell.split())
-            return html.legend([(colours.HIGHLIGHT, f"{true} predicted as {predicted}")])
+            return html.legend(label_tables.cell_legend(subject, self._cell))
         if self.mode == "Distance":
             return self._distances.legend() or html.hint("One side lacks this class, so there are no distances.")
         if self.mode == "Errors":
-            key = [(_FOUND, "Found"), *LEGEND[1:3], *[(colours.GRID, "Other classes")] * (self._scan is None)]
+            key = [(_FOUND, "Found"), *LEGEND[1:3]]
+            if self._scan is None:
+                key.append((colours.GRID, "Other classes"))
         else:
             key = [(tint, label_tables.name_of(subject, label)) for label, tint in self._tints.items() if label]
-        return html.legend([*key, *[(colours.IGNORED, "Void")] * (subject.truth.void is not None)])
+        return html.legend(key if subject.truth.void is None else [*key, (colours.IGNORED, "Void")])

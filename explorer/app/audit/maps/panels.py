@@ -1,11 +1,13 @@
 """One method's five image panels, with the tables beside them."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import param
 from bokeh import models
+from bokeh.plotting import figure
 
 from explorer.app import ui
 from explorer.app.audit.maps.structure import StructurePanel
@@ -15,11 +17,11 @@ from explorer.app.audit.maps.why import WhyTable
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup
 from explorer.data.notes import Notice
-from explorer.metrics.maps.breakdown import ErrorKind, Fix, break_down
+from explorer.metrics.maps.breakdown import ErrorKind, break_down
 from explorer.metrics.maps.options import Conventions
+from explorer.metrics.maps.pair import MapPair
 from explorer.plots import colours, stage
 from explorer.plots.layers import maps as map_layers
-from explorer.plots.window import Window, packed_rgba
 from explorer.report import html
 
 _REGIONS = 5
@@ -43,47 +45,19 @@ class Settings(param.Parameterized):
         self.param.update(weighting=options.weighting, alpha=options.alpha, lam=options.lam)
 
 
-class Shared:
-    """What all methods' panels have in common: the stage, the controls, the photo and the outlines."""
+class Shared(NamedTuple):
+    """What all methods' panels have in common. `select` is told of a click on a row of "Why this score"."""
 
-    def __init__(
-        self, on: stage.Stage, settings: Settings, threshold: ThresholdControl, select: Callable[[Any, str], None]
-    ) -> None:
-        self.stage, self.settings, self.threshold, self.select = on, settings, threshold, select
-        self.photo, self.truth_outline, self.chosen_outline = (
-            stage.image_source(),
-            stage.line_source(),
-            stage.line_source(),
-        )
-
-    def show(self, subject: Subject) -> None:
-        self._subject = subject
-        self.stage.show(subject.shape)
-        self.draw()
-
-    def draw(self) -> None:
-        subject, window = self._subject, self.stage.window
-        if subject.photo is None:
-            stage.clear(self.photo)
-        else:
-            self.photo.data = window.placed(packed_rgba(subject.photo[window.strided]))
-        self.truth_outline.data = window.outline(subject.truth.mask[window.strided])
-
-    def highlight(self, fix: Fix | None) -> None:
-        before = self.stage.window
-        self.stage.zoom_to(fix.box if fix else None)
-        if fix is None:
-            stage.clear(self.chosen_outline)
-        else:
-            window = Window(*fix.box)
-            self.chosen_outline.data = window.outline(fix.mask[:: window.step, :: window.step])
-        if self.stage.window != before:
-            self.stage.redraw()
+    stage: stage.Stage
+    settings: Settings
+    threshold: ThresholdControl
+    truth_outline: models.ColumnDataSource
+    select: Callable[["MapPanels", str], None]
 
 
-class MethodPanels:
+class MapPanels:
     def __init__(self, shared: Shared, *, first: bool) -> None:
-        self._shared, self.method = shared, ""
+        self._shared = shared
         self._value, self._code, self._error, self._kinds = (stage.image_source() for _ in range(4))
         self._outline = stage.line_source()
         self._error_mapper = models.LinearColorMapper(colours.ramp(*colours.HEAT))
@@ -94,9 +68,8 @@ class MethodPanels:
         self._overlay_legend, self._error_legend = Markup(), Markup()
         self.why = WhyTable(lambda key: shared.select(self, key))
         settings, prefix = shared.settings, "" if first else "versus "
-        plots = {
-            name: shared.stage.panel(prefix + name) for name in ("overlay", "outcome", "error", "kinds", "structure")
-        }
+        plots = {"overlay": shared.stage.panel(prefix + "overlay", photo=1)}
+        plots |= {name: shared.stage.panel(prefix + name) for name in ("outcome", "error", "kinds", "structure")}
         self._draw_layers(plots)
         self._structure = StructurePanel(plots["structure"])
         overlay_controls = ui.box("joined", ui.segments(settings, "overlay"), ui.slider(settings, "opacity", "Opacity"))
@@ -106,37 +79,32 @@ class MethodPanels:
             ui.slider(settings, "alpha", "α, object weight"),
             ui.slider(settings, "lam", "λ, spread penalty"),
         )
-        cards = [
-            ui.box("card", title, ui.well(plot), *below)
-            for title, plot, below in zip(
-                self._titles.values(),
-                plots.values(),
-                [
-                    [self._overlay_legend, *[overlay_controls] * first],
-                    [ui.bokeh(shared.threshold.readouts[not first])],
-                    [self._error_legend, *[ui.box("row", ui.segments(settings, "error_map"))] * first],
-                    [html.legend(zip(colours.KINDS, (kind.label for kind in ErrorKind), strict=True))],
-                    [html.ramp_legend(StructurePanel.STOPS, "block score 0", "1")],
-                ],
-                strict=True,
-            )
+        wells = zip(self._titles.values(), map(ui.well, plots.values()), strict=True)
+        overlay, outcome, error, kinds, split = (ui.box("card", *parts) for parts in wells)
+        overlay.append(self._overlay_legend)
+        outcome.append(ui.bokeh(shared.threshold.readouts[0 if first else 1]))
+        error.append(self._error_legend)
+        kinds.append(Markup(html.legend(zip(colours.KINDS, (kind.label for kind in ErrorKind), strict=True))))
+        split.append(Markup(html.ramp_legend(StructurePanel.STOPS, "block score 0", "1")))
+        arithmetic = ui.box("card double", self._structure.markup)
+        if first:
+            overlay.append(overlay_controls)
+            error.append(ui.box("row", ui.segments(settings, "error_map")))
+            arithmetic.append(structure_controls)
+        self.rows = [
+            ui.box("thirds", overlay, outcome, error),
+            ui.box("thirds", kinds, ui.box("card double", self.why.markup)),
+            ui.box("thirds", split, arithmetic),
         ]
-        self.rows = {
-            "pixels": ui.box("thirds", *cards[:3]),
-            "why": ui.box("thirds", cards[3], ui.box("card double", self.why.markup)),
-            "structure": ui.box(
-                "thirds", cards[4], ui.box("card double", self._structure.markup, *[structure_controls] * first)
-            ),
-        }
 
-    def _draw_layers(self, plots: dict[str, Any]) -> None:
+    def _draw_layers(self, plots: dict[str, figure]) -> None:
         shared, unit = self._shared, stage.fixed_range(0, 1)
         greys = models.LinearColorMapper(_GREYS, **unit)
         glow = models.LinearColorMapper(_GLOW, **unit)
-        tint = stage.indexed(["#00000000"] * map_layers.STRIDE + [colours.FN] * map_layers.STRIDE + [colours.IGNORED])
+        tint = stage.indexed([colours.CLEAR] * map_layers.STRIDE + [colours.FN] * map_layers.STRIDE + [colours.IGNORED])
         overlay = plots["overlay"]
         self._overlay = {
-            "photo": stage.draw_image(overlay, shared.photo),
+            "photo": overlay.renderers[0],
             "tint": stage.draw_image(overlay, self._code, tint),
             "glow": stage.draw_image(overlay, self._value, glow),
             "outline": overlay.line(source=self._outline, line_color=colours.PRED, line_width=2),
@@ -173,28 +141,22 @@ class MethodPanels:
         plots["kinds"].line(source=shared.truth_outline, line_color="white", line_alpha=0.35)
         plots["structure"].line(source=shared.truth_outline, line_color=colours.GT)
         for name in ("overlay", "kinds"):
-            plots[name].line(source=shared.chosen_outline, line_color=colours.HIGHLIGHT, line_width=1.5)
+            plots[name].line(source=shared.stage.highlight, line_color=colours.HIGHLIGHT, line_width=1.5)
 
     def show(self, subject: Subject, method: str) -> None:
-        self.method, self._subject = method, subject
-        for row in self.rows.values():
-            row.visible = bool(method)
-        if method:
-            self._pair, self._options = subject.read(method)[0], subject.protocol.conventions
-            for title, markup in self._titles.items():
-                markup.show(html.heading(title, method))
-            self._break_down()
-            self.show_structure()
-            self.draw()
+        self._method, self._subject = method, subject
+        self._pair: MapPair = subject.read(method).pair
+        self._options: Conventions = subject.protocol.conventions
+        for title, markup in self._titles.items():
+            markup.show(html.heading(title, method))
+        self._break_down()
+        self.show_structure()
+        self.draw()
 
     @property
-    def notices(self) -> list[Notice]:
-        cliffs = (
-            cliff_notices(self._structure.evidence, self.method)
-            if "s_measure" in self._subject.protocol.measures
-            else []
-        )
-        return self._subject.notices_of(self.method) + cliffs
+    def cliffs(self) -> list[Notice]:
+        is_scored = "s_measure" in self._subject.protocol.measures
+        return cliff_notices(self._structure.evidence, self._method) if is_scored else []
 
     def draw(self) -> None:
         window = self._shared.stage.window
@@ -230,7 +192,7 @@ class MethodPanels:
         # Never hidden, as it carries the hover.
         layers["glow"].glyph.global_alpha = {"Fill": opacity, "Contour": 0, "Map": 1}[mode]
         layers["tint"].glyph.global_alpha = opacity * 0.7
-        layers["photo"].glyph.global_alpha = 1 - 0.6 * opacity * (mode == "Fill")
+        layers["photo"].glyph.global_alpha = 1 - 0.6 * opacity if mode == "Fill" else 1
         layers["outline"].glyph.line_alpha = layers["truth"].glyph.line_alpha = min(1, opacity / 0.6)
         if mode == "Contour":
             passed = self._code.data["image"][0] % map_layers.STRIDE > self._shared.threshold.index
@@ -240,20 +202,19 @@ class MethodPanels:
             "Contour": (colours.PRED, "Prediction at the threshold"),
             "Map": ("#ffffff", "Prediction"),
         }
-        ignored = [(colours.IGNORED, "Ignored")] * (self._pair.truth.ignored is not None)
+        ignored = [] if self._pair.truth.ignored is None else [(colours.IGNORED, "Ignored")]
         self._overlay_legend.show(html.legend([prediction[mode], (colours.GT, "Ground truth"), *ignored]))
 
     def show_structure(self) -> None:
         settings = self._shared.settings
-        self._structure.show(
-            self._pair, self._options, alpha=settings.alpha, lam=settings.lam, weighting=settings.weighting
-        )
+        changed = replace(self._options, alpha=settings.alpha, lam=settings.lam, weighting=settings.weighting)
+        self._structure.show(self._pair, self._options, changed)
 
     def _break_down(self) -> None:
         measures = self._subject.measures
         self._breakdown = break_down(self._pair, self._shared.threshold.cut, measures, self._options, _REGIONS)
         self.why.show(self._breakdown, measures, self._subject.protocol.signature)
-        stage.clear(self._shared.chosen_outline)
+        stage.clear(self._shared.stage.highlight)
 
     def _draw_kinds(self) -> None:
         self._kinds.data = self._shared.stage.window.placed(

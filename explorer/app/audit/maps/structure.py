@@ -1,9 +1,7 @@
 """The S-measure's split on the image, and the sum that leads to its score."""
 
-from dataclasses import replace
-from typing import Any
-
 from bokeh import models
+from bokeh.plotting import figure
 
 from explorer.app.components import Markup
 from explorer.metrics.maps.options import Conventions
@@ -17,7 +15,7 @@ from explorer.report.table import show
 class StructurePanel:
     STOPS = ("#d55e00", "#9a9a9a", "#009e73")
 
-    def __init__(self, plot: Any) -> None:
+    def __init__(self, plot: figure) -> None:
         self.markup = Markup(css_classes=["structure"])
         self._blocks = models.ColumnDataSource(
             {name: [] for name in ("left", "right", "top", "bottom", "x", "y", "score", "label")}
@@ -50,8 +48,8 @@ class StructurePanel:
             ),
         }
 
-    def show(self, pair: MapPair, protocol: Conventions, **changed: Any) -> None:
-        options = replace(protocol, **changed)
+    def show(self, pair: MapPair, protocol: Conventions, options: Conventions) -> None:
+        """`options` are the protocol's, with whatever the user has changed here."""
         self.evidence = evidence = structure_evidence(pair, options)
         blocks = [block for block in evidence.blocks if block.rows and block.columns and not evidence.one_class]
         self._blocks.data = {
@@ -65,23 +63,19 @@ class StructurePanel:
             "label": [f"{block.score:z.3f}\nweight {block.weight:.2f}" for block in blocks],
         }
         row, column = evidence.centroid
-        self._centroid.data = {"x": [column + 0.5] * bool(blocks), "y": [row + 0.5] * bool(blocks)}
+        self._centroid.data = {"x": [column + 0.5], "y": [row + 0.5]} if blocks else {"x": [], "y": []}
         aside = f"the GT's centroid is at row {row:.1f}, column {column:.1f}" if blocks else ""
-        caveat = (
-            ""
-            if options == protocol
-            else html.hint("These settings differ from the protocol's, which the other scores keep.")
-        )
-        self.markup.show(html.heading("How the S-measure adds up", aside) + arithmetic(evidence) + caveat)
+        caveat = html.hint("These settings differ from the protocol's, which the other scores keep.")
+        heading = html.heading("How the S-measure adds up", aside)
+        self.markup.show(html.join(heading, arithmetic(evidence), None if options == protocol else caveat))
 
 
-def arithmetic(evidence: StructureEvidence) -> str:
+def arithmetic(evidence: StructureEvidence) -> html.Html:
+    score = html.b(f"{evidence.score:.4f}")
     if evidence.one_class:
         rule = "full, so S = mean(prediction)" if evidence.foreground.weight else "empty, so S = 1 − mean(prediction)"
-        return f'<p class="formula">The GT is {rule} = <b>{evidence.score:.4f}</b></p>'
-    head = "<th>Part</th><th>From</th>" + "".join(
-        f'<th class="number">{name}</th>' for name in ("Score", "×&nbsp;Weight", "=&nbsp;Share")
-    )
+        return html.p(f"The GT is {rule} = ", score, class_="formula")
+    head = ["Part", "From", "Score", f"×{html.NBSP}Weight", f"={html.NBSP}Share"]
     rows = [_row(f"{block.name.capitalize()} block", _block_reason(block), block) for block in evidence.blocks]
     rows.append(_total("Region term", evidence.region_score))
     for name, of, term in (
@@ -94,8 +88,8 @@ def arithmetic(evidence: StructureEvidence) -> str:
         f"{evidence.alpha:.2f} × {evidence.object_score:.4f} + {1 - evidence.alpha:.2f} × {evidence.region_score:.4f}"
     )
     total = f"max(0, {total})" if evidence.score == 0 else total
-    formula = f'<p class="formula">S = α × object + (1 − α) × region = {total} = <b>{evidence.score:.4f}</b></p>'
-    return html.table(head, rows) + formula
+    formula = html.p(f"S = α × object + (1 − α) × region = {total} = ", score, class_="formula")
+    return html.table(head, rows, text_columns=(0, 1)) + formula
 
 
 def _block_reason(block: Block) -> str:
@@ -108,12 +102,10 @@ def _block_reason(block: Block) -> str:
     return f"luminance {block.luminance:.2f} × contrast {block.contrast:.2f} × structure {block.structure:z.2f}"
 
 
-def _row(name: str, reason: str, part: Block | ObjectTerm) -> str:
-    numbers = "".join(
-        f'<td class="number">{show(value)}</td>' for value in (part.score, part.weight, part.score * part.weight)
-    )
-    return f'<tr><td>{name}</td><td class="wrap">{reason}</td>{numbers}</tr>'
+def _row(name: str, reason: str, part: Block | ObjectTerm) -> html.Row:
+    numbers = map(show, (part.score, part.weight, part.score * part.weight))
+    return html.row(name, html.cell(reason, class_="wrap"), *numbers)
 
 
-def _total(name: str, value: float) -> str:
-    return f'<tr class="total"><td colspan="4">{name}</td><td class="number">{show(value)}</td></tr>'
+def _total(name: str, value: float) -> html.Row:
+    return html.row(html.cell(name, colspan=4), show(value), class_="total")

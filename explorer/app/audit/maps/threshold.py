@@ -1,10 +1,11 @@
 """The threshold slider, and all that follows it in the browser while it is dragged."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import numpy as np
 from bokeh import models
+from bokeh.plotting import figure
 
 from explorer._static import static
 from explorer.app import ui
@@ -19,19 +20,22 @@ from explorer.report import html
 
 _CURVES = {"f": "F", "dice": "Dice", "iou": "IoU", "e": "E"}
 _COLUMNS = ("threshold", "tp", "fp", "fn", *_CURVES, "precision", "recall", "fpr")
-_READOUT = (
-    '<div class="legend">'
-    + "".join(
-        f'<span title="{meaning}">{html.swatch(colour)}{name.upper()} <b>{{{name}}}</b></span>'
-        for name, colour, meaning in (
-            ("tp", colours.TP, "Found"),
-            ("fp", colours.FP, "Predicted, but not in the GT"),
-            ("fn", colours.FN, "Missed"),
-        )
-    )
-    + '</div><div class="legend" style="margin-top:8px">'
-    + "".join(f"<span>{label} <b>{{{name}}}</b></span>" for name, label in _CURVES.items())
-    + "</div>"
+_COUNTS = {
+    "tp": (colours.TP, "Found"),
+    "fp": (colours.FP, "Predicted, but not in the GT"),
+    "fn": (colours.FN, "Missed"),
+}
+# A template, which Python and the browser both fill: {name} stands for that column's value at the threshold.
+_READOUT = html.div(
+    (
+        html.span(html.swatch(colour), f"{name.upper()} ", html.b(f"{{{name}}}"), title=meaning)
+        for name, (colour, meaning) in _COUNTS.items()
+    ),
+    class_="legend",
+) + html.div(
+    (html.span(f"{label} ", html.b(f"{{{name}}}")) for name, label in _CURVES.items()),
+    class_="legend",
+    style="margin-top:8px",
 )
 _FOLLOW = """
 const cuts = sweeps[0].data.threshold
@@ -60,17 +64,8 @@ class ThresholdControl:
         self.thresholds = np.zeros(1)
         self.mapper = indexed(map_layers.outcome_palette(0))
         self._sweeps = [models.ColumnDataSource({name: [] for name in _COLUMNS}, syncable=False) for _ in range(2)]
-        self.readouts = [
-            models.Div(
-                margin=0,
-                height=46,
-                sizing_mode="stretch_width",
-                stylesheets=[static("markup.css")],
-                syncable=False,
-                disable_math=True,
-            )
-            for _ in range(2)
-        ]
+        look = {"margin": 0, "height": 46, "sizing_mode": "stretch_width", "stylesheets": [static("markup.css")]}
+        self.readouts = [models.Div(**look, syncable=False, disable_math=True) for _ in self._sweeps]
         self._marker = models.IndexFilter([], syncable=False)
         self._line = models.Span(dimension="height", location=0.5, line_color=colours.AXIS, syncable=False)
         self._slider = slider = models.Slider(
@@ -94,34 +89,18 @@ class ThresholdControl:
         arguments = shown | fixed | {"sweeps": self._sweeps, "readouts": self.readouts, "template": _READOUT}
         slider.js_on_change("value", models.CustomJS(args=arguments, code=_FOLLOW))
         slider.on_change("value_throttled", lambda _, __, value: self._choose(float(value)))
-        buttons = [
-            ui.button(label, lambda rule=rule: self._choose(rule))  # type: ignore[misc]
-            for label, rule in (("0.5", 0.5), ("Adaptive", "adaptive"), ("Best F", "best"))
-        ]
+        rules: dict[str, float | str] = {"0.5": 0.5, "Adaptive": "adaptive", "Best F": "best"}
+        buttons = [ui.button(label, partial(self._choose, rule)) for label, rule in rules.items()]
         self.layout = ui.box("joined wide", ui.bokeh(slider), *buttons)
         self._whose = Markup()
+        series = html.legend(((colours.series_colour(i), name) for i, name in enumerate(_CURVES.values())), stroke=True)
+        precision = self._trace("recall", "precision", "Recall", "Precision")
+        roc = self._trace("fpr", "recall", "False-positive rate", "Recall")
         self.curves = ui.box(
             "thirds",
-            ui.card(
-                "Scores along the sweep",
-                "",
-                ui.bokeh(self._sweep_chart()),
-                html.legend(
-                    ((colours.series_colour(i), label) for i, label in enumerate(_CURVES.values())), stroke=True
-                ),
-            ),
-            ui.card(
-                "Precision and recall",
-                "",
-                ui.bokeh(self._trace("recall", "precision", "Recall", "Precision")),
-                self._whose,
-            ),
-            ui.card(
-                "ROC",
-                "",
-                ui.bokeh(self._trace("fpr", "recall", "False-positive rate", "Recall")),
-                html.hint("The dots follow the threshold slider."),
-            ),
+            ui.card("Scores along the sweep", "", ui.bokeh(self._sweep_chart()), series),
+            ui.card("Precision and recall", "", ui.bokeh(precision), self._whose),
+            ui.card("ROC", "", ui.bokeh(roc), html.hint("The dots follow the threshold slider.")),
         )
 
     @property
@@ -164,35 +143,25 @@ class ThresholdControl:
         self._marker.indices = [index]
         for source, readout in zip(self._sweeps, self.readouts, strict=True):
             if not np.isnan(source.data["tp"][0]):
-                row = {name: column[index] for name, column in source.data.items()}
-                readout.text = _READOUT.format(
-                    **{
-                        name: f"{value:,.0f}" if name in ("tp", "fp", "fn") else f"{value:.3f}"
-                        for name, value in row.items()
-                    }
-                )
+                row = {
+                    name: format(source.data[name][index], ",.0f" if name in _COUNTS else ".3f") for name in _COLUMNS
+                }
+                readout.text = _READOUT.format(**row)
 
-    def _draw(self, plot: Any, x: str, y: str, colour: str) -> None:
-        for source, dash in zip(self._sweeps, ("solid", "dashed"), strict=True):
+    def _draw(self, plot: figure, x: str, y: str, colour: str) -> None:
+        for source, dash, fill in zip(self._sweeps, ("solid", "dashed"), (1, 0), strict=True):
             plot.line(x, y, source=source, line_color=colour, line_width=2, line_dash=dash)
-            plot.scatter(
-                x,
-                y,
-                source=source,
-                view=models.CDSView(filter=self._marker),
-                size=8,
-                color=colour,
-                fill_alpha=float(dash == "solid"),
-            )
+            view = models.CDSView(filter=self._marker)
+            plot.scatter(x, y, source=source, view=view, size=8, color=colour, fill_alpha=fill)
 
-    def _sweep_chart(self) -> Any:
+    def _sweep_chart(self) -> figure:
         plot = chart("Threshold", "Score", x_range=(-0.02, 1.02), y_range=(-0.02, 1.04), name="sweep")
         plot.add_layout(self._line)
         for index, name in enumerate(_CURVES):
             self._draw(plot, "threshold", name, colours.series_colour(index))
         return plot
 
-    def _trace(self, x: str, y: str, x_label: str, y_label: str) -> Any:
+    def _trace(self, x: str, y: str, x_label: str, y_label: str) -> figure:
         plot = chart(x_label, y_label, x_range=(-0.02, 1.02), y_range=(-0.02, 1.04))
         self._draw(plot, x, y, colours.series_colour(0))
         return plot

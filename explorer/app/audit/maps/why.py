@@ -8,6 +8,7 @@ from explorer.metrics.maps.breakdown import Breakdown, Fix
 from explorer.metrics.measure import Measure
 from explorer.plots import colours
 from explorer.report import html
+from explorer.report.sections import gain_cell
 
 
 class WhyTable:
@@ -29,14 +30,13 @@ class WhyTable:
 
     def _render(self) -> None:
         breakdown, measures = self._breakdown, self._measures
-        head = '<th>If this were fixed</th><th class="number">Pixels</th>' + "".join(
-            f'<th class="number">{html.measure_label(measure)}</th>' for measure in measures
-        )
-        now = "".join(f'<td class="number">{_plain(breakdown.scores[measure.name])}</td>' for measure in measures)
-        rows = [f'<tr class="total"><td>Score now</td><td></td>{now}</tr>']
+        head = ["If this were fixed", "Pixels", *map(html.measure_label, measures)]
+        rows = [html.row("Score now", "", *(_plain(breakdown.scores[each.name]) for each in measures), class_="total")]
         for key, fix in self._fixes.items():
             if key == "region 1":
-                rows.append(f'<tr class="section"><th colspan="{len(measures) + 2}">The largest regions</th></tr>')
+                rows.append(
+                    html.row(html.cell("The largest regions", header=True, colspan=len(head)), class_="section")
+                )
             rows.append(self._row(key, fix))
         note = (
             f"Errors at threshold {breakdown.threshold:.3f}; the boundary is {breakdown.boundary_px:.3g} px wide. "
@@ -44,9 +44,9 @@ class WhyTable:
         )
         self.markup.show(
             html.heading("Why this score", "click a row to zoom to it, and again to zoom out")
-            + f"<p>{self._headline()}</p>"
-            + html.table(head, rows, "dense")
-            + f'<p class="hint spaced">{note} <code>{html.text(self._signature)}</code></p>'
+            + html.p(self._headline())
+            + html.table(head, rows, "dense", chosen=self._chosen)
+            + html.hint(note, " ", html.code(self._signature), spaced=True)
         )
 
     def _headline(self) -> str:
@@ -55,41 +55,25 @@ class WhyTable:
         if not any(each.pixels for each in self._breakdown.by_kind):
             return "Every pixel equals the ground truth."
         if not self._chosen and _benefit(fix, measure) <= 0:
-            return f"No single kind of error, once fixed, would improve {html.text(measure.label)}."
+            return f"No single kind of error, once fixed, would improve {measure.label}."
         now = self._breakdown.scores[measure.name]
-        opening = (
-            f"<b>{fix.kind.label}.</b> {fix.kind.meaning}"
-            if self._chosen
-            else f"<b>{fix.kind.label}</b> costs the most."
-        )
-        change = f"from {_plain(now)} to <b>{_plain(now + fix.gains[measure.name])}</b>"
-        return f"{opening} Fixing it would take {html.text(measure.label)} {change}."
+        reason = f" {fix.kind.meaning}" if self._chosen else " costs the most."
+        change = f" Fixing it would take {measure.label} from {_plain(now)} to "
+        name = f"{fix.kind.label}." if self._chosen else fix.kind.label
+        return html.join(html.b(name), reason, change, html.b(_plain(now + fix.gains[measure.name])), ".")
 
-    def _row(self, key: str, fix: Fix) -> str:
-        label = html.swatch(colours.KINDS[fix.kind - 1]) + fix.kind.label
+    def _row(self, key: str, fix: Fix) -> html.Row:
+        label = html.swatch(colours.KINDS[fix.kind - 1]), fix.kind.label
         if not fix.pixels:
-            blanks = '<td class="number">–</td>' * len(self._measures)
-            return f'<tr class="none" title="{fix.kind.meaning}"><td>{label}</td><td class="number">0</td>{blanks}</tr>'
+            return html.row(label, 0, *("–" for _ in self._measures), class_="none", title=fix.kind.meaning)
         top, bottom, left, right = fix.box
         where = f"{fix.kind.meaning} Rows {top}–{bottom - 1}, columns {left}–{right - 1}."
-        cells = "".join(self._cell(fix, measure) for measure in self._measures)
-        return (
-            f'<tr {html.key(key)} class="{"chosen" * (key == self._chosen)}" title="{html.text(where)}">'
-            f'<td>{label}</td><td class="number">{fix.pixels:,}</td>{cells}</tr>'
-        )
+        cells = (self._cell(fix, measure) for measure in self._measures)
+        return html.row(label, f"{fix.pixels:,}", *cells, key=key, title=where)
 
-    def _cell(self, fix: Fix, measure: Measure) -> str:
+    def _cell(self, fix: Fix, measure: Measure) -> html.Cell:
         largest = max(abs(_benefit(each, measure)) for each in self._fixes.values())
         return gain_cell(fix.gains[measure.name], measure, largest)
-
-
-def gain_cell(gain: float, measure: Measure, largest: float) -> str:
-    """A change in a score, shaded by its share of the column's largest."""
-    if math.isnan(gain) or abs(gain) < 5e-4:
-        return f'<td class="number none">{"–" if math.isnan(gain) else "0"}</td>'
-    tone = "good" if (gain > 0) == measure.higher_is_better else "bad"
-    shade = f"color-mix(in srgb, var(--{tone}) {40 * abs(gain) / largest:.0f}%, transparent)"
-    return f'<td class="number" style="background:{shade}">{f"{gain:+.3f}".replace("-", "−")}</td>'
 
 
 def _benefit(fix: Fix, measure: Measure) -> float:

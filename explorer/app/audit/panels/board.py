@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
-from typing import Any
 
 import numpy as np
 from bokeh import models
@@ -11,13 +9,11 @@ from scipy import ndimage
 
 from explorer.app import ui
 from explorer.app.audit.subject import Subject
-from explorer.app.audit.view import FamilyView
 from explorer.app.components import Markup
-from explorer.app.workspace import Workspace
 from explorer.metrics.parcels.boundaries import boundary_mask
 from explorer.plots import colours, stage
-from explorer.plots.layers.outlines import CLEAR, MATCHES, Key
-from explorer.plots.window import Window, packed_rgba
+from explorer.plots.layers.outlines import MATCHES, Key
+from explorer.plots.window import Window
 from explorer.report import html
 
 _MOST_LINE_PIXELS = 30_000
@@ -34,32 +30,26 @@ class Board:
 
     def __init__(self) -> None:
         self.stage = stage.Stage(self.draw)
-        self.photo, self.truth_pixels = stage.image_source(), stage.image_source()
-        self.truth, self.tiles, self.chosen = (stage.line_source() for _ in range(3))
-        self._sections: list[Any] = []
+        self.truth_pixels, self.truth, self.tiles = stage.image_source(), stage.line_source(), stage.line_source()
         self.pictures: list[Picture] = []
         self.subject: Subject | None = None
         self._outlined: np.ndarray | None = None
 
-    def show(self, subject: Subject, outlined: Callable[[], np.ndarray] | None = None) -> None:
+    def show(
+        self, subject: Subject, tile: int | str = "whole", outlined: Callable[[], np.ndarray] | None = None
+    ) -> None:
         """Move to an image, unless it is the one in view. `outlined` gives the mask to draw round."""
         if subject is self.subject:
             return
         self.subject, self._outlined = subject, outlined() if outlined else None
         for picture in self.pictures:
             picture.codes = None
-        self.stage.show(subject.shape)
-        stage.clear(self.chosen)
-        self.tiles.data = _tile_lines(subject.shape, getattr(subject.protocol.conventions, "tile", "whole"))
+        self.stage.show(subject.shape, subject.photo)
+        self.tiles.data = _tile_lines(subject.shape, tile)
         self.draw()
 
     def draw(self) -> None:
-        window, photo = self.stage.window, self.subject.photo if self.subject else None
-        if photo is None:
-            stage.clear(self.photo)
-        else:
-            self.photo.data = window.placed(packed_rgba(photo[window.strided]))
-        self._draw_truth(window)
+        self._draw_truth(self.stage.window)
         for picture in self.pictures:
             picture.draw()
 
@@ -72,29 +62,6 @@ class Board:
                 self.truth.data = window.outline(self._outlined[window.crop])
             else:
                 self.truth_pixels.data = window.placed(outline.view(np.uint8))
-
-    def arrange(self, *rows: list[Any]) -> Any:
-        """Lay out a method's cards. A second method's rows go each under the first one's, to compare."""
-        own = [ui.box("stack", ui.box("thirds", *cards)) for cards in rows]  # A grid itself cannot be hidden.
-        if not self._sections:
-            self._sections = [ui.box("stack", row) for row in own]
-            return ui.box("stack", *self._sections)
-        switch = ui.box("", styles={"position": "absolute"})
-        for section, row in zip(self._sections, own, strict=True):
-            section.append(row)
-            switch.link(row, visible="visible")
-        return switch
-
-    def point_at(self, window: Window | None, mask: np.ndarray | None = None) -> None:
-        """Zoom to a crop and draw round a mask of it, or zoom out."""
-        before = self.stage.window
-        self.stage.zoom_to(None if window is None else (window.top, window.bottom, window.left, window.right))
-        if window is None or mask is None:
-            stage.clear(self.chosen)
-        else:
-            self.chosen.data = window.outline(mask[:: window.step, :: window.step])
-        if self.stage.window != before:
-            self.draw()
 
 
 def _tile_lines(shape: tuple[int, ...], tile: int | str) -> dict[str, np.ndarray]:
@@ -118,14 +85,13 @@ class Picture:
         self.codes: np.ndarray | None = None
         self.heading, self.legend = Markup(), Markup(legend)
         is_second = any(each._title == title for each in board.pictures)
-        plot = board.stage.panel("versus " * is_second + title.lower())
-        stage.draw_image(plot, board.photo, global_alpha=photo)
+        plot = board.stage.panel(f"versus {title.lower()}" if is_second else title.lower(), photo=photo)
         layer = stage.draw_image(plot, self._source, stage.indexed(key.colours))
         stage.add_hover(plot, layer, "return names[at(anchor)] ?? ''", names=list(key.names))
         if self._thick is None:
-            stage.draw_image(plot, board.truth_pixels, stage.indexed([CLEAR, colours.GT]), global_alpha=truth)
+            stage.draw_image(plot, board.truth_pixels, stage.indexed([colours.CLEAR, colours.GT]), global_alpha=truth)
             plot.line(source=board.truth, line_color=colours.GT, line_alpha=truth, line_width=1.2)
-            plot.line(source=board.chosen, line_color=colours.HIGHLIGHT, line_width=1.5)
+            plot.line(source=board.stage.highlight, line_color=colours.HIGHLIGHT, line_width=1.5)
         else:
             thick = stage.draw_image(plot, self._thick, layer.glyph.color_mapper)
             follow = models.CustomJS(args={"plot": plot, "thick": thick, "source": self._source}, code=_THICKEN)
@@ -142,7 +108,7 @@ class Picture:
     def draw(self) -> None:
         if self.codes is not None:
             window = self._board.stage.window
-            coarse = f"; worst of each {window.step}×{window.step}, zoom in for all" * (window.step > 1)
+            coarse = f"; worst of each {window.step}×{window.step}, zoom in for all" if window.step > 1 else ""
             self.heading.show(html.heading(self._title, self._aside + coarse))
             shown = self.codes[window.worst_pixels(self.codes[window.crop])]
             self._source.data = window.placed(shown)
@@ -151,20 +117,11 @@ class Picture:
                 self._thick.data = window.placed(ndimage.maximum_filter(shown, width))
 
 
-def match_legend(totals: np.ndarray, *, pixelwise: bool = False) -> str:
+def match_legend(totals: np.ndarray, *, pixelwise: bool = False) -> html.Html:
     """The colours of matches, with `EdgeMatch.totals`. Pixel for pixel, a matched GT pixel is a matched one."""
     matched, false, found, missed = totals
     counts = zip(MATCHES.legend, (found, matched, missed, false), strict=True)
-    parts = [f"<span>{html.swatch(colour)}{name} <b>{count:,}</b></span>" for (colour, name), count in counts]
-    return f'<div class="legend">{"".join([*parts[1:], *parts[:1] * (not pixelwise)])}</div>'
-
-
-class BoardView(FamilyView):
-    """A view whose methods' panels share one board and one set of controls."""
-
-    def __init__(self, workspace: Workspace, panels: Callable[..., Any], settings: Any) -> None:
-        super().__init__(workspace)
-        self._make: Any = partial(panels, Board(), settings)
-
-    def panels_for(self, subject: Subject) -> Any:
-        return self._make
+    true, *parts = (
+        html.span(html.swatch(colour), f"{name} ", html.b(f"{count:,}")) for (colour, name), count in counts
+    )
+    return html.div(parts, None if pixelwise else true, class_="legend")

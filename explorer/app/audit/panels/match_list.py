@@ -17,20 +17,11 @@ class Entry(NamedTuple):
     cells: Sequence[str]
 
 
-def match_table(headings: Sequence[str], entries: Sequence[Entry], chosen: str, *, total: int, words: int) -> str:
-    """`headings` are HTML. The first `words` of them stand over text, and the rest over numbers."""
+def match_table(headings: Sequence[str], entries: Sequence[Entry], chosen: str, *, total: int, words: int) -> html.Html:
+    """The first `words` of the headings stand over text, and the rest over numbers."""
     if not entries:
         return html.empty("Nothing to list", "There is no true object here, and none is predicted.")
-    kinds = [""] * words + ["number"] * len(headings)
-    head = "".join(f'<th class="{kind}">{heading}</th>' for kind, heading in zip(kinds, headings, strict=False))
-    rows = [
-        f'<tr {html.key(entry.key)} class="{"chosen" * (entry.key == chosen)}">'
-        f"<td>{html.swatch(entry.colour)}{entry.outcome}</td>"
-        + "".join(f'<td class="{kind}">{html.text(cell)}</td>' for kind, cell in zip(kinds, entry.cells, strict=False))
-        + "</tr>"
-        for entry in entries
-    ]
-    more = f'<p class="hint spaced">{total - len(entries):,} more are drawn but not listed.</p>' * (
-        total > len(entries)
-    )
-    return f'<div class="matches">{html.table(f"<th>Outcome</th>{head}", rows, "dense")}</div>{more}'
+    rows = (html.row((html.swatch(each.colour), each.outcome), *each.cells, key=each.key) for each in entries)
+    table = html.table(["Outcome", *headings], rows, "dense", chosen=chosen, text_columns=range(1 + words))
+    more = html.hint(f"{total - len(entries):,} more are drawn but not listed.", spaced=True)
+    return html.join(html.div(table, class_="matches"), more if total > len(entries) else None)

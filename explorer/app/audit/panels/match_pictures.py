@@ -26,7 +26,6 @@ class MatchPictures:
         on_tap: Callable[[int, int], None],
     ) -> None:
         self.stage, self._on_tap = stage.Stage(on_window), on_tap
-        self._photo, self._outline = stage.image_source(), stage.line_source()
         self._layers = [stage.image_source() for _ in Layers._fields]
         self._numbers = {"pred": stage.image_source(), "gt": stage.image_source()}
         self._names = models.ColumnDataSource({"pred": [[]], "gt": [[]]})
@@ -37,37 +36,33 @@ class MatchPictures:
         legends = [*(html.legend([partners, each]) for each in unmatched), self._legend]
         cards = []
         for side, source, title, key in zip(Layers._fields, self._layers, self._titles, legends, strict=True):
-            plot = self.stage.panel(f"{name} {side}")
-            stage.draw_image(plot, self._photo, global_alpha=0.4 if side == "outcome" else 0.65)
+            plot = self.stage.panel(f"{name} {side}", photo=0.4 if side == "outcome" else 0.65)
             stage.add_hover(plot, stage.draw_image(plot, source), _DESCRIBE, names=self._names, **self._numbers)
-            plot.line(source=self._outline, line_color=colours.HIGHLIGHT, line_width=2)
+            plot.line(source=self.stage.highlight, line_color=colours.HIGHLIGHT, line_width=2)
             plot.on_event(events.Tap, self._tapped)
             cards.append(ui.box("card", title, ui.well(plot), key))
         self.layout = ui.box("thirds", *cards)
 
     def label(self, method: str, truth: str, pred_names: Sequence[object], gt_names: Sequence[object]) -> None:
         for markup, title in zip(self._titles, (truth, "Prediction", "Right and wrong"), strict=True):
-            markup.show(html.heading(title, method * (title != truth)))
+            markup.show(html.heading(title, "" if title == truth else method))
         sides = {"pred": pred_names, "gt": gt_names}
-        self._names.data = {side: [["none", *map(html.text, names)]] for side, names in sides.items()}
+        self._names.data = {side: [["none", *map(str, names)]] for side, names in sides.items()}
 
     def explain(self, legend: Sequence[tuple[str, str]]) -> None:
         self._legend.show(html.legend(legend))
 
-    def draw(
-        self, layers: Layers, pred: np.ndarray, gt: np.ndarray, photo: np.ndarray | None, chosen: np.ndarray | None
-    ) -> None:
+    def draw(self, layers: Layers, pred: np.ndarray, gt: np.ndarray, chosen: np.ndarray | None = None) -> None:
         """Every array is sampled at the stage's window."""
         window = self.stage.window
         for source, layer in zip(self._layers, layers, strict=True):
             source.data = window.placed(packed_rgba(layer))
         for source, numbers in zip(self._numbers.values(), (pred, gt), strict=True):
             source.data = window.placed(numbers.astype(np.min_scalar_type(numbers.max())))
-        stage.clear(*[self._photo] * (photo is None), *[self._outline] * (chosen is None))
-        if photo is not None:
-            self._photo.data = window.placed(packed_rgba(photo))
-        if chosen is not None:
-            self._outline.data = window.outline(chosen)
+        if chosen is None:
+            stage.clear(self.stage.highlight)
+        else:
+            self.stage.highlight.data = window.outline(chosen)
 
     def zoom_to(self, mask: np.ndarray | None) -> None:
         """Show a mask amid its neighbours, or else everything."""

@@ -1,184 +1,21 @@
-"""The Audit view for parcels: their errors, their structural faults, and their boundaries under a tolerance."""
+"""The Audit view for parcels."""
 
-from collections import Counter
-
-import numpy as np
-import param
-
-from explorer.app import ui
-from explorer.app.audit.panels.board import Board, BoardView, Picture, match_legend
-from explorer.app.audit.subject import Subject
-from explorer.app.components import Markup
+from explorer.app.audit.frame import Frame
+from explorer.app.audit.panels.board import Board
+from explorer.app.audit.parcels.panels import ParcelPanels, Settings
 from explorer.app.workspace import Workspace
-from explorer.data.notes import plural
-from explorer.metrics.parcels.boundaries import TOLERANCES, boundary_f1
-from explorer.metrics.parcels.objects import ParcelEvidence, ParcelFault
-from explorer.plots import colours, stage
-from explorer.plots.layers import outlines as layers
-from explorer.plots.window import Window
-from explorer.report import html
-from explorer.report.table import show
-
-_ROWS_A_PAGE = 8
-_RULE = (
-    "Merged: one prediction covers over half of several true parcels. Split: one true parcel holds over half of "
-    "several predictions. Missed and invented parcels touch nothing on the other side. This rule is ours, not GTPBD's."
-)
-_FORMS = {
-    "safe": "ODS and OIS take the best F1. It never falls as the tolerance grows, so both are the F1 at 5 px.",
-    "released": "As released, ODS is the mean of the five F1 values and OIS the largest.",
-}
+from explorer.plots.layers.outlines import apart
 
 
-class Settings(param.Parameterized):
-    tolerance = param.Integer(2, bounds=(0, 10))
-
-
-class FaultList:
-    """The faults, largest first, a page at a time."""
-
-    def __init__(self, board: Board) -> None:
-        self._board = board
-        self.markup = Markup(on_key=self._pressed, css_classes=["faults"])
-
-    def show(self, evidence: ParcelEvidence, faults: list[ParcelFault]) -> None:
-        self._evidence, self._faults = evidence, faults
-        self._kind, self._start, self._chosen = "all", 0, -1
-        self._render()
-
-    def _pressed(self, key: str) -> None:
-        action, _, value = key.partition(" ")
-        with ui.batched(self.markup):
-            if action == "kind":
-                self._kind, self._start = value, 0
-            elif action == "from":
-                self._start = int(value)
-            elif int(value) < len(self._faults):  # The click may be on the last image's list.
-                self._chosen = -1 if int(value) == self._chosen else int(value)
-                self._point()
-            self._render()
-
-    def _point(self) -> None:
-        if self._chosen < 0:
-            return self._board.point_at(None)
-        fault = self._faults[self._chosen]
-        top, left, bottom, right = fault.box
-        window = Window(top, bottom, left, right)
-        side, labels = (self._evidence.pred, fault.pred) if fault.pred else (self._evidence.gt, fault.gt)
-        crop = side.labels[window.crop]
-        return self._board.point_at(window, np.isin(crop, labels) & layers.apart(crop))
-
-    def _render(self) -> None:
-        counts = {"all": len(self._faults)} | dict.fromkeys(layers.FAULT_COLOURS, 0)
-        counts |= Counter(fault.kind for fault in self._faults)
-        tabs = {f"kind {kind}": f"{kind.capitalize()} {count:,}" for kind, count in counts.items()}
-        listed = [index for index, fault in enumerate(self._faults) if self._kind in ("all", fault.kind)]
-        parcels = f"{self._evidence.pred.count:,} predicted and {plural(self._evidence.gt.count, 'true parcel')}"
-        head = "<th>Fault</th><th>What happened</th>" + "".join(
-            f'<th class="number">{name}</th>' for name in ("Pixels", "OC", "UC", "Row, column")
-        )
-        rows = [self._row(index) for index in listed[self._start : self._start + _ROWS_A_PAGE]]
-        kinds = "merged, split, missed or invented" if self._kind == "all" else html.text(self._kind)
-        self.markup.show(
-            html.heading("Faults", f"{parcels}; click a row to zoom to it, and again to zoom out")
-            + html.tabs(tabs, f"kind {self._kind}", "steps")
-            + (html.table(head, rows, "dense") if rows else f'<p class="empty">No parcel is {kinds}.</p>')
-            + self._pages(len(listed))
-            + f'<p class="hint spaced">{html.text(_RULE)}</p>'
-        )
-
-    def _pages(self, count: int) -> str:
-        if count <= _ROWS_A_PAGE:
-            return ""
-        steps = {"‹ Larger": self._start - _ROWS_A_PAGE, "Smaller ›": self._start + _ROWS_A_PAGE}
-        links = (f"<a {html.key(f'from {at}')}>{label}</a>" for label, at in steps.items() if 0 <= at < count)
-        place = f"<span>{self._start + 1:,}–{min(self._start + _ROWS_A_PAGE, count):,} of {count:,}</span>"
-        return f'<div class="legend spaced">{place}{"".join(links)}</div>'
-
-    def _row(self, index: int) -> str:
-        fault = self._faults[index]
-        story = {
-            "merged": f"{len(fault.gt):,} true parcels became one",
-            "split": f"One true parcel became {len(fault.pred):,}",
-            "missed": "No prediction touches it",
-            "invented": "It touches no true parcel",
-        }[fault.kind]
-        errors = [show(error, decimals=3) for error in self._evidence.errors_of(fault)]
-        top, left, bottom, right = fault.box
-        numbers = [f"{fault.area:,}", *errors, f"{(top + bottom) // 2}, {(left + right) // 2}"]
-        return (
-            f'<tr {html.key(f"fault {index}")} class="{"chosen" * (index == self._chosen)}">'
-            f"<td>{html.swatch(layers.FAULT_COLOURS[fault.kind])}{fault.kind.capitalize()}</td><td>{story}</td>"
-            + "".join(f'<td class="number">{number}</td>' for number in numbers)
-            + "</tr>"
-        )
-
-
-class ParcelPanels:
-    def __init__(self, board: Board, settings: Settings) -> None:
-        self._board, self._settings = board, settings
-        over, under = (
-            html.ramp_legend(layers.ERROR_STOPS, f"{name} 0", f"1  {worst}")
-            for name, worst in (("OC", "a sliver of its true parcel"), ("UC", "far beyond its true parcel"))
-        )
-        self._overlay = Picture(board, "Overlay", layers.PREDICTED, "", photo=0.8, truth=1)
-        self._over = Picture(board, "Over-segmentation", layers.OVER, over, photo=0.15, truth=0.4)
-        self._under = Picture(board, "Under-segmentation", layers.UNDER, under, photo=0.15, truth=0.4)
-        kinds = html.legend(layers.FAULTS.legend[1:])
-        self._kinds = Picture(board, "Parcels by fault", layers.FAULTS, kinds, photo=0.15, truth=0.4)
-        self._matches = Picture(board, "Boundaries", layers.MATCHES, "", photo=0.25)
-        self._faults = FaultList(board)
-        self._table = Markup(on_key=lambda key: settings.param.update(tolerance=int(key)), css_classes=["tolerances"])
-        slider = ui.slider(settings, "tolerance", "Tolerance in pixels", drags=False)
-        self.layout = board.arrange(
-            [self._overlay.card, self._over.card, self._under.card],
-            [self._kinds.card, ui.box("card double", self._faults.markup)],
-            [self._matches.card, ui.box("card double", self._table, ui.box("row", slider))],
-        )
-        settings.param.watch(lambda _: self._tolerance_moved(), "tolerance")
-
-    def show(self, subject: Subject, method: str) -> None:
-        self._pair = pair = subject.read(method).pair
-        self._method, self._form = method, subject.protocol.conventions.form
-        self._board.show(subject, lambda: layers.apart(pair.gt))
-        evidence, faults = pair.parcels, pair.parcels.faults()
-        self._overlay.show(layers.coded([layers.apart(pair.pred)], pair.void), method)
-        sides = [(colours.PRED, "Prediction"), (colours.GT, "Ground truth")]
-        self._overlay.legend.show(html.legend(sides + [layers.NODATA] * (pair.void is not None)))
-        for picture, errors in ((self._over, evidence.oc), (self._under, evidence.uc)):
-            picture.show(layers.parcel_codes(evidence.pred, layers.scaled(errors), pair.void), method)
-        self._kinds.show(layers.fault_codes(evidence, faults, pair.void), method)
-        self._faults.show(evidence, faults)
-        stage.clear(self._board.chosen)
-        self._show_boundaries()
-
-    def _tolerance_moved(self) -> None:
-        if self.layout.visible:
-            with ui.batched(self.layout):
-                self._show_boundaries()
-
-    def _show_boundaries(self) -> None:
-        tolerance, tiles = self._settings.tolerance, self._pair.boundaries
-        match = self._pair.matched_within(tolerance)
-        self._matches.show(layers.match_codes(match, self._pair.void), f"within {tolerance} px, {self._method}")
-        self._matches.legend.show(match_legend(match.totals))
-        counts = np.sum([(tile.tp, tile.fp, tile.fn) for tile in tiles], axis=0).T
-        scores = boundary_f1(np.sum([tile.vector for tile in tiles], axis=0), form=self._form)
-        rows = [
-            f'<tr {html.key(reach)} class="{"chosen" * (reach == tolerance)}"><td>{reach} px</td>'
-            + "".join(f'<td class="number">{count:,}</td>' for count in own)
-            + f'<td class="number">{show(score)}</td></tr>'
-            for reach, own, score in zip(TOLERANCES, counts, scores, strict=True)
-        ]
-        score = "F1" if len(tiles) == 1 else f"Mean F1 of {len(tiles):,} tiles"
-        head = "".join(f'<th class="number">{name}</th>' for name in ("Matched", "False", "Missed", score))
-        self._table.show(
-            html.heading("Boundary pixels by tolerance", "click a row, or move the slider")
-            + html.table(f"<th>Tolerance</th>{head}", rows)
-            + f'<p class="hint spaced">{_FORMS[self._form]} They are not the BSDS quantities of those names.</p>'
-        )
-
-
-class View(BoardView):
+class View(Frame[ParcelPanels]):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, ParcelPanels, Settings())
+        super().__init__(workspace)
+        self._board, self._settings = Board(), Settings()
+        self._settings.param.watch(lambda _: self.update(ParcelPanels.show_boundaries), "tolerance")
+
+    def new_panels(self, *, first: bool) -> ParcelPanels:
+        return ParcelPanels(self._board, self._settings)
+
+    def show_shared(self) -> None:
+        pair = self.subject.read(self.methods[0]).pair
+        self._board.show(self.subject, self.subject.protocol.conventions.tile, lambda: apart(pair.gt))

@@ -1,77 +1,9 @@
-"""The Audit view for language-guided masks: which mask went with which target, and what each pair earned."""
+"""The Audit view for language-guided masks."""
 
-from collections.abc import Iterator
-
-import numpy as np
-
-from explorer.app import ui
-from explorer.app.audit.panels.match_list import Entry, match_table
-from explorer.app.audit.panels.match_pictures import MatchPictures
-from explorer.app.audit.subject import Subject
-from explorer.app.audit.view import FamilyView, Panels
-from explorer.app.components import Markup
-from explorer.plots.pictures.referring import LEGEND, shape_of, target_layers, tints_of
-from explorer.report import html
-from explorer.report.table import show
+from explorer.app.audit.frame import Frame
+from explorer.app.audit.referring.panels import TargetPanels
 
 
-class View(FamilyView):
-    def panels_for(self, subject: Subject) -> type[Panels]:
-        return TargetPanels
-
-
-class TargetPanels:
-    def __init__(self) -> None:
-        self._pictures = MatchPictures("targets", LEGEND[:3], self._draw, self._tapped)
-        self._title, self._table = Markup(), Markup(on_key=self._choose, css_classes=["objects"])
-        self._rule, self._chosen = Markup(), ""
-        self.layout = ui.box("stack", self._pictures.layout, ui.box("card", self._title, self._table, self._rule))
-
-    def show(self, subject: Subject, method: str) -> None:
-        self._subject, self._pair = subject, subject.read(method).pair
-        pair, options = self._pair, subject.protocol.conventions
-        maps, targets = [*pair.maps, "–"], [*pair.targets, "–"]
-        self._names = [(targets[column], maps[row]) for row, column in pair.evidence.pairs.tolist()]
-        self._pictures.label(method, "Targets", *([each[side] for each in self._names] for side in (1, 0)))
-        self._pictures.explain(LEGEND if pair.evidence.judging == "gate" else LEGEND[:3])
-        self._title.show(html.heading("Pairs", "click one to see it alone"))
-        rules = {
-            "ungated": "There are no ratings, so each pair counts by its IoU alone." * (options.matching != "order"),
-            "gate": f"A pair counts only if its rating exceeds {options.top_rating / 2:g}.",
-            "multiply": f"A pair counts by its IoU times its rating out of {options.top_rating:g}.",
-        }
-        how = "in order" if options.matching == "order" else "at the least cross-entropy plus Dice loss"
-        self._rule.show(html.hint(f"Masks are paired with targets {how}. {rules[pair.evidence.judging]}"))
-        self._pictures.stage.show(shape_of(pair))
-        self._choose("")
-
-    def _listed(self) -> Iterator[Entry]:
-        pair, found, tints = self._pair, self._pair.evidence, tints_of(self._pair)
-        for match, (row, column) in enumerate(found.pairs.tolist()):
-            outcome = "Matched" if found.credit[match] else "Gated out"
-            if min(row, column) < 0:
-                outcome = "Surplus" if row >= 0 else "Missed" if column >= 0 else "Rightly empty"
-            cells = [*self._names[match], f"{found.intersection[match]:,}", f"{found.union[match]:,}"]
-            cells.append(show(found.iou[match]))
-            if found.judging != "ungated":
-                rating = f"{pair.ratings[row]:g}" if row in pair.ratings else "–"
-                cells += [rating, show(found.iou[match] * found.credit[match])]
-            yield Entry(str(match), str(tints[match]), outcome, cells)
-
-    def _tapped(self, pred: int, gt: int) -> None:
-        self._choose(str((gt or pred) - 1))
-
-    def _choose(self, key: str) -> None:
-        entries = list(self._listed())
-        self._chosen = key if key != self._chosen and any(entry.key == key for entry in entries) else ""
-        headings = ["Target", "Predicted mask", "Intersection", "Union", "IoU", "Rating", "Counts as"]
-        table = match_table(headings[: len(entries[0].cells)], entries, self._chosen, total=len(entries), words=2)
-        with ui.batched(self.layout):
-            self._table.show(table)
-            self._draw()
-
-    def _draw(self) -> None:
-        pixels, photo = self._pictures.stage.window.strided, self._subject.photo
-        matches = [int(self._chosen)] if self._chosen else np.arange(len(self._names))
-        layers, pred, gt = target_layers(self._pair, matches, pixels)
-        self._pictures.draw(layers, pred, gt, None if photo is None else photo[pixels], None)
+class View(Frame[TargetPanels]):
+    def new_panels(self, *, first: bool) -> TargetPanels:
+        return TargetPanels()

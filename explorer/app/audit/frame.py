@@ -1,0 +1,117 @@
+"""The frame of every Audit view: the scores, a family's panels for one or two methods, and notices.
+
+A family's folder has two modules. `panels` holds one method's pictures and tables, and `view` holds `View`, the
+subclass of `Frame` that makes them and owns what the methods share, such as a threshold.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, Protocol, TypeVar
+
+import panel as pn
+
+from explorer.app import ui
+from explorer.app.audit import scores
+from explorer.app.audit.subject import Subject
+from explorer.app.components import Markup
+from explorer.app.workspace import Workspace
+from explorer.data.notes import Notice
+from explorer.report import html
+
+
+class Panels(Protocol):
+    """One method's cards. They are built once, and updated in place for each image.
+
+    Each of a second method's `rows` goes under the same row of the first, to compare.
+    """
+
+    rows: list[pn.Column]
+
+    def show(self, subject: Subject, method: str) -> None: ...
+
+
+PanelsT = TypeVar("PanelsT", bound=Panels)
+
+
+class Frame(Generic[PanelsT]):
+    """A family supplies `new_panels`. The page puts `controls` in its toolbar, and `layout` below."""
+
+    subject: Subject
+    sides = 2
+    """How many methods get panels of their own."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.methods: list[str] = []
+        self.shown: list[PanelsT] = []
+        self.controls, self.layout = ui.box("", sizing_mode=None), ui.box("stack")
+        self.top, self.notes = Markup(), Markup()
+        self._table = Markup(on_key=lambda method: workspace.go(method=method))
+        self.all_scores = ui.card("All scores on this image", "click a method to open it", self._table)
+        self._panels: dict[tuple[int, int], PanelsT] = {}
+        self._sections: list[pn.Column] = []
+
+    def new_panels(self, *, first: bool) -> PanelsT:
+        """The first method's panels, or the second's."""
+        raise NotImplementedError
+
+    def read(self) -> Subject:
+        return Subject(self.workspace)
+
+    def show_shared(self) -> None:
+        """Bring what the methods share to `subject`, before their panels show it."""
+
+    def arrange(self, sections: Sequence[pn.Column]) -> None:
+        """Fill the layout, once. A section holds the same row of each method."""
+        self.layout.extend([self.top, *sections, self.notes, self.all_scores])
+
+    def show_text(self, tiles: html.Html, found: Sequence[Notice]) -> None:
+        # The panels fill more than a screen, so warnings stand with the scores that they qualify.
+        self.top.show(tiles + scores.warnings(self.subject, found))
+        self.notes.show(scores.remarks(self.subject, found))
+
+    def show(self) -> None:
+        """Go to the workspace's image and methods."""
+        workspace, self.shown = self.workspace, []
+        if not (hasattr(self, "subject") and self.subject.is_of(workspace)):
+            vars(self).pop("subject", None)  # Frees the last image before the next is read.
+            self.subject = self.read()
+        self.methods = [workspace.method]
+        if workspace.versus in self.subject.scores:
+            self.methods.append(workspace.versus)
+        # This reads each method's file, so one that is refused raises before any panel changes.
+        self._notices = [notice for method in self.methods for notice in self.subject.notices_of(method)]
+        self.show_shared()
+        self._show_panels()
+        self._table.show(scores.table(self.subject, self.methods))
+        self.refresh_text()
+
+    def refresh_text(self) -> None:
+        tiles = scores.tiles(self.subject.measures, self.subject.scores, self.methods)
+        self.show_text(tiles, [*self._notices, *self.workspace.current.notices])
+
+    def update(self, step: Callable[[PanelsT], None]) -> None:
+        """Apply a step to the panels in view, as when a shared control has moved."""
+        with ui.batched(self.layout):
+            for panels in self.shown:
+                step(panels)
+
+    def _show_panels(self) -> None:
+        for side, method in enumerate(self.methods[: self.sides]):
+            key = len(self.subject.shape), side  # An image and a volume may need different panels.
+            panels = self._panels.get(key) or self.new_panels(first=side == 0)
+            panels.show(self.subject, method)
+            self.shown.append(panels)
+            if key not in self._panels:
+                self._panels[key] = panels
+                self._attach(panels.rows)
+        for panels in self._panels.values():
+            for row in panels.rows:
+                row.visible = panels in self.shown
+
+    def _attach(self, rows: Sequence[pn.Column]) -> None:
+        if self._sections:
+            for section, row in zip(self._sections, rows, strict=True):
+                section.append(row)
+        else:
+            self._sections = [ui.box("stack", row) for row in rows]
+            self.arrange(self._sections)

@@ -1,0 +1,159 @@
+"""One method's instance masks, in 2-D or slice by slice."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import param
+
+from explorer.app import ui
+from explorer.app.audit.panels.match_list import MOST_OF_A_KIND, Entry, match_table
+from explorer.app.audit.panels.match_pictures import MatchPictures
+from explorer.app.audit.subject import Subject
+from explorer.app.components import Markup
+from explorer.metrics.instances.entries import OF_MATCHES
+from explorer.plots import colours
+from explorer.plots.layers.matches import hues
+from explorer.plots.pictures.instances import LEGEND, Section, instance_layers, sections_of, worst_slice
+from explorer.report import html
+from explorer.report.table import show
+
+
+class InstancePanels(param.Parameterized):
+    """A row's key is the numbers of its predicted and true instance in the label images; 0 is none."""
+
+    index = param.Integer(0, softbounds=(0, 1))
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._subject: Subject
+        self._section: Section | None = None
+        self._chosen, self._is_moving = "", False
+        self._pictures = MatchPictures("instances", LEGEND, self._draw, self._tapped)
+        self._title, self._table = Markup(), Markup(on_key=self._choose, css_classes=["objects"])
+        self._planes, self._slider = ui.Choice(self._turn), ui.slider(self, "index", "Slice")
+        self._slices = ui.box("card", ui.box("row", self._planes.widget, self._slider))
+        self.layout = ui.box("stack", self._pictures.layout, self._slices, ui.box("card", self._title, self._table))
+        self.rows = [self.layout]
+
+    def show(self, subject: Subject, method: str) -> None:
+        is_new = subject is not getattr(self, "_subject", None)
+        self._subject, self._pair, self._chosen = subject, subject.read(method).pair, ""
+        found = self._pair.matches
+        counts = f"{len(found.pairs):,} matched, {len(found.missed):,} missed, {len(found.false):,} false"
+        self._title.show(html.heading("Instances", f"{counts}; click one, here or in a picture, to find it"))
+        self._pictures.label(method, "Ground truth", self._pair.pred.ids, self._pair.gt.ids)
+        self._entries = list(self._listed())
+        self._slices.visible = len(subject.shape) == 3
+        if not self._slices.visible:
+            self._section = None
+            self._pictures.stage.show(subject.shape, subject.photo)
+        elif is_new:
+            self._sections = {each.plane.name: each for each in sections_of(subject.truth.labels)}
+            self._scan = _scan_of(subject)
+            self._turn(next(iter(self._sections)))
+        self._refresh()
+
+    def _listed(self) -> Iterator[Entry]:
+        pair, found, table = self._pair, self._pair.matches, self._pair.contest.table
+        measures = [each for each in self._subject.measures if each.name in OF_MATCHES and each.name != "iou"]
+        unit = "Pixels" if len(self._subject.shape) == 2 else "Voxels"
+        self._headings = ["GT id", "Predicted id", "Remark", unit, *([] if pair.scores is None else ["Score"]), "IoU"]
+        self._headings += map(html.measure_label, measures)
+        values = [pair.iou, *(getattr(pair, each.name) for each in measures)]
+
+        def entry(row: int, column: int, colour: str, outcome: str, remark: str, numbers: list[float]) -> Entry:
+            ids = [pair.gt.ids[column] if column >= 0 else "–", pair.pred.ids[row] if row >= 0 else "–"]
+            size = table.gt_areas[column] if column >= 0 else table.pred_areas[row]
+            score = [] if pair.scores is None else [f"{pair.scores[row]:.3f}" if row >= 0 else "–"]
+            cells = [*map(str, ids), remark, f"{size:,}", *score, *map(show, numbers)]
+            return Entry(f"{row + 1} {column + 1}", colour, outcome, cells)
+
+        blanks, differs = [np.nan] * len(values), pair.pred_classes[table.pred] != pair.gt_classes[table.gt]
+        for column in found.missed[np.argsort(-table.gt_areas[found.missed], kind="stable")][:MOST_OF_A_KIND]:
+            remark = _nearest("predicted", pair.pred.ids[table.pred], table.iou, differs, table.gt == column)
+            yield entry(-1, column, colours.FN, "Missed", remark, blanks)
+        for row in found.false[np.argsort(-table.pred_areas[found.false], kind="stable")][:MOST_OF_A_KIND]:
+            remark = _nearest("GT", pair.gt.ids[table.gt], table.iou, differs, table.pred == row)
+            yield entry(row, -1, colours.FP, "False", remark, blanks)
+        tints = hues(found.pairs[:, 1])
+        for match in np.argsort(pair.iou, kind="stable")[:MOST_OF_A_KIND]:
+            row, column = found.pairs[match]
+            yield entry(row, column, tints[match], "Matched", "", [each[match] for each in values])
+
+    def _turn(self, name: str) -> None:
+        self._section = section = self._sections[name]
+        with ui.batched(self.layout):
+            self._planes.show(list(self._sections), name)
+            self._slider.end = self._subject.shape[section.plane.axis] - 1
+            self._pictures.stage.show(section.shape)
+            self._go(worst_slice(self._pair, section.plane))
+            self._choose(self._chosen, toggles=False)
+
+    def _go(self, index: int) -> None:
+        self._is_moving, self.index = True, index
+        self._is_moving = False
+
+    def _tapped(self, pred: int, gt: int) -> None:
+        pairs = (self._pair.matches.pairs + 1).tolist()
+        if gt:
+            pred = next((row for row, column in pairs if column == gt), 0)
+        else:
+            gt = next((column for row, column in pairs if row == pred), 0)
+        self._chosen = f"{pred} {gt}"
+        self._refresh()
+
+    def _choose(self, key: str, *, toggles: bool = True) -> None:
+        self._chosen = "" if toggles and key == self._chosen else key
+        mask = self._chosen_in(self._pair.pred.labels, self._pair.gt.labels)
+        with ui.batched(self.layout):
+            if mask is not None and self._section:
+                self._go(int(np.count_nonzero(mask, axis=self._section.plane.axes).argmax()))
+                mask = self._flat(mask.view(np.uint8))
+            self._pictures.zoom_to(mask)
+            self._refresh()
+
+    def _chosen_in(self, pred: np.ndarray, gt: np.ndarray) -> np.ndarray | None:
+        with suppress(ValueError):
+            row, column = map(int, self._chosen.split())
+            return (pred == (row or -1)) | (gt == (column or -1))
+        return None
+
+    def _flat(self, array: np.ndarray) -> np.ndarray:
+        return self._section.cut(array, self.index) if self._section else array
+
+    def _refresh(self) -> None:
+        found = self._pair.matches
+        total = len(found.pairs) + len(found.false) + len(found.missed)
+        self._table.show(match_table(self._headings, self._entries, self._chosen, total=total, words=3))
+        self._draw()
+
+    @param.depends("index", watch=True)
+    def _draw(self) -> None:
+        if self._is_moving:
+            return
+        window = self._pictures.stage.window
+        pred, gt = self._flat(self._pair.pred.labels), self._flat(self._pair.gt.labels)
+        pixels = window.worst_pixels((pred[window.crop] > 0) != (gt[window.crop] > 0))
+        pred, gt = pred[pixels], gt[pixels]
+        with ui.batched(self.layout):
+            if self._section and self._scan is not None:
+                self._pictures.stage.show_photo(self._flat(self._scan)[..., None].repeat(3, axis=-1))
+            self._pictures.draw(instance_layers(self._pair, pred, gt), pred, gt, self._chosen_in(pred, gt))
+
+
+def _nearest(side: str, ids: np.ndarray, iou: np.ndarray, of_two_classes: np.ndarray, touching: np.ndarray) -> str:
+    if not touching.any():
+        return f"touches no {side} instance"
+    best = np.where(touching, iou, 0).argmax()
+    remark = f"closest is {side} {ids[best]}, at IoU {iou[best]:.2f}"
+    return f"{remark}, of another class" if of_two_classes[best] else remark
+
+
+def _scan_of(subject: Subject) -> np.ndarray | None:
+    """The intensities as 8-bit greys."""
+    if (scan := subject.read_scan(subject.truth.labels)) is None:
+        return None
+    scan = np.nan_to_num(scan.astype("f4"))
+    low, high = np.percentile(scan[::2, ::2, ::2], [1, 99.5]).tolist()
+    return ((scan.clip(low, high) - low) * (255 / (high - low or 1))).astype(np.uint8)
