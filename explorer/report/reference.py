@@ -6,7 +6,7 @@ import sys
 from explorer._files import write_atomically
 from explorer.metrics.catalogue import FAMILIES, measures
 from explorer.metrics.measure import Measure
-from explorer.protocols.family import named_protocols
+from explorer.protocols.protocol import named_protocols
 from explorer.report import html
 
 NOTATION = (

@@ -28,7 +28,7 @@ class EdgePair:
         """How far a match may reach, in pixels."""
         return self.options.max_distance * float(np.hypot(*self.pred.shape))
 
-    def vector(self, _: Any = None) -> np.ndarray:
+    def vector(self, _: object = None) -> np.ndarray:
         return edges.edge_evidence(self.pred, self.annotators, thresholds=self.options.thresholds, **self._rule).vector
 
     def good_threshold(self) -> float:

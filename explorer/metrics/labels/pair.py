@@ -9,7 +9,6 @@ import numpy as np
 from explorer._lazy import cached
 from explorer.metrics.counts import Counts
 from explorer.metrics.labels.confusion import Confusion, confusion_matrix
-from explorer.metrics.labels.options import LabelConventions  # noqa: F401
 from explorer.metrics.labels.scans import Box, enclosing, label_boxes
 from explorer.metrics.labels.surface.distances import Surface, SurfaceDistances, label_surfaces
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
+from explorer._options import Options
 from explorer.metrics.counts import Counts
 from explorer.metrics.maps.options import EmptyRule
 from explorer.metrics.measure import Evidence, Measure, class_mean, class_terms
@@ -41,7 +41,9 @@ def _pixel_terms(name: str, vector: np.ndarray, options: ParcelOptions) -> np.nd
     return (parcel.accuracy() if name == "accuracy" else getattr(parcel, name)(empty=empty))[..., None]
 
 
-def terms_of(reduce: Callable[..., np.ndarray], keywords: tuple[str, ...], vector: np.ndarray, options: Any) -> Any:
+def terms_of(
+    reduce: Callable[..., np.ndarray], keywords: tuple[str, ...], vector: np.ndarray, options: Options
+) -> np.ndarray:
     """The step for a measure that is one function of additive evidence, and of some of the options."""
     return np.asarray(reduce(vector, **{name: getattr(options, name) for name in keywords}))[..., None]
 

@@ -3,19 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from explorer._lazy import cached
 from explorer.metrics.core.overlaps import Objects, find_objects
 from explorer.metrics.edges.bsds import EdgeMatch
-from explorer.metrics.edges.pixels import thresholds_reached
 from explorer.metrics.parcels.boundaries import (
-    PIXEL_THRESHOLDS,
     BoundaryEvidence,
     boundary_evidence,
-    pixel_edge_evidence,
 )
 from explorer.metrics.parcels.objects import ParcelEvidence, pair_parcels
 
@@ -46,17 +43,17 @@ class Scene:
 class ParcelPair(Scene):
     """Each side is boolean, and its parcels are components, or it holds one id for each parcel."""
 
-    def pixel_vector(self, _: Any = None) -> np.ndarray:
+    def pixel_vector(self, _: object = None) -> np.ndarray:
         """TP, FP, FN and TN."""
         tp, found, true = map(np.count_nonzero, (np.logical_and(self.pred, self.gt), self.pred, self.gt))
         size = self.gt.size - (0 if self.void is None else np.count_nonzero(self.void))
         return np.array([tp, found - tp, true - tp, size - found - true + tp], np.float64)
 
-    def object_vector(self, _: Any = None) -> np.ndarray:
+    def object_vector(self, _: object = None) -> np.ndarray:
         tiles = (pair_parcels(_objects(self.pred[tile]), _objects(self.gt[tile])) for tile in self.tiles)
         return np.sum([evidence.vector for evidence in tiles], axis=0)
 
-    def boundary_vector(self, _: Any = None) -> np.ndarray:
+    def boundary_vector(self, _: object = None) -> np.ndarray:
         return np.sum([evidence.vector for evidence in self._each_boundary()], axis=0)
 
     @cached
@@ -90,21 +87,3 @@ class ParcelPair(Scene):
 
 def _objects(values: np.ndarray) -> Objects:
     return find_objects(values, objects="components" if values.dtype == np.bool_ else "ids")
-
-
-class RidgePair(Scene):
-    """An edge-probability map and a boundary mask."""
-
-    def vector(self, _: Any = None) -> np.ndarray:
-        tiles = (pixel_edge_evidence(self.pred[tile], self.gt[tile], self._void_in(tile)) for tile in self.tiles)
-        return np.sum([evidence.vector for evidence in tiles], axis=0)
-
-    def good_threshold(self) -> float:
-        return float(PIXEL_THRESHOLDS[pixel_edge_evidence(self.pred, self.gt, self.void).counts.dice().argmax()])
-
-    def matched_at(self, threshold: float) -> EdgeMatch:
-        found = thresholds_reached(self.pred, np.array([threshold])) > 0
-        if self.void is not None:
-            found &= ~self.void
-        hits = found & self.gt
-        return EdgeMatch(hits, found & ~self.gt, hits, self.gt & ~found)

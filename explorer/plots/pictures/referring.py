@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from explorer.data.datasets.dataset import Case
-from explorer.metrics.referring.entries import ReferringPair
+from explorer.metrics.referring.pair import ReferringPair
 from explorer.metrics.referring.targets import foreground
 from explorer.plots import colours
 from explorer.plots.layers.matches import UNCOUNTED, Layers, hues, outlined

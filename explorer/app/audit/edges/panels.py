@@ -12,7 +12,7 @@ from explorer.app.audit.panels.board import Board, Picture, match_legend
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup
 from explorer.data.notes import plural
-from explorer.metrics.edges.entries import EdgePair
+from explorer.metrics.edges.pair import EdgePair
 from explorer.metrics.maps.pair import full_scale
 from explorer.plots import colours
 from explorer.plots.charts.curves import curves_in

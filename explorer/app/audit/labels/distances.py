@@ -8,7 +8,8 @@ from bokeh import models
 
 from explorer.app import ui
 from explorer.app.components import Markup
-from explorer.metrics.labels.pair import LabelConventions, LabelPair
+from explorer.metrics.labels.options import LabelConventions
+from explorer.metrics.labels.pair import LabelPair
 from explorer.metrics.labels.surface.distances import Hd95Convention, SurfaceDistances
 from explorer.plots import colours
 from explorer.plots.charts.look import chart

@@ -9,7 +9,7 @@ from explorer.app.audit.panels.match_list import Entry, match_table
 from explorer.app.audit.panels.match_pictures import MatchPictures
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup
-from explorer.metrics.referring.entries import ReferringPair
+from explorer.metrics.referring.pair import ReferringPair
 from explorer.plots.pictures.referring import LEGEND, shape_of, target_layers, tints_of
 from explorer.report import html
 from explorer.report.table import show
