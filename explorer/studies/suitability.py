@@ -25,13 +25,35 @@ Scores = dict[str, dict[str, dict[str, float]]]
 def suitability(source: Result | TableSource, measure: str | None = None, *, ddof: int = 1) -> pd.DataFrame:
     """nnU-Net Revisited's ratio of the spread between methods to that between folds. Above 1 is useful.
 
-    Each data set has a row for all methods, then one with each method `left_out`.
+    Parameters
+    ----------
+    source : Result, path or pandas.DataFrame
+        A result whose groups are folds, or a table. A table has a `method` column, maybe `dataset`, and either
+        `fold` and `value` or one column for each fold.
+    measure : str, optional
+        The result's measure, by default its first; or the table's column of values.
+    ddof : {1, 0}, default 1
+        Standard deviations divide by n − ddof. The paper does not say; 1 is our choice.
 
-    Args:
-        source: A result whose groups are folds, or a table. That has a `method` column, maybe `dataset`,
-            and either `fold` and `value` or one column for each fold.
-        measure: The result's measure, by default its first; or the table's column of values.
-        ddof: Standard deviations divide by n − ddof. The paper does not say; 1 is our choice.
+    Returns
+    -------
+    pandas.DataFrame
+        For each `dataset`, a row for all methods, then one with each method `left_out`. `between_sd` is the SD
+        of the methods' means, `within_sd` the mean of their SDs over folds, and `ratio` the first over the second.
+        `methods` and `folds` count what was used, and `sd` names the divisor.
+
+    References
+    ----------
+    Isensee et al., "nnU-Net Revisited: A Call for Rigorous Validation in 3D Medical Image Segmentation",
+    MICCAI 2024.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from explorer import suitability
+    >>> dice = pd.DataFrame({"method": ["A", "B"], "fold 0": [0.80, 0.86], "fold 1": [0.82, 0.88]})
+    >>> round(float(suitability(dice)["ratio"][0]), 3)
+    3.0
     """
     if ddof not in (0, 1):
         raise InputError(f"ddof is {ddof!r}. Use 1 for the sample SD, or 0 for the population's.")
@@ -44,17 +66,15 @@ def suitability(source: Result | TableSource, measure: str | None = None, *, ddo
     else:
         rows = read_table(source, _METHOD, _OPTIONAL | ({"value": (measure,)} if measure else {}))
         scores, origin, about = _from_rows(rows, measure), rows[0].origin, {}
-    tables = {
-        dataset: _table(methods, f"{origin}{f', {dataset}' * bool(dataset)}") for dataset, methods in scores.items()
-    }
-    return pd.DataFrame(
-        {"dataset": dataset, "left_out": left_out}
-        | dict(zip(("between_sd", "within_sd", "ratio"), suitability_terms(kept.to_numpy(), ddof), strict=True))
-        | {"methods": len(kept), "folds": kept.shape[1], "sd": "n-1" if ddof else "n", **about}
-        for dataset, table in tables.items()
-        for left_out, kept in [(ALL_METHODS, table), *((name, table.drop(name)) for name in table.index)]
-        if len(kept) > 1
-    )
+    found = []
+    for dataset, methods in scores.items():
+        table = _table(methods, f"{origin}, {dataset}" if dataset else origin)
+        subsets = [(ALL_METHODS, table), *((name, table.drop(name)) for name in table.index)]
+        for left_out, kept in subsets if len(table) > 2 else subsets[:1]:
+            terms = suitability_terms(kept.to_numpy(), ddof)
+            found.append((dataset, left_out, *terms, *kept.shape, "n-1" if ddof else "n"))
+    columns = ["dataset", "left_out", "between_sd", "within_sd", "ratio", "methods", "folds", "sd"]
+    return pd.DataFrame(found, columns=columns).assign(**about)
 
 
 def _from_rows(rows: list[Row], measure: str | None) -> Scores:
@@ -77,9 +97,8 @@ def _from_rows(rows: list[Row], measure: str | None) -> Scores:
             continue
         else:
             folds = {fold: row.number("value")}
-        known = scores.setdefault(row.text("dataset") if "dataset" in columns else "", {}).setdefault(
-            row.text("method"), {}
-        )
+        dataset = row.text("dataset") if "dataset" in columns else ""
+        known = scores.setdefault(dataset, {}).setdefault(row.text("method"), {})
         if known.keys() & folds.keys():
             raise row.refusal(f"{row.text('method')} has that fold already. Keep one row, or add a dataset column.")
         known |= folds

@@ -151,7 +151,7 @@ class BoxFile:
     def joined(self, truth: "BoxFile") -> Join:
         if truth not in self._joins:
             (way, images), *others = self._ways_to_join(truth).items()
-            is_ambiguous = any(len(rival) == len(self.images) and rival != images for _, rival in others)
+            is_ambiguous = any(len(other) == len(self.images) and other != images for _, other in others)
             self._joins[truth] = Join(images, self._join_classes(truth), way, is_ambiguous)
         return self._joins[truth]
 
@@ -163,7 +163,8 @@ class BoxFile:
         if not truth.has_ids or (is_named and truth.file_names) or self.is_one_image:
             return {"name": by_name}
         by_id = {truth.names[at]: self.images[key] for key, at in truth.images.items() if key in self.images}
-        if len(by_id) + (self.has_ids or self.heads_ids) > len(by_name):
+        wins_tie = len(by_id) == len(by_name) and (self.has_ids or self.heads_ids)
+        if len(by_id) > len(by_name) or wins_tie:
             return {"id": by_id, "name": by_name}
         return {"name": by_name, "id": by_id}
 
@@ -173,7 +174,8 @@ class BoxFile:
         known = Names(truth.known_classes)
         by_name = [known.find(name) for name in self.classes]
         by_id = [None if self.class_names else truth.class_names.get(key) for key in self._class_keys]
-        chosen = by_id if by_id.count(None) - self.has_ids < by_name.count(None) and any(by_id) else by_name
+        lead = by_name.count(None) - by_id.count(None)  # How many more classes the ids find.
+        chosen = by_id if any(by_id) and (lead > 0 or (lead == 0 and self.has_ids)) else by_name
         spelled = [known.find(self.spelled[key]) if key in self.spelled else None for key in self._class_keys]
         # Where names and numbers disagree, the detector numbers its classes in its own way.
         if any(found and found != other for found, other in zip(spelled, chosen, strict=True)):

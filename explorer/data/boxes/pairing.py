@@ -52,7 +52,7 @@ def pair_boxes(
     if truth and truth.has_ids:  # Equal scores rank in the order of the images, which pycocotools sorts by id.
         ids = dict(zip(truth.names, truth.images, strict=True))
         numeric = all(key.isdecimal() and len(key) < 100 for key in truth.images)
-        cases = tuple(sorted(cases, key=lambda case: ids[case.name].zfill(100 * numeric)))
+        cases = tuple(sorted(cases, key=lambda case: ids[case.name].zfill(100) if numeric else ids[case.name]))
     return replace(dataset, cases=cases, notices=(*notices, *dataset.notices))
 
 
@@ -119,11 +119,8 @@ def _check_images(method: str, file: BoxFile, truths: Listing, truth: BoxFile | 
         return [Notice(f"{method}: {file.path.name} holds no detections.", warning=True)]
     if file.file_names:
         _unique_names(file)
-    joined = (
-        file.joined(truth).images
-        if truth
-        else {name: at for name in truths.files if (at := file.find(name)) is not None}
-    )
+    join = file.joined(truth) if truth else None
+    joined = join.images if join else {name: at for name in truths.files if (at := file.find(name)) is not None}
     if not joined:
         raise InputError(
             f"{file.path}: none of its images is in the GT. It has {listed(file.names, 3)}, and the GT has "
@@ -133,33 +130,27 @@ def _check_images(method: str, file: BoxFile, truths: Listing, truth: BoxFile | 
         raise InputError(
             f"{file.path}: {file.names[twice[0]]} could be several of the GT's images. Give its folder too."
         )
-    notices = [_ambiguity(method, file.joined(truth).way)] if truth and file.joined(truth).is_ambiguous else []
-    if (
-        truth
-        and file.has_ids
-        and file.file_names
-        and file.joined(truth).way == "name"
-        and any(truth.images.get(key) != truth.find(file.names[at]) for key, at in file.images.items())
-    ):
+    notices = [_ambiguity(method, join.way)] if join and join.is_ambiguous else []
+    if truth and join and join.way == "name" and _ids_differ(file, truth):
         notices.append(Notice(f"{method}: its image ids differ from the GT's, so images were joined by file name."))
     if absent := [name for name in truths.files if name not in joined]:
         notices.append(Notice(f"{method}: no detections on {plural(len(absent), 'image')}: {listed(absent, 3)}."))
     taken = set(joined.values())
     if extra := [name for at, name in enumerate(file.names) if at not in taken and file.count(at)]:
-        notices.append(
-            Notice(
-                f"{method}: detections on {plural(len(extra), 'image')} that the GT lacks were not scored: "
-                f"{listed(extra, 3)}. If those images have no objects, list them in the GT.",
-                warning=True,
-            )
-        )
+        text = f"detections on {plural(len(extra), 'image')} that the GT lacks were not scored: {listed(extra, 3)}"
+        notices.append(Notice(f"{method}: {text}. If those images have no objects, list them in the GT.", warning=True))
     return notices
 
 
+def _ids_differ(file: BoxFile, truth: BoxFile) -> bool:
+    if not (file.has_ids and file.file_names):
+        return False
+    return any(truth.images.get(key) != truth.find(file.names[at]) for key, at in file.images.items())
+
+
 def _ambiguity(method: str, way: str) -> Notice:
-    other, remedy = (
-        ("name", "give each a file_name, as in 7.jpg") if way == "id" else ("id", "head their column image_id")
-    )
+    other = "name" if way == "id" else "id"
+    remedy = "give each a file_name, as in 7.jpg" if way == "id" else "head their column image_id"
     text = f"its numbers were joined to the GT's image {way}s, but all fit its {other}s too, as other images"
     return Notice(f"{method}: {text}. If they are {other}s, {remedy}.", warning=True)
 
@@ -177,5 +168,6 @@ def _check_classes(method: str, file: BoxFile, truth: BoxFile) -> list[Notice]:
     if unknown:
         text = f"{method}: the GT has no class {listed(unknown)}, and AP leaves such detections out."
         return [Notice(f"{text} Check that both number their classes alike.", warning=True)]
-    differs = any(truth.class_names.get(key, name) != name for key, name in file.class_names.items())
-    return [Notice(f"{method}: its category ids differ from the GT's, so classes were joined by name.")] * differs
+    if any(truth.class_names.get(key, name) != name for key, name in file.class_names.items()):
+        return [Notice(f"{method}: its category ids differ from the GT's, so classes were joined by name.")]
+    return []

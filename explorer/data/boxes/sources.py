@@ -57,7 +57,7 @@ def box_file(path: Path, options: BoxOptions) -> BoxFile:
 def _unread(file: BoxFile, *, is_complete: bool) -> list[FileNote]:
     """Classes or scores under an unknown heading would be dropped without a trace."""
     text = f"nothing was read under {listed(file.unread)}; head a column of classes class, and one of scores score"
-    return [FileNote(text, True)] * bool(file.unread and file.classes and not is_complete)
+    return [FileNote(text, True)] if file.unread and file.classes and not is_complete else []
 
 
 def read_true_boxes(case: Case, reading: Reading, options: BoxOptions) -> tuple[TrueBoxes, list[FileNote]]:
@@ -106,7 +106,8 @@ def read_detections(
         is_array = not isinstance(case.gt, Path)
         if len(truth.classes) > 1 or (is_array and not has_classes and set(truth.classes) - {NO_CLASS}):
             raise lacks_classes(source if isinstance(source, Path) else method, truth.classes)
-        notes += [_CLASSES_DROPPED] * has_classes
+        if has_classes:
+            notes.append(_CLASSES_DROPPED)
         boxes = replace(boxes, classes=np.full(len(boxes), (truth.classes or [NO_CLASS])[0]))
     # Only the GT has crowds, and COCO sizes a detection by its own extent.
     shape = truth.boxes.shape or boxes.shape
@@ -156,11 +157,13 @@ def _given(source: Any, options: BoxOptions, role: str) -> Boxes | None:
         rows = rows.reshape(-1, rows.shape[-1]) if rows.size else np.zeros((0, 4))
         if role == "true" and rows.shape[1] > 5:
             raise InputError("The true boxes have six columns, as detections do. Pass the prediction first.")
-        more = dict(zip(("scores", "classes")[role == "true" :], rows.T[4:], strict=False))
+        more = dict(zip(["classes"] if role == "true" else ["scores", "classes"], rows.T[4:], strict=False))
         if "classes" in more:
             more["classes"] = _class_names(more["classes"])
         source = Boxes.of(rows[:, :4], **more)
-    return replace(source, corners=source.corners + np.array([0, 0, 1, 1]) * (options.corners == "inclusive"))
+    return (
+        replace(source, corners=source.corners + np.array([0, 0, 1, 1])) if options.corners == "inclusive" else source
+    )
 
 
 def _class_names(labels: Any) -> np.ndarray:
@@ -200,9 +203,9 @@ def _photo_shape(photo: Any, reading: Reading) -> tuple[int, int] | None:
 def _doubts(boxes: Boxes, options: BoxOptions) -> list[FileNote]:
     if not len(boxes):
         return []
-    if boxes.corners.max() <= 1 + (options.corners == "inclusive") and (boxes.corners % 1).any():
+    if boxes.corners.max() <= (2 if options.corners == "inclusive" else 1) and (boxes.corners % 1).any():
         return [_FRACTIONS]
     if boxes.shape is None:
         return []
     beyond = (boxes.corners[:, 2:] > np.multiply(boxes.shape[::-1], 1.25)).any(axis=1)
-    return [_OUTSIDE] * bool(2 * beyond.sum() > len(boxes))
+    return [_OUTSIDE] if 2 * beyond.sum() > len(boxes) else []

@@ -34,9 +34,26 @@ def bundled(name: str) -> Path:
 
 
 def samples(name: str = "maps") -> Path:
-    """The root folder of some generated samples.
+    """The root folder of some generated samples, to try any function on.
 
-    The names are maps, labels, volumes, parcels, ridges, edges, instances, boxes, targets and classes.
+    Parameters
+    ----------
+    name : str, default "maps"
+        One of the sets below, each with the protocol that suits it: "maps" (saliency), "labels" (semantic),
+        "volumes" (medical), "parcels" (parcels), "ridges" (gtpbd-edges), "edges" (edges), "instances" (panoptic),
+        "boxes" (coco), "targets" (muse) and "classes" (classification).
+
+    Returns
+    -------
+    pathlib.Path
+        A folder that holds gt/ and pred/, as `evaluate` takes it.
+
+    Examples
+    --------
+    >>> import explorer
+    >>> root = explorer.samples("labels")
+    >>> (root / "gt").is_dir(), (root / "pred").is_dir()
+    (True, True)
     """
     if name not in SAMPLE_SETS:
         raise InputError(f"There are no samples named {name!r}. Choose from: {', '.join(SAMPLE_SETS)}.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from explorer.data.datasets.listing import Listing, list_files
-from explorer.data.datasets.names import Affix, Match, match_names, natural_key, rivals
+from explorer.data.datasets.names import Affix, Match, match_names, names_around, natural_key
 from explorer.data.formats.decode import PathLike
 from explorer.data.notes import Notice, listed, plural
 from explorer.errors import InputError
@@ -61,16 +61,10 @@ def pair_listings(
             files = f"{plural(len(listing.photos), 'JPEG')} ({listed(sorted(listing.photos), 3)})"
             notices.append(Notice(f"{listing.origin}: {files} taken for photos of the lossless files, and not scored."))
     photos = _photos(truths, images, notices)
-    cases = [
-        Case(
-            names[stem],
-            file,
-            {method: listings[method].files.get(match.partners.get(stem, "")) for method, match in matches.items()},
-            photos.get(stem),
-            stem.rpartition("/")[0],
-        )
-        for stem, file in truths.files.items()
-    ]
+    cases = []
+    for stem, file in truths.files.items():
+        preds = {method: listings[method].files.get(match.partners.get(stem, "")) for method, match in matches.items()}
+        cases.append(Case(names[stem], file, preds, photos.get(stem), group=stem.rpartition("/")[0]))
     origins = {method: listing.origin for method, listing in listings.items()}
     return assemble(name, origins, cases, notices, missing)
 
@@ -106,7 +100,7 @@ def _match(truths: Listing, preds: Listing, method: str, notices: list[Notice]) 
         return Match({stems[0]: names[0]}, Affix(), Affix())
     extra = sorted(set(names) - set(match.partners.values()))
     if extra and (match.other.length or not match.partners):
-        _refuse_rivals(stems, match, preds)
+        _refuse_ambiguous(stems, match, preds)
     if not match.partners:
         advice = "Check the folders, or rename the files so that they share a stem."
         if "/" in names[0] and "/" not in stems[0]:
@@ -116,20 +110,18 @@ def _match(truths: Listing, preds: Listing, method: str, notices: list[Notice]) 
             f"{listed(names, 3)}. {advice}"
         )
     if match.reference.length or match.other.length:
-        notices.append(
-            Notice(f"{method}: files named {match.other} were paired with GT files named {match.reference}.")
-        )
+        text = f"files named {match.other} were paired with GT files named {match.reference}"
+        notices.append(Notice(f"{method}: {text}."))
     if extra:
-        notices.append(
-            Notice(f"{method}: {plural(len(extra), 'prediction')} without a GT, not scored: {listed(extra)}.")
-        )
+        text = f"{plural(len(extra), 'prediction')} without a GT, not scored: {listed(extra)}"
+        notices.append(Notice(f"{method}: {text}."))
     return match
 
 
-def _refuse_rivals(stems: list[str], match: Match, preds: Listing) -> None:
+def _refuse_ambiguous(stems: list[str], match: Match, preds: Listing) -> None:
     for stem in stems[:20]:
         core = match.reference.strip(stem) or stem
-        if len(found := rivals(core, list(preds.files))) > 1:
+        if len(found := names_around(core, list(preds.files))) > 1:
             file = preds.files[found[0]]
             pattern = file.with_name(file.name.replace(core.rpartition("/")[2], "*", 1))
             raise InputError(

@@ -39,11 +39,13 @@ def with_groups(dataset: Dataset, groups: TableSource | Mapping[str, object]) ->
     return replace(dataset, cases=tuple(replace(case, group=found[case.name]) for case in dataset.cases))
 
 
+def _is_fold(entry: object) -> bool:
+    return isinstance(entry, dict) and isinstance(entry.get("val"), list)
+
+
 def _fold_rows(path: Path) -> list[Row]:
     folds = read_json(path)
-    if not isinstance(folds, list) or not all(
-        isinstance(each, dict) and isinstance(each.get("val"), list) for each in folds
-    ):
+    if not isinstance(folds, list) or not all(map(_is_fold, folds)):
         raise InputError(f'{path}: it is not a list of folds with "val" cases. Pass nnU-Net\'s splits_final.json.')
     return [
         Row(str(path), {"image": str(case), "group": f"fold {index}"})

@@ -1,5 +1,6 @@
 """Finding the parts of a root folder: gt/, pred/<method>/ and optionally images/."""
 
+import os
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -44,10 +45,7 @@ def truth_folders(root: PathLike) -> list[Path]:
 def _roots(root: PathLike) -> list[list[Path]]:
     """Each root, after the folders that lead down to it."""
     folder = user_path(root)
-    try:
-        is_folder = folder.is_dir()
-    except (OSError, ValueError):
-        is_folder = False
+    is_folder = os.path.isdir(folder)  # noqa: PTH112 - Path's version raises on a long name.
     if not is_folder and folder.suffix.lower() == ".zip" and _exists(folder):
         raise InputError(f"{folder}: folders are needed here. Unpack it or, for a saved result, name its folders.")
     if not is_folder:
@@ -69,7 +67,8 @@ def _roots(root: PathLike) -> list[list[Path]]:
 def _roots_below(chain: list[Path]) -> Iterator[list[Path]]:
     for folder in sub_folders(chain[-1]):
         if _part(folder, "pred"):
-            yield from [[*chain, folder]] if _nearest([*chain, folder], "gt") else []
+            if _nearest([*chain, folder], "gt"):
+                yield [*chain, folder]
         elif len(chain) < 2 and folder.name.casefold() not in ROLE_FOLDERS["gt"]:
             yield from _roots_below([*chain, folder])
 
@@ -126,10 +125,7 @@ def name_methods(specs: Iterable[PathLike]) -> dict[str, Path]:
 
 
 def _exists(path: Path) -> bool:
-    try:
-        return user_path(path).exists()
-    except (OSError, ValueError):
-        return False
+    return os.path.exists(user_path(path))  # noqa: PTH110 - Path's version raises on a long name.
 
 
 def _name_of(path: Path) -> str:

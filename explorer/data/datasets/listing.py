@@ -35,10 +35,8 @@ def list_files(source: PathLike, extensions: tuple[str, ...] = EXTENSIONS) -> Li
         stem, extension = split_extension(unicodedata.normalize("NFC", as_text(relative)))
         files = lossy if extension in LOSSY_EXTENSIONS else lossless
         if stem in files:
-            globs = (
-                f"'{file.parent / '*'}{each.name[len(split_extension(each.name)[0]) :]}'"
-                for each in (files[stem], file)
-            )
+            endings = (each.name.removeprefix(split_extension(each.name)[0]) for each in (files[stem], file))
+            globs = (f"'{file.parent / '*'}{ending}'" for ending in endings)
             raise InputError(
                 f"{files[stem]} and {file.name} are two candidates for {stem!r}. "
                 f"Remove one, or choose with a quoted glob: {' or '.join(globs)}."

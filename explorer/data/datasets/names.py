@@ -92,7 +92,7 @@ def _numbers_differ(first: Affix, second: Affix) -> bool:
     return bool(ours and theirs and ours != theirs)
 
 
-def rivals(core: str, names: list[str]) -> list[str]:
+def names_around(core: str, names: list[str]) -> list[str]:
     """The names that are this stem with a prefix or suffix, set off by a separator."""
     folder, slash, stem = core.rpartition("/")
     stem = re.escape(stem)
@@ -102,11 +102,9 @@ def rivals(core: str, names: list[str]) -> list[str]:
 
 def natural_key(name: str) -> list[tuple[int, str]]:
     """Sorts 2 before 10."""
-    return [(len(part.lstrip("0")), part.lstrip("0")) if part.isdecimal() else (-1, part) for part in _split(name)]
-
-
-def _split(name: str) -> list[str]:
-    return re.split(r"(\d+)", name.casefold())
+    parts = re.split(r"(\d+)", name.casefold())
+    # A number sorts by its length first: `int` refuses very long ones.
+    return [(len(part.lstrip("0")), part.lstrip("0")) if part.isdecimal() else (-1, part) for part in parts]
 
 
 def as_text(file_name: str) -> str:

@@ -46,7 +46,7 @@ def read_mat(path: Path, limit: Limits) -> np.ndarray:
         variables = {name: shape for name, shape, kind in whosmat(path) if kind.startswith(_MATLAB_NUMBERS)}
     except NotImplementedError as error:
         raise InputError(f"{path}: MATLAB 7.3 files are not read. Save it again with save(..., '-v7').") from error
-    # Scalars and vectors beside the map are settings, not rival candidates.
+    # Scalars and vectors beside the map are settings, not candidates.
     name = _only(path, [name for name, shape in variables.items() if sum(size > 1 for size in shape) > 1])
     check_size(str(path), variables[name], limit)
     if matfile_version(path)[0] == 0:

@@ -20,15 +20,11 @@ from explorer.metrics.core.arrays import as_array
 PathLike = str | os.PathLike[str]
 Source = PathLike | ArrayLike
 
-_ARRAY_READERS = {
-    ".npy": array_files.read_npy,
-    ".npz": array_files.read_npz,
-    ".mat": array_files.read_mat,
-}
+_ARRAY_READERS = {".npy": array_files.read_npy, ".npz": array_files.read_npz, ".mat": array_files.read_mat}
 NIFTI_EXTENSIONS = (".nii", ".nii.gz")
 LOSSY_EXTENSIONS = (".jpg", ".jpeg")
-EXTENSIONS = (".png", *LOSSY_EXTENSIONS, ".bmp", ".gif", ".webp", ".pgm", ".ppm", ".pbm", ".tif", ".tiff")
-EXTENSIONS += (*_ARRAY_READERS, *NIFTI_EXTENSIONS)  # type: ignore[assignment]
+_PICTURES = (".png", *LOSSY_EXTENSIONS, ".bmp", ".gif", ".webp", ".pgm", ".ppm", ".pbm", ".tif", ".tiff")
+EXTENSIONS = (*_PICTURES, *_ARRAY_READERS, *NIFTI_EXTENSIONS)
 
 
 def split_extension(name: str) -> tuple[str, str]:

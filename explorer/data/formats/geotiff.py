@@ -61,7 +61,7 @@ def placement_notes(pred: object, gt: object) -> list[FileNote]:
         return []
     systems = {own.system, true.system} - {None}
     apart = np.linalg.norm(own.corners - true.corners, axis=0).max()
-    return [OTHER_GROUND] * bool(apart > 0.51 * max(own.pixel_size, true.pixel_size) or len(systems) > 1)
+    return [OTHER_GROUND] if apart > 0.51 * max(own.pixel_size, true.pixel_size) or len(systems) > 1 else []
 
 
 def _has_geo_tags(page: Any) -> bool:

@@ -3,6 +3,7 @@
 SciPy's reader trusts each element's type code, and a damaged one crashes the interpreter.
 """
 
+import math
 import struct
 import zlib
 from collections.abc import Iterator
@@ -52,7 +53,7 @@ def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
         if start + size > len(data):
             raise ValueError("an element runs past the end of its data")
         yield kind, data[start : start + size]
-        at = start + size if kind == _COMPRESSED else at + max(8, -(-(start + size - at) // 8) * 8)
+        at = start + size if kind == _COMPRESSED else at + 8 * math.ceil((start + size - at) / 8)  # Padding.
 
 
 def _next(parts: Iterator[tuple[int, memoryview]]) -> tuple[int, memoryview]:

@@ -67,7 +67,8 @@ class Raster:
 
 def _turned(pixels: np.ndarray, tag: int) -> np.ndarray:
     pixels = pixels.swapaxes(0, 1) if tag >= 5 else pixels
-    return pixels[:: -1 if tag in (3, 4, 7, 8) else 1, :: -1 if tag in (2, 3, 6, 7) else 1]
+    pixels = np.flipud(pixels) if tag in (3, 4, 7, 8) else pixels
+    return np.fliplr(pixels) if tag in (2, 3, 6, 7) else pixels
 
 
 def full_palette(colours: np.ndarray) -> np.ndarray:

@@ -28,8 +28,8 @@ def decode_tiff(path: Path, limit: Limits) -> Raster:
         coloured = samples >= 0 and series.shape[samples] in (2, 3, 4)
         extent = tuple(size for axis, size in enumerate(series.shape) if not (coloured and axis == samples))
         check_size(str(path), extent, limit)
-        if rivals := [each for each in others if each.shape == series.shape and not each.keyframe.is_mask]:
-            raise InputError(f"{path}: it holds {1 + len(rivals)} separate images. Save each as a file of its own.")
+        if alike := [each for each in others if each.shape == series.shape and not each.keyframe.is_mask]:
+            raise InputError(f"{path}: it holds {1 + len(alike)} separate images. Save each as a file of its own.")
         is_jpeg = page.compression in (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
         if (space := _OTHER_COLOUR_SPACES.get(page.photometric)) and not (is_jpeg and space == "YCbCr"):
             raise InputError(f"{path}: its colours are {space}. Save it as grey or RGB.")

@@ -60,9 +60,8 @@ def list_truths(gt: PathLike, preds: Iterable[PathLike]) -> Listing:
         return listing
     for grouping in (_numbered, _folder_for_each_image, _folder_for_each_annotator):
         groups = _grouped(listing, grouping)
-        if 0 < len(groups) < len(listing.files) and len(match_names(list(groups), predicted).partners) >= max(
-            paired, 1
-        ):
+        joins_files = 0 < len(groups) < len(listing.files)
+        if joins_files and len(match_names(list(groups), predicted).partners) >= max(paired, 1):
             return replace(listing, files={image: _pattern(image, files) for image, files in groups.items()})
     return listing
 
@@ -104,12 +103,9 @@ def read_annotators(source: Any, reading: Reading) -> tuple[list[Truth], list[Fi
             for plane in _planes(each, reading):
                 truth, found = _named(each, plane, reading)
                 if truths and truth.mask.shape != truths[0].mask.shape:
-                    sizes = ("×".join(map(str, one.mask.shape)) for one in (truth, truths[0]))
-                    raise InputError(
-                        "{}: an annotator's mask has {} pixels and the first one's {}. Save them at one size.".format(
-                            each if is_path(each) else "The ground truth", *sizes
-                        )
-                    )
+                    size, first = ("×".join(map(str, one.mask.shape)) for one in (truth, truths[0]))
+                    cause = f"an annotator's mask has {size} pixels and the first one's {first}. Save them at one size."
+                    raise InputError(f"{each if is_path(each) else 'The ground truth'}: {cause}")
                 truths.append(truth)
                 notes += found
     if not truths:

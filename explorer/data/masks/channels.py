@@ -29,9 +29,8 @@ def to_plane(raster: Raster) -> Plane:
     if pixels.shape[-1] in (2, 4):
         pixels, alpha = pixels[..., :-1], pixels[..., -1]
         if alpha.min() != alpha.max():
-            return _settle(
-                raster, alpha, CommonNotes.ALPHA_OVER_GREYS if _shows_greys(pixels, alpha) else CommonNotes.ALPHA_USED
-            )
+            note = CommonNotes.ALPHA_OVER_GREYS if _shows_greys(pixels, alpha) else CommonNotes.ALPHA_USED
+            return _settle(raster, alpha, note)
         if not alpha.any() and (pixels == pixels.flat[: pixels.shape[-1]]).all():
             return _settle(raster, alpha, CommonNotes.TRANSPARENT)
         raster.notes.append(CommonNotes.ALPHA_DROPPED)
@@ -47,9 +46,8 @@ def to_plane(raster: Raster) -> Plane:
     brightest = np.maximum(np.maximum(red, green), blue)
     chroma = brightest - np.minimum(np.minimum(red, green), blue)
     if chroma.max() <= _CHROMA_NOISE and chroma.mean() < 2 and (raster.lossy or brightest.max() > 64):
-        return _settle(
-            raster, np.rint(pixels.mean(axis=-1, dtype=np.float32)).astype(np.uint8), CommonNotes.GREY_FROM_RGB
-        )
+        greys = np.rint(pixels.mean(axis=-1, dtype=np.float32)).astype(np.uint8)
+        return _settle(raster, greys, CommonNotes.GREY_FROM_RGB)
     if raster.lossy and (mask := _noisy_single_colour(pixels, brightest)) is not None:
         return _settle(raster, mask, CommonNotes.ONE_COLOUR)
     raster.pixels = colour_labels(red, green, blue)

@@ -116,7 +116,8 @@ def _match_colours(labels: LabelMap, truth: LabelMap) -> None:
         if not np.array_equal(own, true):
             used = np.unique(labels.values)
             moved = any(own[index] not in true[index : index + 1] for index in used)
-            labels.notes += [OTHER_PALETTE] * bool(moved and np.isin(own[used], true).all())
+            if moved and np.isin(own[used], true).all():
+                labels.notes.append(OTHER_PALETTE)
     elif truth.palette is not None and _shows_greys_of(labels, truth.palette):
         _to_indices(labels, truth.palette)
     elif labels.palette is not None and (truth.is_coloured or _shows_greys_of(truth, labels.palette)):

@@ -67,7 +67,8 @@ def read_true_labels(source: Source, reading: Reading) -> LabelMap:
     elif labels.spacing and labels.affine is not None:
         ratios = np.linalg.norm(labels.affine[:3, : len(labels.spacing)], axis=0) / labels.spacing
         # The affine stays in the header's unit: mm, microns or metres.
-        labels.notes += [TWO_SPACINGS] * (not any(np.allclose(ratios, unit, rtol=0.01) for unit in (1, 1e3, 1e-3)))
+        if not any(np.allclose(ratios, unit, rtol=0.01) for unit in (1, 1e3, 1e-3)):
+            labels.notes.append(TWO_SPACINGS)
     return labels
 
 
@@ -84,8 +85,10 @@ def read_labels(source: Source, role: str, reading: Reading) -> LabelMap:
         raster.pixels = _jpeg_mask(raster, plane)
     nodata = raster.clear_nodata()
     labels = LabelMap(raster.name, _whole(raster), raster.spacing, raster.affine, notes=raster.notes)
-    labels.palette, labels.is_coloured = raster.palette if plane is Plane.INDICES else None, plane is Plane.COLOURS
-    labels.notes += [COLOURS_AS_LABELS] * labels.is_coloured
+    labels.palette = raster.palette if plane is Plane.INDICES else None
+    labels.is_coloured = plane is Plane.COLOURS
+    if labels.is_coloured:
+        labels.notes.append(COLOURS_AS_LABELS)
     labels.make_void(nodata, CommonNotes.NODATA)
     labels.zero_is_nodata = raster.nodata == 0
     return labels

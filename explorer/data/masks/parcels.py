@@ -1,5 +1,6 @@
 """Reading parcels: a mask, one id for each parcel, or a probability map to cut."""
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -148,8 +149,8 @@ def _is_scattered(values: np.ndarray) -> bool:
     """Judged from the busiest part of a large scene."""
     from skimage.measure import label
 
-    corners = np.ndindex(*(-(-size // _SAMPLE_SIDE) for size in values.shape))
-    parts = (values[tuple(np.s_[at * _SAMPLE_SIDE : (at + 1) * _SAMPLE_SIDE] for at in corner)] for corner in corners)
+    corners = itertools.product(*(range(0, size, _SAMPLE_SIDE) for size in values.shape))
+    parts = (values[tuple(slice(at, at + _SAMPLE_SIDE) for at in corner)] for corner in corners)
     part = max(parts, key=lambda each: np.count_nonzero(each[:, 1:] != each[:, :-1]))
     return bool(label(part, connectivity=2, return_num=True)[1] > _MOST_PIECES_EACH * np.count_nonzero(_distinct(part)))
 

@@ -90,13 +90,13 @@ def _read_all(
             continue
         if is_stack := pixels.ndim == 3:
             require_planes_first(pixels.shape, raster.name)
-        notes += raster.notes + [_STACK] * is_stack
+        notes += [*raster.notes, _STACK] if is_stack else raster.notes
         for number, plane in enumerate(pixels if is_stack else [pixels], 1):
             key = f"{name}/{number}" if name and is_stack else name or str(number)
             try:
                 masks[key], found = read(plane, plane)
             except InputError as error:
-                where = raster.name + f", mask {number}" * is_stack
+                where = f"{raster.name}, mask {number}" if is_stack else raster.name
                 raise InputError(f"{where}: {str(error).removeprefix(f'The {role}: ')}") from error
             notes += found
     return masks, list(dict.fromkeys(notes))

@@ -83,7 +83,7 @@ def _label_map_advice(values: np.ndarray, plane: Plane) -> str:
     names = list(map(label_text, values.tolist()))
     noun = {Plane.GREY: "values", Plane.INDICES: "palette indices", Plane.COLOURS: "colours"}[plane]
     void = "If 255 marks unlabelled pixels, pass --ignore 255. " if values[-1] == 255 else ""
-    ids = " If they number objects, use --protocol panoptic or parcels." * (len(values) > 8)
+    ids = " If they number objects, use --protocol panoptic or parcels." if len(values) > 8 else ""
     return (
         f"the GT holds the {noun} {listed(names, 8)}, so it looks like a label map, not one mask. "
         f"{void}Say which {noun} are the object, as in --foreground '{names[min(1, len(names) - 1)]}', "

@@ -19,11 +19,8 @@ def answers_json(answers: Mapping[str, Any]) -> str:
 
 def answers_from(saved: Any, name: object) -> dict[str, Any]:
     """The checked answers in a parsed file."""
-    if (
-        not isinstance(saved, dict)
-        or saved.get("format", _FORMAT) != _FORMAT
-        or not isinstance(saved.get("answers"), dict)
-    ):
+    is_ours = isinstance(saved, dict) and saved.get("format", _FORMAT) == _FORMAT
+    if not is_ours or not isinstance(saved.get("answers"), dict):
         raise InputError(f'{name}: it is not an answers file. Write {{"version": 1, "answers": {{"tubular": "yes"}}}}.')
     if "version" not in saved:
         raise InputError(f'{name}: it has no version. Add "version": {_VERSION}.')

@@ -23,9 +23,9 @@ def edited(truth: Truth, radius: int) -> dict[str, Truth]:
 
 
 def annotation_trials(scored: ScoredDataset, radius: int, workers: Workers) -> list[Trials]:
-    rivals = np.array(scored.each(_score, workers, scored.scorer, radius))
+    on_edits = np.array(scored.each(_score, workers, scored.scorer, radius))
     return [
-        Trials.ranking(measure, EDITS, scored.scores[..., index], rivals[..., index], directed=True)
+        Trials.ranking(measure, EDITS, scored.scores[..., index], on_edits[..., index], directed=True)
         for index, measure in enumerate(scored.scorer.entries)
     ]
 

@@ -71,14 +71,14 @@ class Findings:
         trials = self.of(measure)
         rows = np.flatnonzero(trials.outcome == FAIL)
         # With few methods many orders are equally far apart, and those among unlike maps tell more.
-        spread = 0 * rows if trials.distance is None else np.ptp(trials.rival[rows], axis=1)
+        spread = np.zeros(len(rows)) if trials.distance is None else np.ptp(trials.rival[rows], axis=1)
         rows = rows[np.lexsort((-spread, -trials.margin[rows]))]
-        rows = rows[np.sort(np.unique(trials.image[rows], return_index=True)[1])][:count]
+        _, first_of_image = np.unique(trials.image[rows], return_index=True)
+        rows = rows[np.sort(first_of_image)][:count]
         failures = np.bincount(trials.image[trials.outcome == FAIL])
         frame = trials.frame(self.scored, self.test, rows).drop(columns="outcome")
-        return frame.assign(
-            failures=failures[trials.image[rows]], text=[self._text(trials, row) for row in rows.tolist()]
-        )
+        texts = [self._text(trials, row) for row in rows.tolist()]
+        return frame.assign(failures=failures[trials.image[rows]], text=texts)
 
     def locate(self, measure: str, image: str, method: str, against: str) -> int:
         trials, names = self.of(measure), [case.name for case in self.scored.cases]

@@ -77,13 +77,13 @@ def generic_of(scored: ScoredDataset, settings: StudySettings, workers: Workers)
 
 def generic_trials(scored: ScoredDataset, generics: Sequence[Generic], workers: Workers) -> list[list[Trials]]:
     """For each generic map, each measure's trials."""
-    rivals = np.array(scored.each(_score, workers, scored.scorer, generics))
+    scores = np.array(scored.each(_score, workers, scored.scorer, generics))
     with np.errstate(invalid="ignore"):
         means = scored.scores.mean(axis=1)
-    images = np.arange(len(means))
+    images, against = np.arange(len(means)), np.zeros(len(means), int)
     return [
         [
-            Trials.comparison(measure, [generic.name], images, 0 * images, means[:, index], rivals[:, which, index])
+            Trials.comparison(measure, [generic.name], images, against, means[:, index], scores[:, which, index])
             for index, measure in enumerate(scored.scorer.entries)
         ]
         for which, generic in enumerate(generics)

@@ -21,6 +21,17 @@ def paper_table() -> pd.DataFrame:
     """Table 1 of the S-measure paper, in the layout of `MetaStudy.table`. MM2 and MM3 are in percent.
 
     It used ten other models and settings that it does not state, so a study here will not reproduce it.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per data set and measure, with the columns mm1, mm2, mm3 and `source`.
+
+    Examples
+    --------
+    >>> from explorer import MetaStudy
+    >>> MetaStudy.paper_table().iloc[0, :5].astype(str).tolist()
+    ['PASCAL-S (paper)', 's_measure', '0.32', '4.59', '0.34']
     """
     rows = [
         (f"{dataset} (paper)", measure, *values[index], PAPER_SOURCE)

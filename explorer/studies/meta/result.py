@@ -27,15 +27,45 @@ _SCORES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 class MetaStudy:
     """How each measure fared in each test. Lower is better: MM1 and MM4 are 1 - ρ, the others percent.
 
-    Attributes:
-        summary: A row per data set, measure and test. `low` and `high` bound a 95% bootstrap interval over
-            the `n` images used; `skipped` counts the other images. Of the `trials` used, `failures` went against
-            the measure. `undefined` trials are left out. `ties` are passes in MM2, MM3 and the noise test; in
-            MM1 and MM4 they are trials with an order that is all tied, which are left out.
-        measures: The catalogue's entries, by name.
-        tests: The tests that ran.
-        signature: The protocol's signature, a space, and the study's settings.
-        failed: Whether some files could not be read.
+    Get one from `explorer.meta_study`.
+
+    Attributes
+    ----------
+    summary : pandas.DataFrame
+        A row per data set, measure and test. `low` and `high` bound a 95% bootstrap interval of `value` over
+        the `n` images used; `skipped` counts the other images. Of the `trials` used, `failures` went against
+        the measure. `undefined` trials are left out. `ties` are passes in MM2, MM3 and the noise test; in
+        MM1 and MM4 they are trials with an order that is all tied, which are left out.
+    measures : dict
+        The catalogue's entries, by name.
+    tests : tuple of str
+        The tests that ran.
+    signature : str
+        The protocol's signature, a space, and the study's settings.
+    notices : tuple of Notice
+        How the files were read, and which tests were left out.
+    failed : bool
+        Whether some files could not be read.
+
+    Examples
+    --------
+    >>> import explorer
+    >>> study = explorer.meta_study(explorer.samples(), "auc", "mm2", cache=False, progress=False)
+    >>> study.table().columns.tolist()
+    ['dataset', 'measure', 'mm2', 'signature']
+
+    The images on which a centred Gaussian beats the models, and the maps behind the worst:
+
+    >>> failures = study.counterexamples("mm2")
+    >>> bool((failures["rival"] > failures["score"]).all())
+    True
+    >>> next(iter(study.evidence(failures.iloc[0]).maps))
+    'Gaussian'
+
+    Whether that hangs on the Gaussian's width:
+
+    >>> study.sensitivity("mm2", [0.1, 0.4], progress=False)["setting"].tolist()
+    [0.1, 0.4]
     """
 
     def __init__(
@@ -85,7 +115,15 @@ class MetaStudy:
     def table(self, *, wide: bool = False) -> pd.DataFrame:
         """A row per data set and measure, and a column per test.
 
-        With `wide`, the data sets stand side by side as in the paper, in columns such as "ECSSD mm1".
+        Parameters
+        ----------
+        wide : bool, default False
+            Put the data sets side by side as in the paper, in columns such as "ECSSD mm1".
+
+        Returns
+        -------
+        pandas.DataFrame
+            The values of `summary`, and the `signature`.
         """
         values = self.summary.set_index(["dataset", "measure", "test"])["value"].unstack("test")
         rows = pd.MultiIndex.from_product([list(self.datasets), list(self.measures)], names=["dataset", "measure"])
@@ -99,9 +137,23 @@ class MetaStudy:
     def counterexamples(
         self, test: str, measure: str | None = None, count: int | None = 12, *, dataset: str | None = None
     ) -> pd.DataFrame:
-        """The failed trials, worst first and one per image; by default those of the first measure.
+        """The failed trials, worst first and one per image.
 
-        The columns are those of `trials` but `outcome`, with the image's number of `failures` and a sentence, `text`.
+        Parameters
+        ----------
+        test : str
+            One of `tests`.
+        measure : str, optional
+            One of `measures`. By default, the first.
+        count : int or None, default 12
+            The most rows to give, or None for all.
+        dataset : str, optional
+            One data set's name. By default, all.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns of `trials` but `outcome`, with the image's number of `failures` and a sentence, `text`.
         """
         if count is not None and count < 1:
             raise InputError(f"count is {count}. Use 1 or more, or None for all.")
@@ -110,7 +162,19 @@ class MetaStudy:
         return frame.sort_values("margin", ascending=False, kind="stable").iloc[:count].reset_index(drop=True)
 
     def evidence(self, row: Any) -> TrialEvidence:
-        """The arrays behind a row of `counterexamples` or `trials`, given as a Series, a dict or a named tuple."""
+        """The arrays behind one trial, read again from its files.
+
+        Parameters
+        ----------
+        row : pandas.Series, dict or named tuple
+            A row of `counterexamples` or `trials`.
+
+        Returns
+        -------
+        TrialEvidence
+            Its `maps` and `truths` by name, the `photo`, their `scores`, and a sentence, `text`. MM1 and MM4 also
+            have `rankings`, and MM1 the application's `outputs`.
+        """
         row = row._asdict() if isinstance(row, tuple) else row  # type: ignore[attr-defined]
         findings, measure = self._of(row["test"], row["dataset"])[0], self._measure(row["measure"])
         index = findings.locate(measure, row["image"], row["method"], row["against"])
@@ -128,16 +192,32 @@ class MetaStudy:
     ) -> pd.DataFrame:
         """Run MM2 at other sizes of its generic map, or MM3 at other cuts.
 
-        The columns are dataset, test, parameter, setting, measure, value, low, high and n. MM2 varies the
-        disc's radius if the study used the disc, and else the Gaussian's width.
+        Parameters
+        ----------
+        test : {"mm2", "mm3"}
+            MM2 varies the disc's radius if the study used the disc, and else the Gaussian's width. MM3 varies
+            `good_score` if the study set it, and else `good_fraction`.
+        values : list of float, optional
+            The settings to try. By default, seven usual ones and the study's own.
+        dataset : str, optional
+            One data set's name. By default, all.
+        jobs, progress, cancel
+            As for `meta_study`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns dataset, test, parameter, setting, measure, value, low, high and n.
         """
         if test not in ("mm2", "mm3"):
             raise InputError(f"There is no sensitivity analysis of {test!r}. Choose mm2 or mm3.")
-        by_score = self.settings.good_score is not None
-        option = "size" if test == "mm2" else "good_score" if by_score else "good_fraction"
-        if values is None:
-            usual = _SIZES if test == "mm2" else _SCORES if by_score else _FRACTIONS
-            values = {*usual, getattr(self.settings, option)}
+        if test == "mm2":
+            option, usual = "size", _SIZES
+        elif self.settings.good_score is None:
+            option, usual = "good_fraction", _FRACTIONS
+        else:
+            option, usual = "good_score", _SCORES
+        values = {*usual, getattr(self.settings, option)} if values is None else values
         variants = [replace(self.settings, **{option: value}) for value in sorted(set(values))]  # type: ignore[arg-type]
         if not variants:
             raise InputError("No values were given. Pass some, such as [0.1, 0.25, 0.5].")

@@ -56,26 +56,81 @@ def meta_study(
     cancel: threading.Event | None = None,
     **options: Any,
 ) -> MetaStudy:
-    """Test measures on the maps of some methods. `root`, `preds` and `images` are as for `evaluate`.
+    """Test measures on the maps of some methods, as the S-measure paper does.
 
-        meta_study("ecssd", ["s_measure", {"mine": lambda pred, gt: 1 - abs(pred - gt).mean()}]).table()
+    Parameters
+    ----------
+    root : path, list or mapping
+        The data sets, as `evaluate` takes its `gt`: usually a folder that holds gt/, pred/<method>/ and images/.
+    measures : str, callable, list or mapping, optional
+        Names, functions of (pred, gt), or mappings from a name to a function. A function counts as
+        higher-is-better unless `register_measure` says otherwise. By default, the paper's four, or those
+        of a protocol other than "saliency".
+    tests : str or list of str, default all
+        Any of "mm1" (application ranking), "mm2" (generic map), "mm3" (wrong GT), "mm4" (annotation error) and
+        "noise". One that the data cannot support is left out with a warning.
+    seed : int, default 0
+        Seeds SalCut, the wrong GTs, the noise and the intervals.
+    preds : path, list or mapping, optional
+        The methods' maps, if `root` is the GT alone.
+    images : path or mapping, optional
+        The photos, if `root` is the GT alone. SalCut needs them.
+    protocol : str or Protocol, default "saliency"
+        How the maps are read and scored. It must be one for grey maps or binary masks.
+    generic : str, path or array, default "gaussian"
+        MM2's map: "gaussian", "disc", "mean-gt" (of the other images), or your own.
+    size : float, default 0.25
+        The Gaussian's σ as a share of each side, or the disc's radius as a share of the shorter.
+    wrong_gts : int, default 100
+        How many other images' GTs each good map meets in MM3.
+    good_fraction : float, default 0.418
+        The share of maps, best first by each measure, that MM3 calls good.
+    good_score : float, optional
+        A score that makes a map good, in place of the fraction.
+    radius : int, default 2
+        The radius in pixels of the disc that erodes and dilates the GT in MM4.
+    application : callable, optional
+        MM1's ``function(photo, map) -> mask``, in place of SalCut.
+    ranking : path or pandas.DataFrame, optional
+        MM1's order as a table, in place of an application: image, method, and rank or score.
+    salcut_side : int, default 200
+        SalCut shrinks a photo's longer side to this many pixels.
+    jobs : int, optional
+        How many threads to use.
+    cache : bool, default True
+        Reuse and store per-image scores and SalCut's masks.
+    progress : bool or callable, default True
+        False for silence, or a function of (done, total).
+    cancel : threading.Event, optional
+        Set it to stop the study, which then raises `CancelledError`.
+    **options
+        Overrides of the protocol. For reading files: `foreground`, `ignore`, `logits`, `scale`, `resize`,
+        `interpolation`, `missing` and `max_megapixels`. For scoring: `stretch`, `thresholds`, `threshold`,
+        `compare` and `empty`, and the measures' own parameters, such as `alpha`, `lam`, `beta_squared` and `ap`.
+        See `get_protocol` for their values.
 
-    Args:
-        measures: Names, functions of (pred, gt), or mappings from a name to a function. A function counts as
-            higher-is-better unless `register_measure` says otherwise. By default, the paper's four, or those
-            of a protocol other than "saliency".
-        tests: Any of mm1, mm2, mm3, mm4 and noise. One that the data cannot support is left out with a warning.
-        seed: Seeds SalCut, the wrong GTs, the noise and the intervals.
-        generic: MM2's map: "gaussian", "disc", "mean-gt" (of the other images), an array or a file.
-        size: The Gaussian's σ as a share of each side, or the disc's radius as a share of the shorter.
-        wrong_gts: How many other images' GTs each good map meets in MM3.
-        good_fraction: The share of maps, best first by each measure, that MM3 calls good.
-        good_score: A score that makes a map good, in place of the fraction.
-        radius: Of the disc that erodes and dilates the GT in MM4, in pixels.
-        application: MM1's `function(photo, map) -> mask`, in place of SalCut.
-        ranking: MM1's order as a table, in place of an application: image, method, and rank or score.
-        salcut_side: SalCut shrinks a photo's longer side to this many pixels.
-        options: Overrides of the protocol, as in `stretch=False` or `missing="skip"`.
+    Returns
+    -------
+    MetaStudy
+        How each measure fared in each test, and every trial behind that.
+
+    References
+    ----------
+    Margolin, Zelnik-Manor and Tal, "How to Evaluate Foreground Maps?", CVPR 2014.
+
+    Fan, Cheng, Liu, Li and Borji, "Structure-measure: A New Way to Evaluate Foreground Maps", ICCV 2017.
+
+    Examples
+    --------
+    A measure that rewards marking many pixels prefers noise to the models on every image:
+
+    >>> import explorer
+    >>> measures = ["s_measure", {"coverage": lambda pred, gt: pred.mean()}]
+    >>> study = explorer.meta_study(explorer.samples(), measures, "noise", cache=False, progress=False)
+    >>> study.table()[["measure", "noise"]].round()
+         measure  noise
+    0  s_measure    0.0
+    1   coverage  100.0
     """
     settings = StudySettings(
         tests=tests,  # type: ignore[arg-type]
@@ -129,12 +184,9 @@ def _stem(function: UserFunction) -> str:
     return name if name.isidentifier() else "lambda"
 
 
-def obstacle(test: str, dataset: Dataset, settings: StudySettings) -> str | None:
-    """Why a test cannot run on a data set, or None if it can."""
-    return _obstacle(test, dataset, settings, len(dataset.cases))
-
-
-def _obstacle(test: str, dataset: Dataset, settings: StudySettings, images: int) -> str | None:
+def obstacle(test: str, dataset: Dataset, settings: StudySettings, readable: int | None = None) -> str | None:
+    """Why a test cannot run on a data set, or None if it can. By default, all its images count as `readable`."""
+    images = len(dataset.cases) if readable is None else readable
     label = TESTS[test].label
     if test in ("mm1", "mm4") and len(dataset.methods) < 2:
         return f"{label} compares orders of methods, so it needs at least 2 methods. Add another's maps."
@@ -159,7 +211,8 @@ def run_study(datasets: Sequence[Dataset], protocol: Protocol, settings: StudySe
     for dataset in datasets:
         scored, found = score_dataset(dataset, protocol, workers)
         for test in settings.tests:
-            obstacles.append(reason := _obstacle(test, dataset, settings, len(scored.cases)))
+            reason = obstacle(test, dataset, settings, len(scored.cases))
+            obstacles.append(reason)
             if reason:
                 found.append(Notice(reason, warning=True))
             else:

@@ -43,7 +43,7 @@ def switch_trials(scored: ScoredDataset, settings: StudySettings, good: np.ndarr
     masks, entries = scored.masks(workers), scored.scorer.entries
     drawn = wrong_gts(len(masks), settings.wrong_gts, settings.seed)
     count = drawn.shape[1]
-    rivals = [np.empty((total, count)) for total in good.sum(axis=(0, 1))]
+    on_wrong_gts = [np.empty((total, count)) for total in good.sum(axis=(0, 1))]
     slots = good.reshape(-1, len(entries)).cumsum(axis=0).reshape(good.shape) - 1
 
     def tasks() -> Iterator[tuple[list[int], tuple]]:
@@ -55,13 +55,13 @@ def switch_trials(scored: ScoredDataset, settings: StudySettings, good: np.ndarr
     workers.advance(int((~good.any(axis=(1, 2))).sum()) * good.shape[1])
     for batch, found in finished(workers, _score, tasks()):
         for (row, method, index), scores in found.items():
-            rivals[index][slots[batch[row], method, index]] = scores
+            on_wrong_gts[index][slots[batch[row], method, index]] = scores
         workers.advance(len(batch) * good.shape[1])
     names, trials = [case.name for case in scored.cases], []
     for index, measure in enumerate(entries):
         rows, methods = (each.astype(np.int32) for each in np.nonzero(good[..., index]))
         own = scored.scores[rows, methods, index].repeat(count)
-        wrong, rival = drawn[rows].ravel(), rivals[index].ravel()
+        wrong, rival = drawn[rows].ravel(), on_wrong_gts[index].ravel()
         trials.append(Trials.comparison(measure, names, rows.repeat(count), wrong, own, rival, methods.repeat(count)))
     return trials
 

@@ -60,11 +60,11 @@ class Trials:
 
     @classmethod
     def ranking(
-        cls, measure: Measure, names: Sequence[str], scores: np.ndarray, rivals: np.ndarray, *, directed: bool
+        cls, measure: Measure, names: Sequence[str], scores: np.ndarray, others: np.ndarray, *, directed: bool
     ) -> "Trials":
-        """From scores as (image, method) and rivals as (image, name, method), `directed` like the measure or upward."""
+        """From scores as (image, method) and others as (image, name, method), `directed` like the measure or upward."""
         image, against = np.divmod(np.arange(len(scores) * len(names)), len(names))
-        score, rival = scores[image], rivals[image, against]
+        score, rival = scores[image], others[image, against]
         distance = rank_distance(merit(score, measure), merit(rival, measure) if directed else rival)
         cases = [(np.isnan(score) | np.isnan(rival)).any(axis=1), np.isnan(distance), distance > 0]
         outcome = np.select(cases, [UNDEFINED, TIE, FAIL], PASS).astype(np.int8)
@@ -75,7 +75,7 @@ class Trials:
         """What each trial adds to the test's mean; NaN if it is left out."""
         if self.distance is not None:
             return self.distance
-        return np.where(self.outcome == UNDEFINED, np.nan, 100.0 * (self.outcome == FAIL))
+        return np.select([self.outcome == UNDEFINED, self.outcome == FAIL], [np.nan, 100.0], 0.0)
 
     @property
     def usable(self) -> bool:
@@ -102,11 +102,9 @@ class Trials:
             draws = [ratio(weights @ totals, weights @ counts) for weights in bootstrap_weights(n, seed)]
             mean, (low, high) = totals.sum() / counts.sum(), interval(np.concatenate(draws), n)
         tally = np.bincount(self.outcome[np.broadcast_to(among, value.shape)], minlength=len(OUTCOMES)).tolist()
-        return {"value": mean, "low": low, "high": high, "n": n, "ties": tally[TIE], "undefined": tally[UNDEFINED]} | {
-            "skipped": images - n,
-            "trials": int(used.sum()),
-            "failures": tally[FAIL],
-        }
+        estimate = {"value": mean, "low": low, "high": high, "n": n}
+        left_out = {"ties": tally[TIE], "undefined": tally[UNDEFINED], "skipped": images - n}
+        return estimate | left_out | {"trials": int(used.sum()), "failures": tally[FAIL]}
 
     def frame(self, scored: ScoredDataset, test: str, rows: np.ndarray | slice = np.s_[:]) -> pd.DataFrame:
         def named(names: Sequence[str], indices: np.ndarray) -> np.ndarray:

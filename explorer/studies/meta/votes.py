@@ -41,7 +41,7 @@ def votes_file() -> Path:
 
 def record_vote(path: PathLike, voter: str, question: Question, choice: str) -> None:
     """Append "left", "right" or "same", and return once it is on the disk."""
-    left, right = "ab" if question.a_on_left else "ba"
+    left, right = ("a", "b") if question.a_on_left else ("b", "a")
     chosen = {"left": left, "right": right, "same": "same"}.get(choice)
     if chosen is None:
         raise InputError(f"choice is {choice!r}. Use left, right or same.")
@@ -132,14 +132,45 @@ def answered(path: PathLike, voter: str) -> set[VotePair]:
     votes = read_votes(path)
     own = votes.loc[votes["voter"].map(_person) == _person(voter_name(voter)), list(VotePair._fields)]
     pairs = {VotePair(*row) for row in own.to_numpy().tolist()}
-    return pairs | {VotePair(*pair[:2], *pair[4:6], *pair[2:4], pair.signature) for pair in pairs}
+    return pairs | {VotePair(*pair[:2], *pair[4:6], *pair[2:4], pair.signature) for pair in pairs}  # a and b swapped.
 
 
 def vote_summary(path: PathLike, *, seed: int = 0) -> pd.DataFrame:
     """For each two measures, the mean over voters of the percentage of votes for `measure`'s map over `against`'s.
 
-    `low` and `high` bound a 95% bootstrap interval over the `n` voters, for these pairs. A vote of "same"
-    counts half, and is counted in `ties`. Only a voter's last vote on a pair counts.
+    A vote of "same" counts half. Only a voter's last vote on a pair counts.
+
+    Parameters
+    ----------
+    path : path
+        The CSV file of votes that the app writes for MM5, also as a spreadsheet saves it again. Damaged lines
+        are left out with a warning.
+    seed : int, default 0
+        Seeds the bootstrap.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each `dataset`, `measure`, `against` and `signature`. `value` is the percentage, and `low` and
+        `high` bound a 95% bootstrap interval over the `n` voters, for these pairs. `votes`, `pairs` and `ties`
+        count the votes, the images voted on, and the votes of "same".
+
+    Examples
+    --------
+    Two made-up votes, one for S-measure's map and one undecided:
+
+    >>> import pathlib, tempfile
+    >>> from explorer import vote_summary
+    >>> lines = [
+    ...     "time,voter,dataset,image,measure_a,method_a,measure_b,method_b,signature,left,choice,version",
+    ...     "2026-01-01,tester,demo,cat,s_measure,A,mae,B,demo,a,a,v1",
+    ...     "2026-01-01,tester,demo,dog,s_measure,B,mae,A,demo,b,same,v1",
+    ... ]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = (path := pathlib.Path(folder, "votes.csv")).write_text("\\n".join(lines))
+    ...     vote_summary(path)[["measure", "against", "value", "ties"]]
+         measure against  value  ties
+    0  s_measure     mae   75.0     1
     """
     votes = read_votes(path)
     if damaged := votes.attrs["damaged"]:
@@ -150,7 +181,8 @@ def vote_summary(path: PathLike, *, seed: int = 0) -> pd.DataFrame:
 def summarise_votes(votes: pd.DataFrame, *, seed: int = 0) -> pd.DataFrame:
     """`vote_summary` of a frame from `read_votes`."""
     votes = votes.assign(voter=votes["voter"].map(_person))
-    votes, rows = _one_way_round(votes).drop_duplicates(["voter", *VotePair._fields], keep="last"), []
+    votes = _one_way_round(votes).drop_duplicates(["voter", *VotePair._fields], keep="last")
+    rows = []
     for (dataset, a, b, signature), cast in votes.groupby(["dataset", "measure_a", "measure_b", "signature"]):
         shares = cast["choice"].map({"a": 100.0, "same": 50.0, "b": 0.0}).groupby(cast["voter"]).mean().to_numpy()
         n = len(shares)
