@@ -26,9 +26,7 @@ def advise(
 
     --protocol and its options say only how the input is read.
     """
-    from explorer.data.notes import Notice
     from explorer.evaluation.running.workers import open_workers
-    from explorer.report.table import Table
     from explorer.studies.advice import advice as adviser
     from explorer.studies.advice.fingerprint import Fingerprint, fingerprint as measure
 
@@ -59,12 +57,13 @@ def advise(
         print(advice, flush=True)
     else:
         rules = advice.recommendations.assign(signature=advice.protocol.signature)
-        emit(Table(advice.fingerprint if fingerprint else rules))
-        steps.tell([Notice(advice._misfit, warning=True)] if advice._misfit else [])
+        emit(advice.fingerprint if fingerprint else rules)
+        if advice._misfit:
+            steps.note(advice._misfit, warning=True)
     if idle := [name for name in given if name not in advice._values]:
-        steps.tell([Notice(f"these answers do not apply here: {', '.join(idle)}.")])
+        steps.note(f"these answers do not apply here: {', '.join(idle)}.")
     if assumed := [name for name in advice._values if advice._origin(name) == "assumed"]:
-        steps.tell([Notice(f"assumed: {', '.join(assumed)}. Settle each with --answer NAME=VALUE.")])
+        steps.note(f"assumed: {', '.join(assumed)}. Settle each with --answer NAME=VALUE.")
     if save:
         steps.wrote(advice.protocol.save(save))
     if save_answers:

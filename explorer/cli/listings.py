@@ -1,5 +1,6 @@
 """`protocols` and `measures`."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from typer import Argument
@@ -19,47 +20,34 @@ def protocols(
     if name:
         chosen = get_protocol(name)
         options = [
-            {"name": spec.name, "value": spec.kind.write(chosen.option(spec.name))}
-            | {"meaning": f"{spec.help}. {spec.kind.advice}"}
+            (spec.name, spec.kind.write(chosen.option(spec.name)), f"{spec.help}. {spec.kind.advice}")
             for spec in chosen._specs()
         ]
-        return _list(options, out, brief=["name", "value", "meaning"])
+        return _list(options, ["name", "value", "meaning"], out)
+    columns = ["name", "input", "summary", "measures", "source", "default_signature"]
     rows = [
-        {
-            "name": each.name,
-            "input": FAMILIES[each.family],
-            "summary": each.summary,
-            "measures": ",".join(each.measures),
-        }
-        | {"source": each.source, "default_signature": each.signature}
+        (each.name, FAMILIES[each.family], each.summary, ",".join(each.measures), each.source, each.signature)
         for each in named_protocols()
     ]
-    _list(rows, out, brief=["name", "summary"])
+    _list(rows, columns, out, brief=["name", "summary"])
 
 
 def measures(out: Output) -> None:
     """List the measures."""
     from explorer.metrics.catalogue import measures as catalogue
 
-    rows = [
-        {"name": each.name, "label": each.label, "better": "higher" if each.higher_is_better else "lower"}
-        | {
-            "meaning": each.meaning,
-            "formula": each.formula,
-            "input": each.kind,
-            "low": each.range[0],
-            "high": each.range[1],
-        }
-        | {"empty_case": each.empty_case, "source": each.source, "pitfalls": " ".join(each.pitfalls)}
-        for each in catalogue()
-    ]
-    _list(rows, out, brief=["name", "better", "meaning"])
+    columns = ["name", "label", "better", "meaning", "formula", "input", "low", "high"]
+    columns += ["empty_case", "source", "pitfalls"]
+    rows = []
+    for each in catalogue():
+        about = each.name, each.label, "higher" if each.higher_is_better else "lower", each.meaning, each.formula
+        rows.append((*about, each.kind, *each.range, each.empty_case, each.source, " ".join(each.pitfalls)))
+    _list(rows, columns, out, brief=["name", "better", "meaning"])
 
 
-def _list(rows: list[dict], out: Output, brief: list[str]) -> None:
+def _list(rows: Sequence[tuple], columns: list[str], out: Output, brief: list[str] | None = None) -> None:
+    """A terminal gets only the `brief` columns."""
     import pandas as pd
 
-    from explorer.report.table import Table
-
-    emit = steps.Printer(out)
-    emit(Table(pd.DataFrame(rows, columns=brief if emit.for_people else None)))
+    emit, table = steps.Printer(out), pd.DataFrame(rows, columns=columns)
+    emit(table[brief] if brief and emit.for_people else table)

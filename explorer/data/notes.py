@@ -133,6 +133,11 @@ def _which(names: list[str], total: int) -> str:
     return f" ({listed(names, 3)})" if len(names) < total else ""
 
 
+def applicable(conditions: Mapping[FileNote, bool]) -> list[FileNote]:
+    """The notes whose conditions hold."""
+    return [note for note, holds in conditions.items() if holds]
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from explorer.data.datasets.dataset import Case, Dataset
-from explorer.data.formats.decode import is_path
 from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.data.notes import CommonNotes, FileNote, Notice, plural, worth_telling
 from explorer.errors import InputError
@@ -18,7 +17,6 @@ from explorer.evaluation.results.averaging import addends, from_unit_sums
 from explorer.evaluation.running.records import Job, Record
 from explorer.evaluation.running.stacking import stack_records
 from explorer.evaluation.single import Scores, warn_of
-from explorer.metrics.core.arrays import as_array
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 
@@ -31,7 +29,30 @@ _FAINT_OR_MASK = FileNote(
 class Accumulator:
     """Running totals that give the same scores as `evaluate` on the same pairs.
 
-    It can be pickled, so each process can keep one and the first can `merge` them all.
+    It can be pickled, so each process can keep one and the first can `merge` them all. Grey maps take constant
+    memory; other data takes a few numbers for each pair.
+
+    Parameters
+    ----------
+    protocol : str or Protocol, default "saliency"
+        A protocol, or its name, its signature or the path of a saved one.
+    **options
+        Overrides of the protocol, as for `evaluate`: ``measures``, ``foreground``, ``ignore``, ``logits``, ``scale``,
+        ``resize``, ``threshold``, ``classes``, ``spacing`` and the rest of `get_protocol(name).options`.
+        ``average`` says how the pairs' scores are combined.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import explorer
+    >>> gt = np.zeros((8, 8), bool)
+    >>> gt[2:6, 2:6] = True
+    >>> pred = np.roll(gt, 1, axis=1)
+    >>> running = explorer.Accumulator(measures=["dice"])
+    >>> for batch in ([pred, gt], [pred, pred]):
+    ...     _ = running.update(batch, [gt, gt])
+    >>> running.n, round(running.compute()["dice"], 4)
+    (4, 0.8125)
     """
 
     def __init__(self, protocol: str | Protocol = "saliency", **options: Any) -> None:
@@ -44,6 +65,17 @@ class Accumulator:
         return self._count
 
     def reset(self) -> None:
+        """Forget every pair, as at the start of an epoch.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> mask = [[0, 1], [0, 1]]
+        >>> running = explorer.Accumulator().update(mask, mask)
+        >>> running.reset()
+        >>> running.n
+        0
+        """
         self._count = 0
         self._sums: dict[tuple[str, str], np.ndarray] = {}
         self._truth_notes: Counter[FileNote] = Counter()
@@ -54,11 +86,29 @@ class Accumulator:
         self._open: set[Protocol] = set()  # Pairs of 0s and 1s fit whatever task the others turn out to have.
 
     def update(self, pred: Any, gt: Any, *, group: str = "") -> "Accumulator":
-        """Add one pair, which may be (H, W, 3), or a batch: (B, H, W), (B, 1, H, W), or lists of arrays or paths.
+        """Add one pair, or a batch of them. A refused pair leaves the totals as they were before the call.
 
-        Under `medical`, `transunet`, `nnunet` and `panoptic`, and with any surface distance, a 3-D array is one
-        volume; pass `list(batch)` for 2-D images.
-        A refused pair leaves the totals as they were before the call. `group` is for `average="group"`.
+        Parameters
+        ----------
+        pred, gt : array_like, path, or a list of either
+            One image, which may be (H, W, 3), or a batch: (B, H, W), (B, 1, H, W) or a list. Under `medical`,
+            `transunet`, `nnunet` and `panoptic`, and with any surface distance, a 3-D array is one volume; pass
+            ``list(batch)`` for 2-D images.
+        group : str, optional
+            The patient or video of these pairs, which ``average="group"`` needs.
+
+        Returns
+        -------
+        Accumulator
+            This one, so that calls can be chained.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import explorer
+        >>> batch = np.stack([np.eye(8, dtype=bool)] * 5)
+        >>> explorer.Accumulator().update(batch, batch).n
+        5
         """
         protocol = self._protocol
         if protocol.average == "group" and not group:
@@ -86,12 +136,12 @@ class Accumulator:
         record = Job.of(protocol).record(reader.reference, prepared)
         self._notes.update(set(record.notes))
         self._has_foreground |= record.area != 0
-        if protocol.family == "map" and not self._has_greys and CommonNotes.BINARY_METHOD not in record.notes:
+        if family.scores_grey_maps and not self._has_greys and CommonNotes.BINARY_METHOD not in record.notes:
             self._has_greys = not all_within_zero_and_one([case.preds[LONE_METHOD]], protocol.reading)
-        fits_any_task = protocol.family == "labels" and _fits_any_task(case, prepared.pair, protocol)
+        fits_any_task = family.fits_any_task(case, prepared.pair, protocol)
         (self._open if fits_any_task else self._settled).add(protocol)
         self._count += 1
-        if protocol.family != "map":  # Classes may still appear, so each pair's few numbers are kept.
+        if not family.has_fixed_evidence:  # Classes may still appear, so each pair's few numbers are kept.
             self._records.append((case.group, record))
             return
         for entry in protocol._entries():
@@ -99,7 +149,26 @@ class Accumulator:
             self._sums[key] = self._sums.get(key, 0) + addends(record.evidence[entry._evidence.key], entry, protocol)
 
     def merge(self, *others: "Accumulator") -> "Accumulator":
-        """Add other accumulators' pairs to this one."""
+        """Add other accumulators' pairs to this one.
+
+        Parameters
+        ----------
+        *others : Accumulator
+            Under the same protocol. They are left as they are.
+
+        Returns
+        -------
+        Accumulator
+            This one.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> mask = [[0, 1], [0, 1]]
+        >>> first, second = (explorer.Accumulator().update(mask, mask) for _ in range(2))
+        >>> first.merge(second).n
+        2
+        """
         if not all(isinstance(other, Accumulator) for other in others):
             raise InputError("merge takes accumulators. Unpack a list of them: merge(*others).")
         if differing := [other._protocol._settings for other in others if other._protocol != self._protocol]:
@@ -122,7 +191,30 @@ class Accumulator:
         return self
 
     def compute(self) -> Scores:
-        """The scores of everything added so far. What should change how they are read is an `ExplorerWarning`."""
+        """Score everything added so far. More pairs can be added afterwards.
+
+        Returns
+        -------
+        Scores
+            Each measure's value over all pairs.
+
+        Raises
+        ------
+        InputError
+            If nothing was added, or `ignore` or `foreground` left no object in any GT.
+
+        Warns
+        -----
+        ExplorerWarning
+            For anything that should change how the scores are read.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> mask = [[0, 1], [0, 1]]
+        >>> explorer.Accumulator(measures=["iou"]).update(mask, mask).compute()["iou"]
+        1.0
+        """
         scores = self._scores()
         warn_of(scores.notices)
         return scores
@@ -158,18 +250,8 @@ def _require_one(protocols: set[Protocol]) -> None:
     if len(protocols) > 1:
         parts = [set(each.signature.split("|")) for each in protocols]
         differing = sorted(part.replace(":", "=", 1) for part in set.union(*parts) - set.intersection(*parts))
-        advice = " For label maps, pass task=labels, and ignore=255 if that is void." * ("task=binary" in differing)
+        for_labels = " For label maps, pass task=labels, and ignore=255 if that is void."
         raise InputError(
             f"These pairs need different protocols, with and without {' and '.join(differing)}. Set that option, "
-            f"or use an accumulator for each.{advice}"
+            f"or use an accumulator for each.{for_labels if 'task=binary' in differing else ''}"
         )
-
-
-def _fits_any_task(case: Case, pair: Any, protocol: Protocol) -> bool:
-    if protocol.conventions.task == "auto":
-        return bool(max(pair.pred.max(), pair.gt.max()) <= 1)
-    return all(map(_is_blank, (case.gt, *case.preds.values())))
-
-
-def _is_blank(source: Any) -> bool:
-    return not is_path(source) and not as_array(source, "pair").any()

@@ -35,28 +35,90 @@ def evaluate(
     cancel: threading.Event | None = None,
     **options: Any,
 ) -> Result:
-    """Score methods on data sets. A path is a file, a folder or a glob.
+    """Score methods on data sets of files.
 
-        evaluate("ecssd")                                    # holds gt/ and pred/<method>/; or a list of such
+    A path is a file, a folder or a glob. The input takes one of four forms::
+
+        evaluate("ecssd")  # holds gt/ and pred/<method>/; or a list of such folders
         evaluate("gt", {"A": "a", "B": "b"})
         evaluate({"SOD": "gt1", "DUTS": "gt2"}, {"A": {"SOD": "a1", "DUTS": "a2"}, "B": {"SOD": "b1"}})
-        evaluate("datasets.json", "methods.json")            # PySODEvalToolkit's files
+        evaluate("datasets.json", "methods.json")  # PySODEvalToolkit's files
 
-    Args:
-        images: The photos, for views and reports.
-        groups: Each image's patient or video, as a table or a mapping. By default, its sub-folder.
-        jobs: How many threads to use.
-        executor: Any `concurrent.futures` executor, in place of the threads.
-        scheduler: The address of a Dask scheduler whose workers see the same paths.
-        cache: Reuse and store per-image results.
-        progress: False for silence, or a function of (done, total).
-        cancel: Set this event to stop the run, which then raises `CancelledError`.
-        options: Overrides of the protocol, as in `measures=[...]`, `average="pooled"` or `missing="skip"`.
+    Parameters
+    ----------
+    gt : path, list of paths or mapping
+        The ground truth, or each data set's by name. Without `preds`, folders that hold gt/ and pred/.
+    preds : path, list of paths or mapping, optional
+        Each method's predictions, which are paired with the GT by file name.
+    protocol : str or Protocol, default "saliency"
+        A protocol, or its name, its signature or the path of a saved one.
+    images : path or mapping, optional
+        The photos, for views and reports.
+    groups : path, DataFrame or mapping, optional
+        Each image's patient or video. By default, its sub-folder.
+    jobs : int, optional
+        How many threads to use. By default one for each core, up to 8.
+    executor : concurrent.futures.Executor, optional
+        Runs the tasks in place of the threads.
+    scheduler : str, optional
+        The address of a Dask scheduler whose workers see the same paths.
+    cache : bool, default True
+        Whether to reuse and store each image's results.
+    progress : bool or callable, default True
+        False for silence, or a function of (done, total).
+    cancel : threading.Event, optional
+        Set it to stop the run.
+    **options
+        Overrides of the protocol. `get_protocol(name).options` holds all of one protocol's, and
+        ``seg-explorer protocols NAME`` explains them. The commonest are:
+
+        - ``measures``: a list of names, in place of the protocol's own.
+        - ``average``: over each "image", over all pixels "pooled", or over each "group".
+        - ``foreground``, ``ignore``: the GT values that are the object, and those that are not scored.
+        - ``logits``, ``scale``: apply a sigmoid to predictions, or give the stored value that means 1.
+        - ``resize``: "auto", "always" or "never" resize a prediction to its GT.
+        - ``threshold``, ``thresholds``, ``stretch``, ``empty``: for grey maps, the single cut, the length of the
+          sweep, whether to stretch each map to 0–1, and what two empty masks score.
+        - ``classes``, ``spacing``, ``tolerance``: for label maps, each class's labels, a voxel's size in mm, and
+          NSD's tolerance.
+        - ``missing``: for an image that a method lacks, "refuse", "skip" it, or score it as "empty".
+
+    Returns
+    -------
+    Result
+        The scores, with tables by image and class, intervals and comparisons.
+
+    Raises
+    ------
+    InputError
+        If the files do not pair, or one is ambiguous. A damaged file is only listed, in `Result.failures`.
+    CancelledError
+        If `cancel` was set.
+
+    Warns
+    -----
+    ExplorerWarning
+        For anything that should change how the scores are read.
+
+    See Also
+    --------
+    score : One pair of arrays or files.
+    Accumulator : Arrays that arrive in batches.
+
+    Examples
+    --------
+    >>> import explorer
+    >>> result = explorer.evaluate(explorer.samples(), measures=["mae", "s_measure"])
+    >>> result.measures
+    ('mae', 's_measure')
+    >>> result.summary.sort_values("mae")["method"].iloc[0]
+    'simulated-sharp'
     """
     protocol = get_protocol(protocol, **options)
     datasets = open_inputs(gt, preds, images=images, groups=groups, protocol=protocol)
-    running = {"jobs": jobs, "executor": executor, "scheduler": scheduler, "cache": cache, "cancel": cancel}
-    with open_workers("Scoring", progress=progress, **running) as workers:  # type: ignore[arg-type]
+    with open_workers(
+        "Scoring", jobs=jobs, executor=executor, scheduler=scheduler, cache=cache, progress=progress, cancel=cancel
+    ) as workers:
         result = evaluate_datasets(datasets, protocol, workers)
     warn_of(result.notices)
     return result

@@ -9,7 +9,7 @@ Whatever scores, checks or draws a pair takes these steps, so all read alike and
 How one kind of data is decoded belongs to its `Family`. What holds for every kind belongs here.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
@@ -21,7 +21,7 @@ from explorer.data.formats.geotiff import placement_notes
 from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.data.notes import CommonNotes, FileNote, Notice
 from explorer.errors import InputError
-from explorer.protocols.family import Prepared
+from explorer.protocols.family import MaskCheck, Prepared
 from explorer.protocols.protocol import Protocol
 
 LONE_METHOD = "Prediction"
@@ -41,7 +41,7 @@ class CaseReader:
         """With no pixel to score, the empty-case rules would give a free 0 or 1. A run leaves such a case out."""
         return CommonNotes.ALL_VOID in self.reference.notes
 
-    def pair(self, method: str = LONE_METHOD, holds_masks: Callable[[], bool] = lambda: True) -> Prepared:
+    def pair(self, method: str = LONE_METHOD, holds_masks: MaskCheck = lambda: True) -> Prepared:
         """One method's prediction beside the GT. `holds_masks` is its `mask_check`, if it has other files."""
         case, protocol = self.case, self.protocol
         pair, notes = protocol._family.read_pair(case, method, self.reference, protocol, holds_masks)
@@ -55,7 +55,7 @@ class CaseReader:
         return notices_of("GT", notes)
 
 
-def mask_check(dataset: Dataset, method: str, protocol: Protocol) -> Callable[[], bool]:
+def mask_check(dataset: Dataset, method: str, protocol: Protocol) -> MaskCheck:
     """Whether a method's files that peak at 1 are masks, not faint maps. They are read only if a reader asks."""
     return cache(partial(all_within_zero_and_one, dataset.files_of(method), protocol.reading))
 

@@ -26,7 +26,30 @@ from explorer.protocols.signature import get_protocol
 
 
 class Scores(dict[str, float]):
-    """Measure name to value, with the `signature` that produced them and the reader's `notices`."""
+    """A dict from each measure's name to its value, as `score` and `Accumulator.compute` return it.
+
+    Parameters
+    ----------
+    values : mapping of str to float
+        The scores.
+    protocol : Protocol
+        The protocol that produced them.
+    notices : iterable of Notice, optional
+        What the reader did, and what should change how the scores are read. Kept as the tuple `notices`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import explorer
+    >>> gt = np.zeros((8, 8), bool)
+    >>> gt[2:6, 2:6] = True
+    >>> pred = np.roll(gt, 1, axis=1)
+    >>> scores = explorer.score(pred, gt, measures=["mae"])
+    >>> dict(scores)
+    {'mae': 0.125}
+    >>> explorer.get_protocol(scores.signature).measures
+    ('mae',)
+    """
 
     def __init__(self, values: Mapping[str, float], protocol: Protocol, notices: Iterable[Notice] = ()) -> None:
         super().__init__(values)
@@ -35,6 +58,7 @@ class Scores(dict[str, float]):
 
     @property
     def signature(self) -> str:
+        """One line that states how the scores were computed. `get_protocol` accepts it back."""
         return self._protocol.signature
 
     def __repr__(self) -> str:
@@ -42,19 +66,59 @@ class Scores(dict[str, float]):
 
 
 def score(pred: Source, gt: Source, protocol: str | Protocol = "saliency", **options: Any) -> Scores:
-    """Score one prediction, given as an array or a path, under a protocol's name or signature.
+    """Score one prediction against its ground truth.
 
-    `options` override the protocol, as in `measures=["dice"]`, `logits=True` or `ignore=255`.
-    Anything that should change how the score is read is raised as an `ExplorerWarning`.
+    Parameters
+    ----------
+    pred : array_like or path
+        The prediction: a grey map, a mask, a label map or whatever else the protocol scores.
+    gt : array_like or path
+        The ground truth.
+    protocol : str or Protocol, default "saliency"
+        A protocol, or its name, its signature or the path of a saved one.
+    **options
+        Overrides of the protocol, as for `evaluate`: ``measures``, ``foreground``, ``ignore``, ``logits``, ``scale``,
+        ``resize``, ``threshold``, ``classes``, ``spacing`` and the rest of `get_protocol(name).options`.
+
+    Returns
+    -------
+    Scores
+        Each measure's value, by name.
+
+    Raises
+    ------
+    InputError
+        If either side is unreadable or ambiguous, or nothing is left to score.
+
+    Warns
+    -----
+    ExplorerWarning
+        For anything that should change how the scores are read, such as a map that looks inverted.
+
+    See Also
+    --------
+    evaluate : Folders of files.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import explorer
+    >>> gt = np.zeros((8, 8), bool)
+    >>> gt[2:6, 2:6] = True
+    >>> pred = np.roll(gt, 1, axis=1)
+    >>> scores = explorer.score(pred, gt, measures=["dice", "iou"])
+    >>> round(scores["dice"], 3), round(scores["iou"], 3)
+    (0.75, 0.6)
     """
     protocol = get_protocol(protocol, **options)
-    if protocol.family != "map" and is_path(pred) and Path(pred).suffix.lower() in (".json", ".csv", ".xlsx"):
+    family = protocol._family
+    if not family.scores_grey_maps and is_path(pred) and Path(pred).suffix.lower() in (".json", ".csv", ".xlsx"):
         raise InputError(f"{pred}: a table holds many images. Score it with explorer.evaluate.")
     if pred is None:
         raise InputError(
             "The prediction is None. If it came from cv2.imread, that path is wrong: pass the path itself."
         )
-    family, dataset = protocol._family, lone_dataset(pred, gt)
+    dataset = lone_dataset(pred, gt)
     protocol = family.settle(protocol, dataset)
     for run in whole_runs(dataset, protocol):
         warn_of(found := protocol._unread_notices() + family.notices(run))
@@ -64,7 +128,7 @@ def score(pred: Source, gt: Source, protocol: str | Protocol = "saliency", **opt
     require_scorable(LONE_TRUTH, TruthSummary.of([(reference.area, reference.notes)]), protocol, is_dataset=False)
     prepared = reader.pair()
     notices = protocol._unread_notices() + reader.truth_notices() + notices_of(LONE_METHOD, prepared.notes)
-    if protocol.family == "map":  # Building a run would cost as much as scoring a small map.
+    if family.has_fixed_evidence:  # Building a run would cost as much as scoring a small map.
         values = score_pair(prepared.pair, protocol._entries(), protocol.conventions)
     else:
         record = Job.of(protocol).record(reference, prepared)

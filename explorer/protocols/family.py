@@ -28,11 +28,16 @@ class _Reads(Interface):
 
 # A protocol asks its family, so this module lies below `Protocol`, and subclasses supply that type.
 ProtocolT = TypeVar("ProtocolT", bound=_Reads)
+TruthT = TypeVar("TruthT")
+PairT = TypeVar("PairT")
 ProtocolT_co = TypeVar("ProtocolT_co", covariant=True)
+
+MaskCheck = Callable[[], bool]
+"""Says whether a method's files that peak at 1 are masks, not faint maps."""
 
 
 @dataclass(frozen=True)
-class Reference:
+class Reference(Generic[TruthT]):
     """A case's ground truth, read once for all methods.
 
     Attributes:
@@ -41,7 +46,7 @@ class Reference:
         area: The share of the image that it covers.
     """
 
-    truth: Any
+    truth: TruthT
     shape: tuple[int, ...]
     area: float
     notes: list[FileNote] = field(default_factory=list)
@@ -61,25 +66,25 @@ class Scored(Interface[ProtocolT_co]):
     def terms(self, measure: Measure) -> np.ndarray: ...
 
 
-class Prepared(NamedTuple):
+class Prepared(NamedTuple, Generic[PairT]):
     """What the family's evidence is gathered from. If the pair has `classes`, they are a tuple of labels as text."""
 
-    pair: Any
+    pair: PairT
     notes: list[FileNote]
 
 
-class Whole(NamedTuple):
+class TableEvidence(NamedTuple):
     """A data set's classes, and each method's evidence with a row for each case."""
 
     classes: tuple[str, ...]
     evidence: dict[str, dict[str, np.ndarray]]
 
 
-class Family(Generic[ProtocolT]):
+class Family(Generic[ProtocolT, TruthT, PairT]):
     """A subclass in `protocols.families.<family>` is that module's `FAMILY`.
 
     A case's `gt` and predictions are paths, or arrays when the caller passed those. A prediction of None is
-    a missing file, to be scored as empty.
+    a missing file, to be scored as empty. Only `evaluation.pairs` calls `read_truth` and `read_pair`.
     """
 
     protocols: tuple[ProtocolT, ...] = ()
@@ -91,6 +96,16 @@ class Family(Generic[ProtocolT]):
     extensions: ClassVar[tuple[str, ...]] = EXTENSIONS
     """What makes a folder under pred/ a method's."""
     scores_each_image: ClassVar[bool] = True
+    scores_grey_maps: ClassVar[bool] = False
+    """Whether its pairs are `MapPair`s, which kinds of error, conventions, the sandbox and meta-measures need."""
+    has_fixed_evidence: ClassVar[bool] = False
+    """Whether evidence has one length, whatever the classes, and no `notices`. Running sums then replace a run."""
+    holds_ids: ClassVar[bool] = False
+    """Whether its files hold whole numbers, which could as well stand for classes as for objects."""
+    may_be_masks: ClassVar[bool] = False
+    """Whether masks of thin structures, such as vessels, are easily taken for its data."""
+    groups_are_folds: ClassVar[bool] = False
+    """Whether its groups are commonly the folds of a cross-validation."""
 
     def pair_files(
         self, gt: PathLike, preds: Mapping[str, PathLike], images: PathLike | None, name: str, protocol: ProtocolT
@@ -101,18 +116,21 @@ class Family(Generic[ProtocolT]):
         """The protocol with whatever only the data can tell filled in, so that the signature states it."""
         return protocol
 
-    def whole(self, dataset: Dataset, protocol: ProtocolT) -> Whole | None:
+    def read_tables(self, dataset: Dataset, protocol: ProtocolT) -> TableEvidence | None:
         """All evidence at once, where cases are rows of a table and a task for each would cost more than it does."""
         return None
 
-    def read_truth(self, case: Case, protocol: ProtocolT) -> Reference:
+    def read_truth(self, case: Case, protocol: ProtocolT) -> Reference[TruthT]:
         raise NotImplementedError
 
     def read_pair(
-        self, case: Case, method: str, reference: Reference, protocol: ProtocolT, holds_masks: Callable[[], bool]
-    ) -> Prepared:
-        """`holds_masks` says whether the method's files that peak at 1 are masks, not faint maps."""
+        self, case: Case, method: str, reference: Reference[TruthT], protocol: ProtocolT, holds_masks: MaskCheck
+    ) -> Prepared[PairT]:
         raise NotImplementedError
+
+    def fits_any_task(self, case: Case, pair: PairT, protocol: ProtocolT) -> bool:
+        """Whether a lone pair says too little to settle `task`, so that an accumulator's other pairs may."""
+        return False
 
     def truth_files(self, case: Case) -> list[Path]:
         """The files that a case's GT is read from. The cache watches each."""

@@ -158,7 +158,7 @@ class Protocol(Generic[OptionsT]):
         return write_atomically(path, protocol_json(self) + "\n")
 
     @property
-    def _family(self) -> Family["Protocol"]:
+    def _family(self) -> Family["Protocol", Any, Any]:
         return family_named(self.family)
 
     @property

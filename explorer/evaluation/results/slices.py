@@ -64,7 +64,7 @@ def _by_label(run: Run, column: str, labels: np.ndarray, order: list[str]) -> li
 
 
 def by_error_kind(run: Run, dataset: Dataset, workers: Workers) -> list[dict[str, object]]:
-    if run.protocol.family != "map":
+    if not run.protocol._family.scores_grey_maps:
         raise InputError(f"The kinds of error are those of grey maps, not of {run.protocol.name}. Use size or group.")
     scored = set(run.images)
     cases = [replace(case, preds={run.method: case.preds[run.method]}) for case in dataset.cases if case.name in scored]

@@ -31,17 +31,17 @@ def run_datasets(
     # A user's function can change between runs without the signature showing it.
     with closing(Cache(enabled=workers.cache and all(entry.builtin for entry in protocol._entries()))) as cache:
         for dataset, job in zip(datasets, jobs, strict=True):
-            prefix = f"{dataset.name}: " if len(datasets) > 1 else ""
+            found = list(dataset.notices)
             if at_once := whole_runs(dataset, job.protocol):
                 runs += at_once
-                notices += [Notice(prefix + notice.text, notice.warning) for notice in dataset.notices]
                 workers.advance(sum(map(len, at_once)))
-                continue
-            outcomes = _score(dataset.cases, job, workers, cache)
-            _rescore_faint_maps(dataset, outcomes, job, workers, cache)
-            found = [*dataset.notices, *_notices(dataset, outcomes, job.protocol)]
+            else:
+                outcomes = _score(dataset.cases, job, workers, cache)
+                _rescore_faint_maps(dataset, outcomes, job, workers, cache)
+                found += _notices(dataset, outcomes, job.protocol)
+                runs += [_collect(dataset, method, outcomes, job.protocol) for method in dataset.methods]
+            prefix = f"{dataset.name}: " if len(datasets) > 1 else ""
             notices += [Notice(prefix + notice.text, notice.warning) for notice in found]
-            runs += [_collect(dataset, method, outcomes, job.protocol) for method in dataset.methods]
     return runs, notices + ([Notice(cache.fault)] if cache.fault else [])
 
 

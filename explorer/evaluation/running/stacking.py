@@ -45,13 +45,15 @@ def stack_records(
 
 def whole_runs(dataset: Dataset, protocol: Protocol) -> list[Run]:
     """The runs of a family that reads a data set at once, or none. A lone case of arrays may hold many rows."""
-    runs, whole = [], protocol._family.whole(dataset, protocol)
-    for method, evidence in whole.evidence.items() if whole else ():
+    tables = protocol._family.read_tables(dataset, protocol)
+    if tables is None:
+        return []
+    runs, classes = [], {label: label for label in tables.classes}
+    cases = np.array([(case.name, case.group) for case in dataset.cases], dtype=object)
+    for method, evidence in tables.evidence.items():
         count = len(next(iter(evidence.values())))
-        cases = np.array([(case.name, case.group) for case in dataset.cases], dtype=object)
         images, groups = cases.T if len(cases) == count else (np.arange(count), np.full(count, ""))
         about = dataset.name, method, protocol, tuple(protocol._entries())
-        classes = {label: label for label in whole.classes} if whole else {}
         runs.append(Run(*about, images, groups, np.full(count, np.nan), evidence, {}, classes))
     return runs
 

@@ -1,12 +1,12 @@
 """Detections: boxes with classes and scores, from JSON, tables or masks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from explorer.data.boxes.pairing import is_classless, pair_boxes
-from explorer.data.boxes.sources import TABLES, read_detections, read_true_boxes
+from explorer.data.boxes.sources import TABLES, TrueBoxes, read_detections, read_true_boxes
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import EXTENSIONS, PathLike
 from explorer.data.formats.parsed_files import state_of
@@ -14,11 +14,11 @@ from explorer.metrics.boxes.geometry import covered_share
 from explorer.metrics.boxes.options import BoxOptions
 from explorer.metrics.boxes.pair import BoxPair
 from explorer.protocols.families.objects import ObjectFamily
-from explorer.protocols.family import Family, Prepared, Reference
+from explorer.protocols.family import Family, MaskCheck, Prepared, Reference
 from explorer.protocols.protocol import Protocol, names
 
 
-class Detections(ObjectFamily):
+class Detections(ObjectFamily[TrueBoxes, BoxPair]):
     protocols = (
         Protocol(
             name="kvasir-detection",
@@ -53,13 +53,13 @@ class Detections(ObjectFamily):
         protocol = super().settle(protocol, dataset)
         return protocol.override(classes="ignore") if is_classless(dataset, protocol.conventions) else protocol
 
-    def read_truth(self, case: Case, protocol: Protocol) -> Reference:
+    def read_truth(self, case: Case, protocol: Protocol) -> Reference[TrueBoxes]:
         truth, notes = read_true_boxes(case, protocol.reading, protocol.conventions)
         return Reference(truth, truth.boxes.shape or (), covered_share(truth.boxes), notes)
 
     def read_pair(
-        self, case: Case, method: str, reference: Reference, protocol: Protocol, holds_masks: Callable[[], bool]
-    ) -> Prepared:
+        self, case: Case, method: str, reference: Reference[TrueBoxes], protocol: Protocol, holds_masks: MaskCheck
+    ) -> Prepared[BoxPair]:
         options, true = protocol.conventions, reference.truth.boxes
         found, notes = read_detections(case, method, reference.truth, protocol.reading, options, holds_masks)
         if options.classes == "ignore":

@@ -1,13 +1,13 @@
 """Image-level classification, from tables in which each row is an image."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from explorer.data.classes.joining import classified, pair_tables
+from explorer.data.classes.joining import Classified, classified, pair_tables
 from explorer.data.classes.tables import TABLE_EXTENSIONS
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import PathLike
@@ -18,7 +18,7 @@ from explorer.metrics.classes.cases import are_scores, as_array, as_labels
 from explorer.metrics.classes.curves import class_curves
 from explorer.metrics.classes.options import ClassOptions, class_name
 from explorer.metrics.classes.predictions import Predictions
-from explorer.protocols.family import Family, Prepared, Reference, Scored, Whole
+from explorer.protocols.family import Family, MaskCheck, Prepared, Reference, Scored, TableEvidence
 from explorer.protocols.protocol import Protocol, names
 
 _NEED_SCORES = names("sensitivity_at_specificity auroc class_ap brier root_brier nll ece class_ece kce")
@@ -30,7 +30,7 @@ class _Row(NamedTuple):
     classes: tuple[str, ...]
 
 
-class Classes(Family[Protocol]):
+class Classes(Family[Protocol, Classified, _Row]):
     protocols = (
         Protocol(
             name="classification",
@@ -73,7 +73,7 @@ class Classes(Family[Protocol]):
         ordered = _is_ordered(options) and len(classes) <= _MOST_IN_SIGNATURE
         return protocol.override(classes=classes) if ordered and "," not in "".join(classes) else protocol
 
-    def whole(self, dataset: Dataset, protocol: Protocol) -> Whole:
+    def read_tables(self, dataset: Dataset, protocol: Protocol) -> TableEvidence:
         case = dataset.cases[0]
         if not isinstance(case.gt, Path):
             return self._tables(case, protocol)
@@ -85,22 +85,24 @@ class Classes(Family[Protocol]):
             complete = False
         if not complete:
             raise InputError(f"{dataset.name}: a table lost rows after it was opened. Open the data again.")
-        return Whole(found.classes, {method: {steps.CASES.key: rows[own]} for method, rows in found.rows.items()})
+        return TableEvidence(
+            found.classes, {method: {steps.CASES.key: rows[own]} for method, rows in found.rows.items()}
+        )
 
-    def _tables(self, case: Case, protocol: Protocol) -> Whole:
+    def _tables(self, case: Case, protocol: Protocol) -> TableEvidence:
         """The classes of a case's tables; for arrays, their evidence too."""
         if isinstance(case.gt, Path):
-            return Whole(classified(case, protocol.conventions).classes, {})
+            return TableEvidence(classified(case, protocol.conventions).classes, {})
         ((method, pred),) = case.preds.items()
         classes, rows = _from_arrays(pred, case.gt, protocol.conventions)
-        return Whole(classes, {method: {steps.CASES.key: rows}})
+        return TableEvidence(classes, {method: {steps.CASES.key: rows}})
 
-    def read_truth(self, case: Case, protocol: Protocol) -> Reference:
+    def read_truth(self, case: Case, protocol: Protocol) -> Reference[Classified]:
         return Reference(classified(case, protocol.conventions), (), np.nan)
 
     def read_pair(
-        self, case: Case, method: str, reference: Reference, protocol: Protocol, holds_masks: Callable[[], bool]
-    ) -> Prepared:
+        self, case: Case, method: str, reference: Reference[Classified], protocol: Protocol, holds_masks: MaskCheck
+    ) -> Prepared[_Row]:
         found = reference.truth
         return Prepared(_Row(found.rows[method][found.place[case.name]], found.classes), [])
 

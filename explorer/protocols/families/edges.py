@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,14 +12,14 @@ from explorer.data.formats.decode import PathLike
 from explorer.data.masks.annotators import annotator_files, list_truths, read_annotators
 from explorer.data.masks.parcels import cleared
 from explorer.data.masks.prediction import read_prediction
-from explorer.data.notes import CommonNotes, FileNote, Notice, plural
+from explorer.data.notes import CommonNotes, FileNote, Notice, applicable, plural
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.edges import bsds as edges, thinning
 from explorer.metrics.edges.entries import COUNTS
 from explorer.metrics.edges.options import EdgeOptions
 from explorer.metrics.edges.pair import EdgePair
 from explorer.metrics.maps.pair import full_scale
-from explorer.protocols.family import Family, Prepared, Reference, Scored
+from explorer.protocols.family import Family, MaskCheck, PairT, Prepared, Reference, Scored, TruthT
 from explorer.protocols.protocol import Protocol, names
 
 THICK = FileNote("its edges look thick, and the benchmark expects thin ones; --set nms=yes suppresses non-maxima", True)
@@ -29,7 +29,12 @@ THICK_TRUTH = FileNote("it is not thin lines on black, and a GT is not thinned, 
 EMPTY_TRUTH = FileNote("no annotator marked an edge, so every predicted pixel is false", True)
 
 
-class SweptEdges(Family[Protocol]):
+class Annotations(NamedTuple):
+    masks: list[np.ndarray]
+    void: np.ndarray | None
+
+
+class SweptEdges(Family[Protocol, TruthT, PairT]):
     """What the two kinds of edge map share: a sweep, and its precision and recall curve."""
 
     reads = (*Family.reads, "interpolation", "foreground", "logits", "scale")
@@ -45,7 +50,7 @@ class SweptEdges(Family[Protocol]):
         return {"threshold": self.thresholds(scored.protocol), "precision": precision, "recall": recall, "f": f}
 
 
-class Edges(SweptEdges):
+class Edges(SweptEdges[Annotations, EdgePair]):
     protocols = (
         Protocol(
             name="edges",
@@ -58,6 +63,7 @@ class Edges(SweptEdges):
             conventions=EdgeOptions(),
         ),
     )
+    may_be_masks = True
     curve = staticmethod(edges.edge_curve)
 
     def thresholds(self, protocol: Protocol) -> np.ndarray:
@@ -71,20 +77,20 @@ class Edges(SweptEdges):
     def truth_files(self, case: Case) -> list[Path]:
         return annotator_files(case.gt)
 
-    def read_truth(self, case: Case, protocol: Protocol) -> Reference:
+    def read_truth(self, case: Case, protocol: Protocol) -> Reference[Annotations]:
         truths, notes = read_annotators(case.gt, protocol.reading)
         ignored = [truth.ignored for truth in truths if truth.ignored is not None]
-        void: Any = np.any(ignored, axis=0) if ignored else None
+        void = np.logical_or.reduce(ignored) if ignored else None
         masks = [cleared(truth.mask, void) for truth in truths]
         area = float(np.mean([np.count_nonzero(mask) / mask.size for mask in masks]))
         notes = [note for note in notes if note != CommonNotes.LOW_FOREGROUND]
         notes += [FileNote(f"it has {plural(len(masks), 'annotator')}")]
-        notes += [THICK_TRUTH] * any(map(thinning.looks_thick, masks)) + [EMPTY_TRUTH] * (area == 0)
-        return Reference((masks, void), masks[0].shape, area, notes)
+        notes += applicable({THICK_TRUTH: any(map(thinning.looks_thick, masks)), EMPTY_TRUTH: area == 0})
+        return Reference(Annotations(masks, void), masks[0].shape, area, notes)
 
     def read_pair(
-        self, case: Case, method: str, reference: Reference, protocol: Protocol, holds_masks: Callable[[], bool]
-    ) -> Prepared:
+        self, case: Case, method: str, reference: Reference[Annotations], protocol: Protocol, holds_masks: MaskCheck
+    ) -> Prepared[EdgePair]:
         (masks, void), options = reference.truth, protocol.conventions
         levels, notes = read_prediction(case.preds[method], reference.shape, protocol.reading, holds_masks)
         if options.invert and case.preds[method] is not None:

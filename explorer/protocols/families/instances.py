@@ -1,6 +1,5 @@
 """Instance-id masks, in 2-D or 3-D."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from explorer.data.masks.grids import fit_labels
 from explorer.data.masks.labels import COLOURS_AS_LABELS, LabelMap, read_true_labels
 from explorer.data.masks.parcels import is_grey_ramp
 from explorer.data.masks.side_tables import instance_scores, table_beside
-from explorer.data.notes import FileNote
+from explorer.data.notes import FileNote, applicable
 from explorer.data.reading import Reading
 from explorer.errors import InputError, UnreadableFileError
 from explorer.metrics.core.overlaps import Objects, find_objects
@@ -24,7 +23,7 @@ from explorer.metrics.instances.pair import InstancePair
 from explorer.metrics.measure import Measure
 from explorer.protocols.families.label_tasks import has_soft_edges
 from explorer.protocols.families.objects import RANKING, ObjectFamily
-from explorer.protocols.family import Family, Prepared, Reference
+from explorer.protocols.family import Family, MaskCheck, Prepared, Reference
 from explorer.protocols.protocol import Protocol, names
 
 _IN_PARTS = FileNote(
@@ -43,7 +42,7 @@ class TrueInstances(NamedTuple):
     objects: Objects
 
 
-class Instances(ObjectFamily):
+class Instances(ObjectFamily[TrueInstances, InstancePair]):
     protocols = (
         Protocol(
             name="panoptic",
@@ -58,6 +57,7 @@ class Instances(ObjectFamily):
         ),
     )
     reads = (*Family.reads, "spacing", "headers", "max_megavoxels")
+    holds_ids = True
 
     def settle(self, protocol: Protocol, dataset: Dataset) -> Protocol:
         protocol = super().settle(protocol, dataset)
@@ -68,21 +68,23 @@ class Instances(ObjectFamily):
                     return protocol.override(unit="mm" if spacing else "voxel")
         return protocol
 
-    def read_truth(self, case: Case, protocol: Protocol) -> Reference:
+    def read_truth(self, case: Case, protocol: Protocol) -> Reference[TrueInstances]:
         labels = read_true_labels(case.gt, protocol.reading)
         if protocol.conventions.unit == "mm" and not labels.spacing:
             raise labels.refusal("distances are in mm, and it has no spacing. Pass --spacing, or --set unit=voxel.")
         objects, notes = _objects(labels.values, labels.notes, case.gt, protocol.conventions)
         area = np.count_nonzero(labels.values) / labels.values.size
-        notes += [_NO_INSTANCES] * (not objects.count)
+        if not objects.count:
+            notes.append(_NO_INSTANCES)
         if protocol.conventions.divisor:
             background = labels.values == 0 if labels.void is None else (labels.values == 0) & ~labels.void
-            notes += [_ZERO_IS_BACKGROUND] * bool(background.any())
+            if background.any():
+                notes.append(_ZERO_IS_BACKGROUND)
         return Reference(TrueInstances(labels, objects), labels.values.shape, area, notes)
 
     def read_pair(
-        self, case: Case, method: str, reference: Reference, protocol: Protocol, holds_masks: Callable[[], bool]
-    ) -> Prepared:
+        self, case: Case, method: str, reference: Reference[TrueInstances], protocol: Protocol, holds_masks: MaskCheck
+    ) -> Prepared[InstancePair]:
         (labels, true), options = reference.truth, protocol.conventions
         values, notes = fit_labels(case.preds[method], labels, protocol.reading)
         if protocol.reading.ignore:
@@ -132,7 +134,7 @@ def _objects(
     in_parts = found.count == 1 and not options.divisor and find_objects(values, objects="components").count > 1
     has_many = options.objects == "ids" and found.count > _FEWEST_GREYS
     like_greys = has_many and (has_soft_edges(values) or is_grey_ramp(values))
-    return found, notes + [_IN_PARTS] * in_parts + [_LIKE_GREYS] * like_greys
+    return found, notes + applicable({_IN_PARTS: in_parts, _LIKE_GREYS: like_greys})
 
 
 def _scores(case: Case, method: str, found: Objects, protocol: Protocol) -> np.ndarray:

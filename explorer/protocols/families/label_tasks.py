@@ -75,7 +75,7 @@ def has_soft_edges(values: np.ndarray) -> bool:
     if not are_few and not greys[128:].any():  # Classes and a void of 255, however scattered.
         return False
     inner = values[1:, 1:]
-    grey = (inner > 8 * greys[8:].any()) & (inner != 255)  # JPEG leaves flat patches of faint noise.
+    grey = (inner > (8 if greys[8:].any() else 0)) & (inner != 255)  # JPEG leaves flat patches of faint noise.
     solid = grey & (inner == values[:-1, 1:]) & (inner == values[1:, :-1]) & (inner == values[:-1, :-1])
     return bool(np.count_nonzero(solid) < 0.3 * np.count_nonzero(grey))
 
@@ -98,7 +98,9 @@ def _kind(source: Source | None, truth: LabelMap, reading: Reading) -> str:
                 pixels[truth.void] = 0  # A second rater's map marks void too.
             if reading.logits or reading.scale or (pixels.dtype.kind == "f" and (pixels != np.rint(pixels)).any()):
                 return "greys"
-            return "labels" if _has_low_labels(pixels) else "greys" * bool(pixels.max() >= 128)
+            if _has_low_labels(pixels):
+                return "labels"
+            return "greys" if pixels.max() >= 128 else ""
     return ""
 
 
@@ -177,7 +179,8 @@ def _cut(
         with suppress(InputError):  # Floats of 0 and 255 are no grey map, but they are a mask.
             return _stored_mask(source, truth, reading)
         raise
-    notes += [FAINT] * bool(levels.dtype.kind == "u" and _has_low_labels(levels) and truth.values.any())
+    if levels.dtype.kind == "u" and _has_low_labels(levels) and truth.values.any():
+        notes.append(FAINT)
     return (levels >= (0.5 if levels.dtype.kind == "f" else np.iinfo(levels.dtype).max / 2)).view(np.uint8), notes
 
 
@@ -194,7 +197,7 @@ def _one_mask(labels: LabelMap, surgical: bool) -> np.ndarray:
         return mask
     is_soft = has_soft_edges(values)
     if surgical:
-        labels.notes += [MERGED] * (not is_soft)
+        labels.notes += [] if is_soft else [MERGED]
         return values > 0
     if not is_soft:
         raise labels.refusal("it holds several classes, where the task is binary. Pass --set task=labels.")

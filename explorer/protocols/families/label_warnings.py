@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.data.masks.label_text import COLOUR, label_text
-from explorer.data.notes import FileNote, Notice, listed, plural
+from explorer.data.notes import FileNote, Notice, applicable, listed, plural
 from explorer.errors import InputError
 from explorer.metrics.labels.pair import LabelPair
 from explorer.metrics.labels.steps import presence
@@ -36,7 +36,7 @@ def pair_notes(name: str, pair: LabelPair, void: tuple[int, ...]) -> list[FileNo
         OFF_BY_ONE: is_shifted,
         RENUMBERED: not is_shifted and len(others) >= max(4, 0.6 * len(true)),
     }
-    return [note for note, applies in found.items() if applies]
+    return applicable(found)
 
 
 def run_notices(scored: Scored, *, lengths: bool) -> list[Notice]:
@@ -57,13 +57,16 @@ def run_notices(scored: Scored, *, lengths: bool) -> list[Notice]:
     elif options.empty == "surgical" and (unseen := (invented.any(axis=1) & in_gt.any(axis=1)).sum()):
         texts.append(f"on {plural(int(unseen), 'frame')} a class is invented, which this protocol gives no term.")
     if lengths and options.unit == "voxel":
-        texts.append("distances are in voxels, not mm." + " --spacing gives mm." * (options.empty != "transunet"))
+        remedy = "" if options.empty == "transunet" else " --spacing gives mm."
+        texts.append(f"distances are in voxels, not mm.{remedy}")
     notices = [Notice(text, True) for text in texts]
     if options.empty == "skip" and scored.protocol.average != "pooled" and not (in_gt & in_pred).all():
         kinds = {"missed": missed.sum(), "invented": invented.sum()}
         wrong = " and ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
-        parts = [f"{wrong} (each scores 0{', and the diagonal as its distance' * lengths})"] * bool(wrong)
-        parts += [f"{neither.sum():,} empty on both sides (left out)"] * bool(neither.any())
+        penalty = "0, and the diagonal as its distance" if lengths else "0"
+        parts = [f"{wrong} (each scores {penalty})"] if wrong else []
+        if neither.any():
+            parts.append(f"{neither.sum():,} empty on both sides (left out)")
         text = f"of {plural(in_gt.size, 'pair')} of image and class, {'; '.join(parts)}."
         notices.append(Notice(text, lengths and bool(wrong)))
     return notices

@@ -1,7 +1,7 @@
 """Label maps and volumes. `semantic` and `medical` do the safe thing; the others follow released code."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,15 +13,17 @@ from explorer.data.datasets.groups import with_groups
 from explorer.data.formats.decode import PathLike, is_path
 from explorer.data.formats.text_files import read_text
 from explorer.data.masks.class_lists import Classes, ClassList, read_dataset_json, region_text
+from explorer.data.masks.labels import LabelMap
 from explorer.data.notes import CommonNotes, FileNote, Notice
 from explorer.errors import InputError
 from explorer.metrics.catalogue import get_measure
+from explorer.metrics.core.arrays import as_array
 from explorer.metrics.labels import steps
 from explorer.metrics.labels.options import LabelConventions
 from explorer.metrics.labels.pair import LabelPair
 from explorer.metrics.measure import Measure
 from explorer.protocols.families import label_tasks, label_warnings
-from explorer.protocols.family import Family, Prepared, Reference, Scored
+from explorer.protocols.family import Family, MaskCheck, Prepared, Reference, Scored
 from explorer.protocols.protocol import Protocol, names
 
 _FOR_VOLUMES = ("medical", "transunet", "nnunet")
@@ -88,9 +90,10 @@ _PROTOCOLS = (
 )
 
 
-class Labels(Family[Protocol]):
+class Labels(Family[Protocol, LabelMap, LabelPair]):
     protocols = _PROTOCOLS
     reads = (*Family.reads, "logits", "scale", "spacing", "headers", "max_megavoxels")
+    holds_ids = groups_are_folds = True
 
     def pair_files(
         self, gt: PathLike, preds: Mapping[str, PathLike], images: PathLike | None, name: str, protocol: Protocol
@@ -110,7 +113,7 @@ class Labels(Family[Protocol]):
         options = protocol.conventions
         given = read_dataset_json(path) if (path := _dataset_json(dataset, protocol)) else options.classes
         ignore = (*protocol.reading.ignore, *given.ignore)
-        classes = given.without({*ignore, *[0] * (not options.background)})
+        classes = given.without(set(ignore) if options.background else {*ignore, 0})
         if given.regions and not classes.regions:
             raise InputError("Every class is ignored or is the background. Name others, or --set background=yes.")
         found: dict[str, object] = {"classes": classes, "ignore": ignore}
@@ -127,7 +130,7 @@ class Labels(Family[Protocol]):
             found["average"] = "image"
         return protocol._with(found)
 
-    def read_truth(self, case: Case, protocol: Protocol) -> Reference:
+    def read_truth(self, case: Case, protocol: Protocol) -> Reference[LabelMap]:
         options = protocol.conventions
         surgical = options.empty == "surgical"
         truth = label_tasks.true_labels(
@@ -141,26 +144,36 @@ class Labels(Family[Protocol]):
         return Reference(truth, truth.values.shape, area, truth.notes)
 
     def read_pair(
-        self, case: Case, method: str, reference: Reference, protocol: Protocol, holds_masks: Callable[[], bool]
-    ) -> Prepared:
+        self, case: Case, method: str, reference: Reference[LabelMap], protocol: Protocol, holds_masks: MaskCheck
+    ) -> Prepared[LabelPair]:
         options, truth = protocol.conventions, reference.truth
         surgical = options.empty == "surgical"
         pred, notes = label_tasks.predicted_labels(
             case.preds[method], truth, protocol.reading, options.task, holds_masks, surgical=surgical
         )
-        regions = options.classes.regions or ((0,), (1,))[not options.background :] * (options.task == "binary")
-        void = (*protocol.reading.ignore, *[255] * (options.void and truth.palette is not None))
+        regions, void = options.classes.regions, protocol.reading.ignore
+        if not regions and options.task == "binary":
+            regions = ((0,), (1,)) if options.background else ((1,),)
+        if options.void and truth.palette is not None:
+            void = (*void, 255)
         pair = LabelPair(
             pred if truth.void is None else np.where(truth.void, pred.dtype.type(0), pred),
             truth.values,
             truth.spacing if options.unit != "voxel" and truth.spacing else None,
             0 if truth.void is None else int(np.count_nonzero(truth.void)),
             {region_text(region): region for region in regions},
-            (*void, *[0] * (not options.background)),
+            void if options.background else (*void, 0),
         )
-        notes += [_NODATA_SCORED] * (CommonNotes.NODATA_IS_EMPTY in notes and _scores_zero(protocol))
+        if CommonNotes.NODATA_IS_EMPTY in notes and _scores_zero(protocol):
+            notes.append(_NODATA_SCORED)
         name = label_tasks.source_name(case.preds[method])
         return Prepared(pair, notes + label_warnings.pair_notes(name, pair, void))
+
+    def fits_any_task(self, case: Case, pair: LabelPair, protocol: Protocol) -> bool:
+        if protocol.conventions.task == "auto":
+            return bool(max(pair.pred.max(), pair.gt.max()) <= 1)
+        sides = [side for side in (case.gt, *case.preds.values()) if side is not None]
+        return not any(is_path(side) or as_array(side, "pair").any() for side in sides)
 
     def labelled(self, measure: Measure, protocol: Protocol) -> Measure:
         options = protocol.conventions

@@ -1,11 +1,10 @@
 """A protocol's steps from a file to a scorable pair, and the traps that the pair walks into."""
 
-from collections.abc import Callable
-
 from explorer.data.formats.decode import Source
 from explorer.data.masks.prediction import read_prediction
-from explorer.data.notes import CommonNotes, FileNote
+from explorer.data.notes import CommonNotes, FileNote, applicable
 from explorer.metrics.maps.pair import MapPair, Truth, full_scale
+from explorer.protocols.family import MaskCheck
 from explorer.protocols.protocol import Protocol
 
 _FEW_LEVELS = 10 / 255
@@ -15,7 +14,7 @@ _INVERSION_MARGIN = 0.2
 
 
 def prepare(
-    pred: Source | None, truth: Truth, protocol: Protocol, holds_masks: Callable[[], bool] = lambda: True
+    pred: Source | None, truth: Truth, protocol: Protocol, holds_masks: MaskCheck = lambda: True
 ) -> tuple[MapPair, list[FileNote]]:
     levels, notes = read_prediction(pred, truth.mask.shape, protocol.reading, holds_masks)
     pair = MapPair.from_levels(levels, truth, stretch=protocol.stretch)
@@ -42,4 +41,4 @@ def _traps(pair: MapPair, protocol: Protocol) -> list[FileNote]:
         counts = pair.counts(0.5, strict=options.compare == ">")
         found[CommonNotes.FREE_PRECISION] = options.empty != "pranet" and bool(counts.tp + counts.fp == 0)
         found[CommonNotes.SPECIFICITY_ZEROED] = options.empty == "pranet" and bool(pair.counts(1.0).tp == 0)
-    return [note for note, applies in found.items() if applies]
+    return applicable(found)

@@ -1,6 +1,5 @@
 """Grey maps and binary masks. A protocol named after a paper follows that paper's released code, traps and all."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,11 +11,12 @@ from explorer.data.reading import Reading
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.maps import steps
 from explorer.metrics.maps.options import Conventions
+from explorer.metrics.maps.pair import MapPair, Truth
 from explorer.protocols.families.map_reading import prepare, truth_traps
-from explorer.protocols.family import Family, Prepared, Reference, Scored
+from explorer.protocols.family import Family, MaskCheck, Prepared, Reference, Scored
 from explorer.protocols.protocol import Protocol, names
 
-_PROTOCOLS = (
+_PROTOCOLS: tuple[Protocol, ...] = (
     Protocol(
         name="saliency",
         summary="The nine usual measures for salient and camouflaged objects.",
@@ -83,19 +83,20 @@ _PROTOCOLS = (
 _CURVES = ("precision", "recall", "f", "e", "dice", "iou", "fpr")
 
 
-class Maps(Family[Protocol]):
+class Maps(Family[Protocol, Truth, MapPair]):
     protocols = _PROTOCOLS
     reads = (*Family.reads, "interpolation", "size", "foreground", "logits", "scale")
     preparation = (Spec("stretch", True, Choice(minmax=True, none=False), "Stretch each map to 0–1", "stretch", True),)
     averages = (*Family.averages, "score")
+    scores_grey_maps = has_fixed_evidence = True
 
-    def read_truth(self, case: Case, protocol: Protocol) -> Reference:
+    def read_truth(self, case: Case, protocol: Protocol) -> Reference[Truth]:
         truth, notes = read_truth(case.gt, protocol.reading)
         return Reference(truth, truth.mask.shape, truth.area / truth.mask.size, notes + truth_traps(truth))
 
     def read_pair(
-        self, case: Case, method: str, reference: Reference, protocol: Protocol, holds_masks: Callable[[], bool]
-    ) -> Prepared:
+        self, case: Case, method: str, reference: Reference[Truth], protocol: Protocol, holds_masks: MaskCheck
+    ) -> Prepared[MapPair]:
         return Prepared(*prepare(case.preds[method], reference.truth, protocol, holds_masks))
 
     def curves(self, scored: Scored) -> dict[str, np.ndarray]:

@@ -11,13 +11,13 @@ from explorer.metrics.measure import Measure
 from explorer.metrics.objects.entries import RANKED
 from explorer.metrics.objects.options import NAMED_OVERLAPS
 from explorer.metrics.objects.steps import curves_of
-from explorer.protocols.family import Family, Scored
+from explorer.protocols.family import Family, PairT, Scored, TruthT
 from explorer.protocols.protocol import Protocol
 
 RANKING = ("box_ap", *NAMED_OVERLAPS, "froc")
 
 
-class ObjectFamily(Family[Protocol]):
+class ObjectFamily(Family[Protocol, TruthT, PairT]):
     def settle(self, protocol: Protocol, dataset: Dataset) -> Protocol:
         options = protocol.conventions
         if options.localisation == "centre" and options.distance is None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.data.datasets.dataset import Case
+from explorer.data.masks.labels import LabelMap
 from explorer.data.masks.parcels import read_parcels, read_true_parcels
 from explorer.data.notes import FileNote, Notice, listed, plural
 from explorer.metrics.measure import Measure
@@ -14,7 +15,7 @@ from explorer.metrics.parcels import boundaries as parcel_edges, objects as parc
 from explorer.metrics.parcels.entries import BOUNDARIES, GTPBD, OBJECTS
 from explorer.metrics.parcels.options import ParcelOptions
 from explorer.metrics.parcels.pair import ParcelPair
-from explorer.protocols.family import Family, Prepared, Reference, Scored
+from explorer.protocols.family import Family, MaskCheck, Prepared, Reference, Scored
 from explorer.protocols.protocol import Protocol, names
 
 INVERTED = FileNote(
@@ -80,24 +81,25 @@ _TRAPS = (
 )
 
 
-class Parcels(Family[Protocol]):
+class Parcels(Family[Protocol, LabelMap, ParcelPair]):
     protocols = (_SAFE, _RELEASED)
     reads = (*Family.reads, "foreground", "logits", "scale")
+    holds_ids = True
 
-    def read_truth(self, case: Case, protocol: Protocol) -> Reference:
+    def read_truth(self, case: Case, protocol: Protocol) -> Reference[LabelMap]:
         truth = read_true_parcels(case.gt, protocol.reading, protocol.conventions.objects)
         return Reference(truth, truth.values.shape, np.count_nonzero(truth.values) / truth.values.size, truth.notes)
 
     def read_pair(
-        self, case: Case, method: str, reference: Reference, protocol: Protocol, holds_masks: Callable[[], bool]
-    ) -> Prepared:
+        self, case: Case, method: str, reference: Reference[LabelMap], protocol: Protocol, holds_masks: MaskCheck
+    ) -> Prepared[ParcelPair]:
         truth, options = reference.truth, protocol.conventions
         pred, notes = read_parcels(
             case.preds[method], truth, protocol.reading, options.objects, options.threshold, holds_masks
         )
         pair = ParcelPair(pred, truth.values, truth.void, options.tile)
         tp, fp, fn, tn = pair.pixel_vector()
-        return Prepared(pair, notes + [INVERTED] * bool(2 * tp < fn and 2 * tn < fp))
+        return Prepared(pair, [*notes, INVERTED] if 2 * tp < fn and 2 * tn < fp else notes)
 
     def labelled(self, measure: Measure, protocol: Protocol) -> Measure:
         if measure.name == "ods" and protocol.conventions.form == "released":
@@ -115,7 +117,7 @@ class Parcels(Family[Protocol]):
             if trap.evidence in scored.evidence
             and (which := counted(scored, trap.tally(scored.evidence[trap.evidence]), trap.noun, trap.state))
         ]
-        return found + [_CUT_SHORT] * (len(scored.images) > _MOST_RELEASED)
+        return [*found, _CUT_SHORT] if len(scored.images) > _MOST_RELEASED else found
 
 
 def counted(scored: Scored, counts: np.ndarray, noun: str, state: str) -> str:

@@ -1,6 +1,6 @@
 """Masks that answer a question in words. The product sees only the masks, and any ratings that the user brings."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
@@ -15,11 +15,12 @@ from explorer.data.masks.side_tables import rating_of, table_beside
 from explorer.data.masks.targets import files_in, list_questions, read_maps, read_targets
 from explorer.data.notes import CommonNotes, FileNote, Notice, plural
 from explorer.errors import InputError
+from explorer.metrics.maps.pair import Truth
 from explorer.metrics.measure import Measure
 from explorer.metrics.referring.options import UNGATED, ReferringOptions
 from explorer.metrics.referring.pair import ReferringPair
 from explorer.metrics.referring.targets import foreground, muse_evidence, referring_evidence
-from explorer.protocols.family import Family, Prepared, Reference
+from explorer.protocols.family import Family, MaskCheck, Prepared, Reference
 from explorer.protocols.protocol import Protocol, names
 
 _VOID_TARGET = FileNote("one of its targets is ignored all over, and so scores IoU 1; remove it from both sides", True)
@@ -27,7 +28,10 @@ _FREE_POINT = FileNote("a surplus mask is blank, and scores 1 against the empty 
 _USUAL_TABLE = "ratings.csv"
 
 
-class Referring(Family[Protocol]):
+Targets = dict[str, Truth]
+
+
+class Referring(Family[Protocol, Targets, ReferringPair]):
     protocols = (
         Protocol(
             name="referring",
@@ -71,7 +75,7 @@ class Referring(Family[Protocol]):
         notice = Notice(f"The scores are ungated: they judge the masks, and not the text. {how}")
         return replace(dataset, notices=(*dataset.notices, notice))
 
-    def read_truth(self, case: Case, protocol: Protocol) -> Reference:
+    def read_truth(self, case: Case, protocol: Protocol) -> Reference[Targets]:
         targets, notes = read_targets(case.gt, protocol.reading)
         if not targets:
             return Reference(targets, (), 0.0, notes)
@@ -81,8 +85,8 @@ class Referring(Family[Protocol]):
         return Reference(targets, covered.shape, np.count_nonzero(covered) / covered.size, notes)
 
     def read_pair(
-        self, case: Case, method: str, reference: Reference, protocol: Protocol, holds_masks: Callable[[], bool]
-    ) -> Prepared:
+        self, case: Case, method: str, reference: Reference[Targets], protocol: Protocol, holds_masks: MaskCheck
+    ) -> Prepared[ReferringPair]:
         options, source, truths = protocol.conventions, case.preds[method], reference.truth
         maps, notes = read_maps(source, reference.shape, protocol.reading, holds_masks)
         targets = {name: each.mask for name, each in truths.items()}
@@ -101,7 +105,8 @@ class Referring(Family[Protocol]):
             judge = rate if options.is_judged else None
             evidence = muse_evidence(*sides, ratings=judge, judging=options.judging, ignore=ignored)
             surplus = [row for row, column in evidence.pairs.tolist() if column < 0 <= row]
-            notes += [_FREE_POINT] * (bool(targets) and any(not foreground(sides[0][row]).any() for row in surplus))
+            if targets and any(not foreground(sides[0][row]).any() for row in surplus):
+                notes.append(_FREE_POINT)
         elif len(maps) == len(targets):
             evidence = referring_evidence(*sides, ignore=ignored)
         else:

@@ -1,11 +1,11 @@
 """Edge-probability maps of parcels, against boundaries derived from the parcel masks."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from explorer.data.datasets.dataset import Case
+from explorer.data.masks.labels import LabelMap
 from explorer.data.masks.parcels import cleared, read_true_parcels
 from explorer.data.masks.prediction import read_prediction
 from explorer.data.notes import FileNote, Notice
@@ -17,7 +17,7 @@ from explorer.metrics.ridges.options import RidgeOptions
 from explorer.metrics.ridges.pair import RidgePair
 from explorer.protocols.families.edges import SweptEdges
 from explorer.protocols.families.parcels import counted
-from explorer.protocols.family import Prepared, Reference, Scored
+from explorer.protocols.family import MaskCheck, Prepared, Reference, Scored
 from explorer.protocols.protocol import Protocol, names
 
 LINES = FileNote("it looks like lines, not parcels; if it already is a boundary mask, pass --set width=given", True)
@@ -26,7 +26,7 @@ INVERTED = FileNote("it is bright away from the boundaries, so it may be inverte
 _INVERSION_MARGIN = 0.2
 
 
-class Ridges(SweptEdges):
+class Ridges(SweptEdges[LabelMap, RidgePair]):
     protocols = (
         Protocol(
             name="gtpbd-edges",
@@ -44,25 +44,25 @@ class Ridges(SweptEdges):
     def thresholds(self, protocol: Protocol) -> np.ndarray:
         return parcel_edges.PIXEL_THRESHOLDS
 
-    def read_truth(self, case: Case, protocol: Protocol) -> Reference:
+    def read_truth(self, case: Case, protocol: Protocol) -> Reference[LabelMap]:
         options = protocol.conventions
         truth = read_true_parcels(case.gt, protocol.reading, options.objects)
         area = np.count_nonzero(truth.values)
         if options.width == "given":
-            edges, notes = truth.values != 0, [AREAS] * bool(2 * area > truth.values.size)
+            edges, notes = truth.values != 0, [AREAS] if 2 * area > truth.values.size else []
         else:
             outline = parcel_edges.boundary_mask(truth.values, ignore=truth.void)
             edges = parcel_edges.boundary_mask(truth.values, width=options.width, ignore=truth.void)
-            notes = [LINES] * bool(2 * np.count_nonzero(outline) > area)
+            notes = [LINES] if 2 * np.count_nonzero(outline) > area else []
         return Reference(replace(truth, values=edges), edges.shape, float(edges.mean()), truth.notes + notes)
 
     def read_pair(
-        self, case: Case, method: str, reference: Reference, protocol: Protocol, holds_masks: Callable[[], bool]
-    ) -> Prepared:
+        self, case: Case, method: str, reference: Reference[LabelMap], protocol: Protocol, holds_masks: MaskCheck
+    ) -> Prepared[RidgePair]:
         truth = reference.truth
         levels, notes = read_prediction(case.preds[method], reference.shape, protocol.reading, holds_masks)
         pair = RidgePair(cleared(levels, truth.void), truth.values, truth.void, protocol.conventions.tile)
-        return Prepared(pair, notes + [INVERTED] * _looks_inverted(pair))
+        return Prepared(pair, [*notes, INVERTED] if _looks_inverted(pair) else notes)
 
     def notices(self, scored: Scored) -> list[Notice]:
         bare = parcel_edges.tiles_without_truth(scored.evidence[COUNTS.key])

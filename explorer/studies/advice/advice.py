@@ -21,7 +21,7 @@ from explorer.metrics.catalogue import FAMILIES, get_measure
 from explorer.protocols.protocol import Protocol, names
 from explorer.protocols.signature import get_protocol
 from explorer.studies.advice.answers import answers_from, answers_json
-from explorer.studies.advice.fingerprint import CATEGORIES, Fingerprint, fingerprint
+from explorer.studies.advice.fingerprint import SURVEYS, Fingerprint, fingerprint
 from explorer.studies.advice.methods import methods_text
 from explorer.studies.advice.questions import QUESTIONS, read_answers, settle
 from explorer.studies.advice.rule import BASES, Rule
@@ -51,11 +51,12 @@ class Advice:
         name, options = STARTS[self._values["category"]]
         start, read = get_protocol(name, **options), self._measured.protocol
         if read is not None:
-            kept = (*_OF_FILES, *_OF_FAMILY * (read.family == start.family))
+            kept = (*_OF_FILES, *_OF_FAMILY) if read.family == start.family else _OF_FILES
             start = start._with(
                 {key: value for key, value in read.options.items() if key in kept and key in start.options}
             )
-            if (read.family, start.family) == ("map", "instances"):  # A binary mask has no ids to tell objects apart.
+            # A binary mask has no ids to tell objects apart.
+            if read._family.scores_grey_maps and self._values["category"] == "instances":
                 start = start.override(objects="components")
         return start.override(measures=[name for rule in self._rules for name in rule.adds.split()], **self._options)
 
@@ -129,9 +130,9 @@ class Advice:
         read, category = self._measured.protocol, self._values["category"]
         if read is None:
             return ""
-        if read.family not in CATEGORIES:
+        if read.family not in SURVEYS:
             return f"Metrics Reloaded does not cover {FAMILIES[read.family]}. Score this data with {read.name} instead."
-        if category not in CATEGORIES[read.family]:
+        if category not in SURVEYS[read.family].categories:
             return f"The data holds {FAMILIES[read.family]}, which this pool cannot score."
         if category == "instances" and self._values["greys"] == "yes":
             return "The predictions are grey maps, which cannot be read as instances."
@@ -222,7 +223,7 @@ def reading_protocol(gt: Any, preds: Any, answers: Mapping[str, Any]) -> Protoco
     if category == "classification":
         return get_protocol("classification")
     suggested = suggest_protocol(gt, preds)
-    is_settled = category in ("semantic", "instances") and suggested.family in ("labels", "instances", "parcels")
+    is_settled = category in ("semantic", "instances") and suggested._family.holds_ids
     return get_protocol(STARTS[str(category)][0]) if is_settled else suggested
 
 

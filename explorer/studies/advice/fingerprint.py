@@ -5,21 +5,29 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from explorer.data.boxes.sources import box_file, is_table
+from explorer.data.boxes.sources import TrueBoxes, box_file, is_table
 from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.masks.labels import LabelMap
 from explorer.data.masks.side_tables import table_beside
 from explorer.data.notes import listed, plural
 from explorer.errors import InputError, UnreadableFileError
 from explorer.evaluation.pairs import CaseReader, mask_check
 from explorer.evaluation.running.stacking import whole_runs
 from explorer.evaluation.running.workers import Workers
+from explorer.metrics.boxes.pair import BoxPair
 from explorer.metrics.catalogue import FAMILIES
 from explorer.metrics.classes import steps as _classes_steps
+from explorer.metrics.instances.pair import InstancePair
+from explorer.metrics.labels.pair import LabelPair
 from explorer.metrics.labels.scans import label_boxes
+from explorer.metrics.maps.pair import MapPair, Truth
+from explorer.protocols.families.instances import TrueInstances
+from explorer.protocols.family import MaskCheck
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 from explorer.studies.advice.shapes import Structure, structures_of, touching_share
@@ -27,14 +35,6 @@ from explorer.studies.advice.shapes import Structure, structures_of, touching_sh
 _MOST_IMAGES, _MOST_VOLUMES, _MOST_METHODS = 64, 16, 4
 _TINY = {2: 50, 3: 125}
 _GRADED = 0.25
-CATEGORIES = {
-    "map": ("saliency", "semantic", "instances", "detection"),
-    "labels": ("semantic", "instances"),
-    "instances": ("instances", "semantic"),
-    "boxes": ("detection",),
-    "classes": ("classification",),
-}
-"""Those whose pools can score each family of data, the likeliest first."""
 
 
 class Finding(NamedTuple):
@@ -66,20 +66,37 @@ class _Look:
     graded: dict[str, float] = field(default_factory=dict)
 
 
+Findings = Iterator[tuple[str, Finding]]
+
+
+class Survey(NamedTuple):
+    """How one family's data is measured. `SURVEYS` has one for each family that Metrics Reloaded covers."""
+
+    categories: tuple[str, ...]
+    """Those whose pools can score it, the likeliest first."""
+    look: Callable[..., _Look] | None = None
+    """From the GT, each method's pair and the GT's area. Tables have no images to look at."""
+    of_predictions: Callable[[list[_Look], Dataset, Protocol], Findings] | None = None
+    options: Mapping[str, str] = MappingProxyType({})
+    """Reading needs neither scores nor lengths. These keep what only scoring would refuse out of the way."""
+    has_shapes: bool = True
+
+
 def fingerprint(dataset: Dataset, protocol: Protocol, workers: Workers) -> Fingerprint:
-    if protocol.family == "edges":  # Thin vessels and specks look like edge maps, but their predictions are masks.
+    if protocol._family.may_be_masks:
         with suppress(InputError):
             as_masks = fingerprint(dataset, get_protocol("saliency"), workers)
             if as_masks.findings["category"].value == "semantic":
                 return as_masks
-    if protocol.family not in CATEGORIES:
+    if (survey := SURVEYS.get(protocol.family)) is None:
         return Fingerprint(about=f"Nothing is measured on {FAMILIES[protocol.family]}.", protocol=protocol)
     settled, total = protocol._family.settle(protocol, dataset), len(dataset.cases)
-    if protocol.family == "classes":
-        findings, seen = dict(_of_table(dataset, settled)), total
+    if survey.look and survey.of_predictions:
+        looks = _looks(dataset, settled.override(**survey.options), survey.look, workers)
+        findings = dict(survey.of_predictions(looks, dataset, settled)) | dict(_of_images(looks, survey.has_shapes))
+        seen = len(looks)
     else:
-        looks = _looks(dataset, settled, workers)
-        findings, seen = dict(_of_images(looks, dataset, settled)), len(looks)
+        findings, seen = dict(_of_table(dataset, settled)), total
     groups = len({case.group for case in dataset.cases} - {""})
     if 0 < groups < total:  # Without any, the files cannot tell: two frames may still show one patient.
         findings["groups"] = Finding("yes", f"{plural(total, 'image')} lie in {plural(groups, 'group')}.")
@@ -91,7 +108,7 @@ def _finding(holds: Any, evidence: str) -> Finding:
     return Finding("yes" if holds else "no", evidence)
 
 
-def _of_table(dataset: Dataset, protocol: Protocol) -> Iterator[tuple[str, Finding]]:
+def _of_table(dataset: Dataset, protocol: Protocol) -> Findings:
     runs = whole_runs(dataset, protocol)
     rows = {run.method: run.evidence[_classes_steps.CASES.key] for run in runs}
     names = list(runs[0].classes)
@@ -107,53 +124,59 @@ def _scores(lacking: Sequence[str]) -> Finding:
     return _finding(not lacking, f"There are none for {listed(lacking, 3)}." if lacking else "Every method has them.")
 
 
-def _looks(dataset: Dataset, protocol: Protocol, workers: Workers) -> list[_Look]:
+def _looks(dataset: Dataset, protocol: Protocol, measure: Callable[..., _Look], workers: Workers) -> list[_Look]:
     cases, methods = dataset.cases, dataset.methods[:: math.ceil(len(dataset.methods) / _MOST_METHODS)]
-    # Reading needs neither scores nor lengths, so nothing that only scoring would refuse gets in the way.
-    if protocol.family == "instances":
-        protocol = protocol.override(measures="pq", matching="overlap", min_score="none")
     masks = {method: mask_check(dataset, method, protocol) for method in methods}
-    first = next(filter(None, (_look(case, masks, protocol) for case in cases)), None)
+    first = next(filter(None, (_look(case, masks, protocol, measure) for case in cases)), None)
     if first is None:
         raise InputError(f"{dataset.name}: none of its GT files can be scored. `seg-explorer check` says why.")
     count = min(len(cases), _MOST_IMAGES if first.dimensions == 2 else _MOST_VOLUMES)
     rows = np.linspace(0, len(cases) - 1, count).round().astype(int)[1:]
     looks = {0: first}
     workers.expect(len(rows))
-    for row, look in workers.map(_look, ((row, (cases[row], masks, protocol)) for row in rows)):
+    for row, look in workers.map(_look, ((row, (cases[row], masks, protocol, measure)) for row in rows)):
         looks[row] = look
         workers.advance(1)
     return [looks[row] for row in sorted(looks) if looks[row]]
 
 
-def _look(case: Case, masks: Mapping[str, Callable[[], bool]], protocol: Protocol) -> _Look | None:
+def _look(
+    case: Case, masks: Mapping[str, MaskCheck], protocol: Protocol, measure: Callable[..., _Look]
+) -> _Look | None:
     try:
         reader = CaseReader(case, protocol)
         pairs = {method: reader.pair(method, holds_masks).pair for method, holds_masks in masks.items()}
     except UnreadableFileError:  # Scoring names it.
         return None
-    if reader.is_void:
-        return None
-    truth, area = reader.reference.truth, reader.reference.area
-    if protocol.family == "boxes":
-        sizes = np.prod(truth.boxes.corners[:, 2:] - truth.boxes.corners[:, :2], axis=1)
-        look = _Look(2, [Structure(1, int(size), 1, 0, 0) for size in sizes], area, _one(sizes.size))
-        look.predicted = [_one(len(pair.pred)) for pair in pairs.values()]
-    elif protocol.family == "instances":
-        ids, spacing = truth.objects.labels, truth.labels.spacing
-        found = [each._replace(label=1) for each in structures_of(ids, spacing)]
-        look = _Look(ids.ndim, found, area, _one(found), spacing, touching_share(ids))
-        look.predicted = [_one(pair.pred.count) for pair in pairs.values()]
-    elif protocol.family == "labels":
-        values = truth.values
-        look = _Look(values.ndim, structures_of(values, truth.spacing), area, _labels(values), truth.spacing)
-        look.predicted = [_labels(pair.pred) for pair in pairs.values()]
-    else:
-        look = _Look(2, structures_of(truth.bytes), area, _one(truth.area))
-        for method, pair in pairs.items():
-            marked, high, sure = (int((found.tp + found.fp)[0]) for found in map(pair.counts, (0.1, 0.5, 0.9)))
-            look.predicted.append(_one(high))
-            look.graded |= {method: 1 - sure / marked} if marked > sure else {}
+    return None if reader.is_void else measure(reader.reference.truth, pairs, reader.reference.area)
+
+
+def _look_at_boxes(truth: TrueBoxes, pairs: Mapping[str, BoxPair], area: float) -> _Look:
+    sizes = np.prod(truth.boxes.corners[:, 2:] - truth.boxes.corners[:, :2], axis=1)
+    predicted = [_one(len(pair.pred)) for pair in pairs.values()]
+    return _Look(2, [Structure(1, int(size), 1, 0, 0) for size in sizes], area, _one(sizes.size), predicted=predicted)
+
+
+def _look_at_instances(truth: TrueInstances, pairs: Mapping[str, InstancePair], area: float) -> _Look:
+    ids, spacing = truth.objects.labels, truth.labels.spacing
+    found = [each._replace(label=1) for each in structures_of(ids, spacing)]
+    predicted = [_one(pair.pred.count) for pair in pairs.values()]
+    return _Look(ids.ndim, found, area, _one(found), spacing, touching_share(ids), predicted)
+
+
+def _look_at_labels(truth: LabelMap, pairs: Mapping[str, LabelPair], area: float) -> _Look:
+    values, predicted = truth.values, [_labels(pair.pred) for pair in pairs.values()]
+    return _Look(
+        values.ndim, structures_of(values, truth.spacing), area, _labels(values), truth.spacing, None, predicted
+    )
+
+
+def _look_at_maps(truth: Truth, pairs: Mapping[str, MapPair], area: float) -> _Look:
+    look = _Look(2, structures_of(truth.bytes), area, _one(truth.area))
+    for method, pair in pairs.items():
+        marked, high, sure = (int((found.tp + found.fp)[0]) for found in map(pair.counts, (0.1, 0.5, 0.9)))
+        look.predicted.append(_one(high))
+        look.graded |= {method: 1 - sure / marked} if marked > sure else {}
     return look
 
 
@@ -165,14 +188,14 @@ def _labels(values: np.ndarray) -> set[int]:
     return label_boxes(values, "label map").keys() - {0}
 
 
-def _of_images(looks: list[_Look], dataset: Dataset, protocol: Protocol) -> Iterator[tuple[str, Finding]]:
-    yield from _of_predictions(looks, dataset, protocol)
+def _of_images(looks: list[_Look], has_shapes: bool) -> Findings:
     classes = set().union(*(look.true for look in looks))
     absent = sum(bool(classes - look.true) or not look.true for look in looks)
     missed = sum(any(look.true - own for own in look.predicted) for look in looks)
     what = "lacks a class" if len(classes) > 1 else "is empty"
     evidence = f"On {absent} of {plural(len(looks), 'image')}, the GT {what}." if absent else f"No GT {what}."
-    evidence += f" On {plural(missed, 'image')}, a method predicts nothing of a class that is there." * bool(missed)
+    if missed:
+        evidence += f" On {plural(missed, 'image')}, a method predicts nothing of a class that is there."
     yield "empty", _finding(absent or missed, evidence)
     if not classes:
         return
@@ -186,7 +209,7 @@ def _of_images(looks: list[_Look], dataset: Dataset, protocol: Protocol) -> Iter
     low, high = max((np.quantile([each.size for each in own], [0.1, 0.9]) for own in common or [found]), key=_times)
     within = "Within a class, the" if common and len(by_class) > 1 else "The"
     yield "spread", _finding(high >= 10 * low, f"{within} middle 80% of sizes span {low:,.0f} to {high:,.0f} {unit}.")
-    if protocol.family != "boxes":
+    if has_shapes:
         yield from _of_forms(looks, by_class)
 
 
@@ -194,7 +217,7 @@ def _times(span: np.ndarray) -> float:
     return span[1] / max(span[0], 1)
 
 
-def _of_forms(looks: list[_Look], by_class: dict[int, list[Structure]]) -> Iterator[tuple[str, Finding]]:
+def _of_forms(looks: list[_Look], by_class: dict[int, list[Structure]]) -> Findings:
     def means(name: str) -> dict[int, float]:
         return {label: float(np.mean([getattr(each, name) for each in own])) for label, own in by_class.items()}
 
@@ -202,7 +225,7 @@ def _of_forms(looks: list[_Look], by_class: dict[int, list[Structure]]) -> Itera
     tubes = [label for label, share in tubular.items() if share >= 0.5]
     evidence = f"{max(tubular.values()):.0%} of the foreground is over 8 times longer than wide."
     if len(tubular) > 1:
-        which = f"Label{'s' * (len(tubes) > 1)} {listed(tubes)}" if tubes else "No class"
+        which = f"{'Labels' if len(tubes) > 1 else 'Label'} {listed(tubes)}" if tubes else "No class"
         evidence = f"{which} {'are' if len(tubes) > 1 else 'is'} mostly over 8 times longer than wide."
     yield "tubular", Finding("no" if not tubes else "yes" if len(tubes) == len(tubular) else "some", evidence)
     if shares := [look.touching for look in looks if look.touching is not None and look.true]:
@@ -224,36 +247,53 @@ def _of_forms(looks: list[_Look], by_class: dict[int, list[Structure]]) -> Itera
         yield "anisotropic", Finding("no", "The files give no spacing, so lengths are in pixels.")
 
 
-def _of_predictions(looks: list[_Look], dataset: Dataset, protocol: Protocol) -> Iterator[tuple[str, Finding]]:
-    case, family = dataset.cases[0], protocol.family
+def _of_maps(looks: list[_Look], dataset: Dataset, protocol: Protocol) -> Findings:
     graded = {
         method: float(np.median([look.graded.get(method, 0) for look in looks]))
         for method in dataset.methods
         if any(method in look.graded for look in looks)
     }
-    if family == "map":
-        share = max(graded.values(), default=0)
-        evidence = f"Mid greys make up as much as {share:.0%} of what a method marks"
-        verdict = "so the maps are graded" if share >= _GRADED else "so the maps are nearly masks"
-        evidence = f"{evidence}, {verdict}." if graded else "The GT and the predictions are masks."
-        yield "category", Finding("saliency" if share >= _GRADED else "semantic", evidence)
-        yield (
-            "greys",
-            _finding(graded, f"There are mid greys in {listed(graded, 3)}." if graded else "None has mid greys."),
-        )
-    else:
-        yield "category", Finding(CATEGORIES[family][0], f"The files are open as {FAMILIES[family]}.")
-        if family != "boxes" and getattr(protocol.conventions, "task", "") != "binary":
-            yield "greys", Finding("no", "They hold labels.")
-    if family == "boxes":
-        tables = {method: path for method, path in case.preds.items() if path and is_table(path)}
-        if tables:
-            yield (
-                "scores",
-                _scores([m for m, path in tables.items() if not box_file(path, protocol.conventions).has_scores]),
-            )
-    elif graded:
-        yield "scores", Finding("yes", "A detection can be scored by its mean grey value.")
-    else:
-        table = getattr(protocol.conventions, "scores", "scores.csv")
-        yield "scores", _scores([method for method in dataset.methods if not table_beside(case, method, table)])
+    if not graded:
+        yield "category", Finding("semantic", "The GT and the predictions are masks.")
+        yield "greys", Finding("no", "None has mid greys.")
+        yield "scores", _scores_beside(dataset, protocol)
+        return
+    share = max(graded.values())
+    category, verdict = ("saliency", "graded") if share >= _GRADED else ("semantic", "nearly masks")
+    evidence = f"Mid greys make up as much as {share:.0%} of what a method marks, so the maps are {verdict}."
+    yield "category", Finding(category, evidence)
+    yield "greys", Finding("yes", f"There are mid greys in {listed(graded, 3)}.")
+    yield "scores", Finding("yes", "A detection can be scored by its mean grey value.")
+
+
+def _of_ids(looks: list[_Look], dataset: Dataset, protocol: Protocol) -> Findings:
+    yield "category", _as_opened(protocol)
+    if protocol.options.get("task") != "binary":
+        yield "greys", Finding("no", "They hold labels.")
+    yield "scores", _scores_beside(dataset, protocol)
+
+
+def _of_boxes(looks: list[_Look], dataset: Dataset, protocol: Protocol) -> Findings:
+    yield "category", _as_opened(protocol)
+    if tables := {method: path for method, path in dataset.cases[0].preds.items() if path and is_table(path)}:
+        lacking = [method for method, path in tables.items() if not box_file(path, protocol.conventions).has_scores]
+        yield "scores", _scores(lacking)
+
+
+def _as_opened(protocol: Protocol) -> Finding:
+    return Finding(SURVEYS[protocol.family].categories[0], f"The files are open as {FAMILIES[protocol.family]}.")
+
+
+def _scores_beside(dataset: Dataset, protocol: Protocol) -> Finding:
+    table = protocol.options.get("scores", "scores.csv")
+    return _scores([method for method in dataset.methods if not table_beside(dataset.cases[0], method, table)])
+
+
+_BY_OVERLAP = {"measures": "pq", "matching": "overlap", "min_score": "none"}
+SURVEYS = {
+    "map": Survey(("saliency", "semantic", "instances", "detection"), _look_at_maps, _of_maps),
+    "labels": Survey(("semantic", "instances"), _look_at_labels, _of_ids),
+    "instances": Survey(("instances", "semantic"), _look_at_instances, _of_ids, _BY_OVERLAP),
+    "boxes": Survey(("detection",), _look_at_boxes, _of_boxes, has_shapes=False),
+    "classes": Survey(("classification",)),
+}

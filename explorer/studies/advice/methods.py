@@ -89,7 +89,7 @@ def _parameters(protocol: Protocol) -> list[str]:
     if "tolerance" in stated:
         unit = {"mm": "mm", "voxel": "pixels", "auto": "mm (pixels where the files give no spacing)"}[options["unit"]]
         parts.insert(0, f"a tolerance of {written['tolerance']} {unit}")
-    if protocol.family == "classes":
+    if "positive" in options:
         parts += [f"a risk threshold of {written['threshold']}"] * (options["threshold"] is not None)
         parts += [f"{options['positive']} as the positive class"] * bool(options["positive"])
     sentences = [f"They were computed with {_joined(parts)}."] if parts else []

@@ -82,7 +82,7 @@ def finished(workers: Workers, function: Callable[..., Any], tasks: Iterable[tup
 
 
 def require_maps(protocol: Protocol) -> None:
-    if protocol.family != "map":
+    if not protocol._family.scores_grey_maps:
         raise InputError(
             f"The protocol {protocol.name} scores {FAMILIES[protocol.family]}, but meta-measures need grey maps or "
             "binary masks. Choose a protocol such as saliency or polyp."
