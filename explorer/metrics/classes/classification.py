@@ -20,7 +20,7 @@ from explorer.metrics.classes import formulas
 from explorer.metrics.classes.cases import as_numbers
 from explorer.metrics.classes.predictions import Predictions
 from explorer.metrics.counts import Counts
-from explorer.metrics.labels.confusion import macc_of, recall_from
+from explorer.metrics.labels.confusion import Confusion, recall_from
 from explorer.metrics.maps.options import Conventions
 
 Given = ArrayLike | Predictions
@@ -52,7 +52,8 @@ def balanced_accuracy(pred: Given, gt: ArrayLike | None = None) -> float:
     >>> round(metrics.balanced_accuracy([0, 0, 1, 1, 1], [0, 0, 0, 1, 1]), 3)
     0.833
     """
-    return float(macc_of(Predictions.of(pred, gt).confusion))
+    matrix = Predictions.of(pred, gt).confusion
+    return Confusion(tuple(range(len(matrix))), matrix).macc()
 
 
 def expected_cost(

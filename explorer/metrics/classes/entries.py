@@ -205,7 +205,7 @@ MEASURES = (
         formula="Σ over bins of the bin's share × |share right − mean top probability|",
         empty_case=_NO_SCORES,
         pitfalls=(_BINNED, "Always stating the classes' shares scores near 0."),
-        _weigh=steps.top_label_error,
+        _weigh=steps.of_scores(steps.top_label_error, per_class=False),
         _reads=("bins",),
     ),
     _per_class(
@@ -216,7 +216,7 @@ MEASURES = (
         higher_is_better=False,
         empty_case=_NO_SCORES,
         pitfalls=(_BINNED, "With many classes most probabilities are near 0, so it runs low."),
-        _weigh=steps.class_wise_error,
+        _weigh=steps.of_scores(steps.class_wise_error),
         _reads=("bins",),
     ),
     _loss(
@@ -227,7 +227,7 @@ MEASURES = (
         range=(-2.0, 2.0),
         empty_case="Undefined without probabilities, or with one image.",
         pitfalls=("It scatters around 0 for a calibrated classifier, and its size depends on the bandwidth.",),
-        _weigh=steps.kernel_error,
+        _weigh=steps.of_scores(steps.kernel_error, per_class=False),
         _reads=("bandwidth",),
     ),
 )

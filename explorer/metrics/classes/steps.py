@@ -95,30 +95,34 @@ def net_benefit(rows: np.ndarray, count: int, options: ClassOptions) -> Weigh:
     return lambda weights: _with_headline(weigh(weights), sum_by(weights, true, count))
 
 
-def of_ranking(summary: int) -> Weighing:
+def of_scores(formula: Callable[[np.ndarray, np.ndarray, ClassOptions], Weigh], *, per_class: bool = True) -> Weighing:
+    """A measure of the true classes and the probabilities, which is undefined without those."""
+
     def weighing(rows: np.ndarray, count: int, options: ClassOptions) -> Weigh:
         true, _, scores = parts(rows)
-        if not has_scores(rows):
-            return _undefined(count + 1)
-        weigh = formulas.ranking(formulas.one_hot(true, count), scores, summary, options.specificity)
-        return lambda weights: _with_headline(weigh(weights), sum_by(weights, true, count))
+        if has_scores(rows):
+            return formula(true, scores, options)
+        return lambda weights: np.full((*weights.shape[:-1], count + 1 if per_class else 1), np.nan)
 
     return weighing
 
 
-def top_label_error(rows: np.ndarray, _: int, options: ClassOptions) -> Weigh:
-    true, _predicted, scores = parts(rows)
-    if not has_scores(rows):
-        return _undefined(1)
+def of_ranking(summary: int) -> Weighing:
+    def ranking(true: np.ndarray, scores: np.ndarray, options: ClassOptions) -> Weigh:
+        count = scores.shape[1]
+        weigh = formulas.ranking(formulas.one_hot(true, count), scores, summary, options.specificity)
+        return lambda weights: _with_headline(weigh(weights), sum_by(weights, true, count))
+
+    return of_scores(ranking)
+
+
+def top_label_error(true: np.ndarray, scores: np.ndarray, options: ClassOptions) -> Weigh:
     weigh = _binned_error(scores.max(axis=1), scores.argmax(axis=1) == true, options.bins)
     return lambda weights: weigh(weights)[..., None]
 
 
-def class_wise_error(rows: np.ndarray, count: int, options: ClassOptions) -> Weigh:
-    true, _, scores = parts(rows)
-    if not has_scores(rows):
-        return _undefined(count + 1)
-    errors = [_binned_error(scores[:, k], true == k, options.bins) for k in range(count)]
+def class_wise_error(true: np.ndarray, scores: np.ndarray, options: ClassOptions) -> Weigh:
+    errors = [_binned_error(column, true == k, options.bins) for k, column in enumerate(scores.T)]
 
     def weigh(weights: np.ndarray) -> np.ndarray:
         values = [error(weights) for error in errors]
@@ -131,13 +135,10 @@ def _binned_error(confidence: np.ndarray, happened: np.ndarray, bins: int) -> We
     return formulas.calibration_error(confidence, happened, formulas.bin_of(confidence, bins), bins)
 
 
-def kernel_error(rows: np.ndarray, _: int, options: ClassOptions) -> Weigh:
+def kernel_error(true: np.ndarray, scores: np.ndarray, options: ClassOptions) -> Weigh:
     """Over all pairs of up to 2,000 cases. Beyond that, over the pairs within random blocks, which stays unbiased."""
-    true, _predicted, scores = parts(rows)
-    if not has_scores(rows):
-        return _undefined(1)
-    size = max(2, _KERNEL_PAIRS // len(rows))
-    groups = np.array_split(np.random.default_rng(0).permutation(len(rows)), math.ceil(len(rows) / size))
+    size = max(2, _KERNEL_PAIRS // len(true))
+    groups = np.array_split(np.random.default_rng(0).permutation(len(true)), math.ceil(len(true) / size))
     errors = formulas.residuals(true, scores)
     blocks = [formulas.case_pairs(scores, errors, group, len(group), options.bandwidth) for group in groups]
     return lambda weights: formulas.kernel_error(blocks, weights)[..., None]
@@ -151,7 +152,3 @@ def _with_headline(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Each class's value, and then the second of two classes' or the mean of those in the truth."""
     mean = np.where(sizes > 0, values, 0).sum(axis=-1) / np.count_nonzero(sizes, axis=-1)
     return np.concatenate([values, (values[..., 1] if values.shape[-1] == 2 else mean)[..., None]], axis=-1)
-
-
-def _undefined(width: int) -> Weigh:
-    return lambda weights: np.full((*weights.shape[:-1], width), np.nan)

@@ -1,34 +1,12 @@
-"""Checks of the options that the array functions take."""
+"""Checks of the arguments that are arrays themselves: spacings, masks of ignored pixels and planes."""
 
-import math
-from numbers import Integral, Real
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.errors import InputError
 from explorer.metrics.core import arrays
-
-
-def require_choice(name: str, value: object, choices: Any) -> None:
-    """`choices` is a Literal type."""
-    if value not in get_args(choices):
-        raise InputError(f"{name} is {value!r}. Use one of: {', '.join(get_args(choices))}.")
-
-
-def require_number(name: str, value: object, low: float, high: float = math.inf) -> None:
-    if not isinstance(value, Real) or not math.isfinite(value) or not low <= float(value) <= high:
-        raise InputError(f"{name} is {value!r}. Use a number {_span(low, high)}.")
-
-
-def require_whole(name: str, value: object, low: int, high: float = math.inf) -> None:
-    if not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} is {value!r}. Use a whole number {_span(low, high)}.")
-
-
-def _span(low: float, high: float) -> str:
-    return f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
 
 
 def as_spacing(spacing: Any, ndim: int) -> np.ndarray:

@@ -2,8 +2,8 @@
 
 Rows are the ground truth and columns the prediction. Maps have any dimension and hold integers or
 whole floats. A class that is absent is left out of a class mean, not scored 0, and every measure is
-NaN when no pixel is left. The `*_of` functions reduce a stack of matrices, shaped (..., K, K),
-and the `*_from` functions each class's counts against the rest, shaped (..., K).
+NaN when no pixel is left. The `*_from` functions reduce each class's counts against the rest,
+shaped (..., K). Grey maps and classification use them too.
 """
 
 from collections.abc import Iterable
@@ -96,7 +96,7 @@ class Confusion:
         >>> confusion.per_class().dice().round(3).tolist()
         [0.667, 0.8]
         """
-        return class_counts(self.matrix)
+        return against_rest(self.matrix.diagonal().copy(), self.matrix.sum(axis=1), self.matrix.sum(axis=0))
 
     def region(self, labels: Labels) -> Counts:
         """A union of labels against the rest, as 0-d counts. Confusing two of its labels is no error.
@@ -168,7 +168,7 @@ class Confusion:
         >>> round(confusion.miou(), 3)
         0.583
         """
-        return float(miou_of(self.matrix, classes=self.classes(background=background)))
+        return float(miou_from(self.per_class(), classes=self.classes(background=background)))
 
     def macc(self, *, background: bool = True) -> float:
         """Mean recall of the classes in the ground truth.
@@ -195,7 +195,7 @@ class Confusion:
         >>> round(confusion.macc(), 3)
         0.75
         """
-        return float(macc_of(self.matrix, classes=self.classes(background=background)))
+        return float(macc_from(self.per_class(), classes=self.classes(background=background)))
 
     def ber(self, *, background: bool = True) -> float:
         """The balanced error rate, 1 − mAcc.
@@ -222,7 +222,7 @@ class Confusion:
         >>> round(confusion.ber(), 3)
         0.25
         """
-        return 1 - self.macc(background=background)
+        return float(ber_from(self.per_class(), classes=self.classes(background=background)))
 
     def accuracy(self) -> float:
         """The share of pixels that are right, from 0 to 1; higher is better.
@@ -283,7 +283,7 @@ class Confusion:
         >>> round(confusion.mcc(), 3)
         0.577
         """
-        return float(mcc_of(self.matrix))
+        return float(mcc_from(self.per_class()))
 
 
 def confusion_matrix(
@@ -336,33 +336,22 @@ def confusion_matrix(
     return confusion if labels is None else confusion.over(labels)
 
 
-def class_counts(matrices: ArrayLike) -> Counts:
-    """Each class against the rest, shaped (..., K)."""
-    stack = np.asarray(matrices)
-    if stack.ndim < 2 or stack.shape[-1] != stack.shape[-2]:
-        raise InputError(f"The confusion matrices have shape {stack.shape}. Pass an array shaped (..., K, K).")
-    return against_rest(np.einsum("...ii->...i", stack).copy(), stack.sum(axis=-1), stack.sum(axis=-2))
-
-
 def against_rest(tp: np.ndarray, true: np.ndarray, predicted: np.ndarray) -> Counts:
     """Each class against the rest, from a matrix's diagonal, row sums and column sums."""
     fp, negatives = predicted - tp, true.sum(axis=-1, keepdims=True) - true
     return Counts(tp, fp, true - tp, negatives - fp)
 
 
-def miou_of(matrices: ArrayLike, *, classes: np.ndarray | None = None) -> np.ndarray:
-    """`miou` of each matrix, over the classes that a boolean vector selects."""
-    return _class_mean(class_counts(matrices).iou(empty="skip"), classes)
+def both_classes(counts: Counts) -> Counts:
+    """The counts of a foreground, and then those of its background, on a new last axis."""
+    pairs = (counts.tp, counts.tn), (counts.fp, counts.fn), (counts.fn, counts.fp), (counts.tn, counts.tp)
+    # Each class stays contiguous, which keeps the sums over classes fast.
+    return Counts(*(np.moveaxis(np.stack(pair), 0, -1) for pair in pairs))
 
 
-def macc_of(matrices: ArrayLike, *, classes: np.ndarray | None = None) -> np.ndarray:
-    """`macc` of each matrix, over the classes that a boolean vector selects."""
-    return macc_from(class_counts(matrices), classes=classes)
-
-
-def mcc_of(matrices: ArrayLike) -> np.ndarray:
-    """`mcc` of each matrix."""
-    return mcc_from(class_counts(matrices))
+def volume_error(counts: Counts) -> np.ndarray:
+    """The difference in size over the true size, from 0 up; NaN for an empty ground truth. Spacing cancels."""
+    return ratio(np.abs(counts.fp - counts.fn), counts.tp + counts.fn, np.nan)
 
 
 def recall_from(counts: Counts) -> np.ndarray:
@@ -370,9 +359,18 @@ def recall_from(counts: Counts) -> np.ndarray:
     return ratio(counts.tp, counts.tp + counts.fn, np.nan)
 
 
+def miou_from(counts: Counts, *, classes: np.ndarray | None = None) -> np.ndarray:
+    """`miou`, over the classes that a boolean vector selects."""
+    return _class_mean(counts.iou(empty="skip"), classes)
+
+
 def macc_from(counts: Counts, *, classes: np.ndarray | None = None) -> np.ndarray:
-    """`macc`, which classification calls balanced accuracy, from each class's counts on the last axis."""
+    """`macc`, which classification calls balanced accuracy."""
     return _class_mean(recall_from(counts), classes)
+
+
+def ber_from(counts: Counts, *, classes: np.ndarray | None = None) -> np.ndarray:
+    return 1 - macc_from(counts, classes=classes)
 
 
 def accuracy_from(counts: Counts) -> np.ndarray:

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from explorer.metrics.labels import steps
-from explorer.metrics.labels.confusion import accuracy_from, kappa_from, mcc_from, recall_from
-from explorer.metrics.labels.volume import volume_error
+from explorer.metrics.labels.confusion import accuracy_from, ber_from, kappa_from, mcc_from, recall_from, volume_error
 from explorer.metrics.measure import Measure, Step, class_mean
 
 _ABSENT = "A class in neither map is left out, and one in only one map scores 0, unless the empty rule differs."
@@ -104,7 +103,7 @@ MEASURES = (
     ),
     _overall(
         "ber", "BER", "Error rate averaged over classes, background included.", "1 − mean over classes of recall",
-        steps.overall(steps.balanced_error), "False alarms cost little for a small class.", higher_is_better=False,
+        steps.overall(ber_from), "False alarms cost little for a small class.", higher_is_better=False,
     ),
     _overall(
         "kappa", "Kappa", "Agreement beyond chance.", "(accuracy − chance) / (1 − chance)",

@@ -12,7 +12,7 @@ import numpy as np
 
 from explorer.metrics.counts import Counts
 from explorer.metrics.labels import shape
-from explorer.metrics.labels.confusion import macc_from
+from explorer.metrics.labels.confusion import both_classes
 from explorer.metrics.labels.options import LabelConventions
 from explorer.metrics.labels.pair import LabelPair
 from explorer.metrics.measure import Evidence, Step, class_mean, class_terms
@@ -131,15 +131,10 @@ def overall(formula: Callable[[Counts], np.ndarray]) -> Step:
         true, predicted = (total - (own.tp + wrong).sum(axis=-1, keepdims=True) for wrong in (own.fn, own.fp))
         rest = neither, predicted - neither, true - neither, total - true - predicted + neither
         whole = Counts(*(np.concatenate(both, axis=-1) for both in zip(vars(own).values(), rest, strict=True)))
-        pairs = zip(vars(own).values(), (own.tn, own.fn, own.fp, own.tp), strict=True)
-        each = formula(Counts(*(np.stack(both, axis=-1) for both in pairs)))
+        each = formula(both_classes(own))
         return np.concatenate([np.where(columns[-2:].any(axis=0), each, np.nan), formula(whole)[..., None]], axis=-1)
 
     return terms
-
-
-def balanced_error(counts: Counts) -> np.ndarray:
-    return 1 - macc_from(counts)
 
 
 def distance(name: str) -> Step:

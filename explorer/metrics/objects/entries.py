@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from explorer.metrics.counts import ratio
+from explorer.metrics.counts import Counts
+from explorer.metrics.labels.confusion import recall_from
 from explorer.metrics.measure import Evidence, Measure, Step, class_mean, class_terms
 from explorer.metrics.objects.options import NAMED_OVERLAPS, ObjectOptions
 from explorer.metrics.objects.steps import weigh_ap, weigh_froc
@@ -47,18 +48,21 @@ def _ranked(pair: Any, _: ObjectOptions) -> np.ndarray:
     return pair.ranked
 
 
-def f_of_counts(counts: np.ndarray, options: ObjectOptions) -> np.ndarray:
-    tp, fp, fn = np.moveaxis(counts, -1, 0)
-    weight = options.beta**2
-    return ratio((1 + weight) * tp, (1 + weight) * tp + weight * fn + fp, np.nan)
+def _as_counts(rows: np.ndarray) -> Counts:
+    tp, fp, fn = np.moveaxis(rows, -1, 0)
+    return Counts(tp, fp, fn, tn=np.zeros_like(tp))
 
 
-def _precision(counts: np.ndarray, _: ObjectOptions) -> np.ndarray:
-    return np.where(counts.any(axis=-1), ratio(counts[..., 0], counts[..., 0] + counts[..., 1]), np.nan)
+def f_of_counts(rows: np.ndarray, options: ObjectOptions) -> np.ndarray:
+    return _as_counts(rows).f_beta(beta_squared=options.beta**2, empty="skip")
 
 
-def _recall(counts: np.ndarray, _: ObjectOptions) -> np.ndarray:
-    return ratio(counts[..., 0], counts[..., 0] + counts[..., 2], np.nan)
+def _precision(rows: np.ndarray, _: ObjectOptions) -> np.ndarray:
+    return _as_counts(rows).precision(empty="skip")
+
+
+def _recall(rows: np.ndarray, _: ObjectOptions) -> np.ndarray:
+    return recall_from(_as_counts(rows))
 
 
 COUNTS = Evidence("objects", _counts, additive=True, layout="classes")

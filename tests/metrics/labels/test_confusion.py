@@ -129,14 +129,16 @@ def test_adding_pools_maps_with_different_labels():
     assert_agrees_with_sklearn(pooled, np.append(a, c), np.append(b, d))
 
 
-@pytest.mark.parametrize("name", ["miou", "macc", "mcc"])
+@pytest.mark.parametrize("name", ["miou", "macc", "ber", "kappa", "mcc"])
 def test_a_stack_reduces_like_its_matrices_at_any_scale(name):
     random = np.random.default_rng(0)
     stack = random.integers(0, 50, (4, 6, 3, 3)) * (random.random((4, 6, 3, 3)) < 0.4)
     stack[0, 0] = 0
     expected = [[getattr(Confusion((0, 1, 2), matrix), name)() for matrix in row] for row in stack]
     for scale in (1, 10**12, 0.37):
-        np.testing.assert_allclose(getattr(formulas, f"{name}_of")(stack * scale), expected, atol=1e-12)
+        scaled = stack * scale
+        counts = formulas.against_rest(np.einsum("...ii->...i", scaled), scaled.sum(axis=-1), scaled.sum(axis=-2))
+        np.testing.assert_allclose(getattr(formulas, f"{name}_from")(counts), expected, atol=1e-12)
 
 
 def test_constant_one_pixel_and_wholly_void_maps():

@@ -5,36 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.metrics.counts import Counts, ratio
+from explorer.metrics.counts import Counts
 from explorer.metrics.labels import confusion
 from explorer.metrics.maps import steps
 from explorer.metrics.maps.entries.overlap import ACCURACY
 from explorer.metrics.maps.entries.templates import BLIND, entry, in_each_mode
-from explorer.metrics.maps.options import Conventions
 from explorer.metrics.measure import Step
 
 _HAZE = "Faint haze over a large background lowers it."
 
 
-def _of_matrix(formula: Callable[[np.ndarray], np.ndarray]) -> Step:
-    def terms(counts: Counts, _: Conventions) -> np.ndarray:
-        cells = np.stack([counts.tn, counts.fp, counts.fn, counts.tp], axis=-1)
-        return formula(cells.reshape(*counts.tp.shape, 2, 2))
-
-    return steps.of_counts(terms)
-
-
-def balanced_error(counts: Counts, _: Conventions) -> np.ndarray:
-    """The mean of the miss rate and the false-positive rate, or the one of them that is defined."""
-    positives, negatives = counts.tp + counts.fn, counts.fp + counts.tn
-    classes = np.sign(positives) + np.sign(negatives)
-    return ratio(ratio(counts.fn, positives) + ratio(counts.fp, negatives), classes, np.nan)
-
-
-def kappa(counts: Counts, _: Conventions) -> np.ndarray:
-    """Cohen's kappa, as 0 where chance alone gives full agreement."""
-    tp, fp, fn, tn = counts.tp, counts.fp, counts.fn, counts.tn
-    return ratio(2 * (tp * tn - fp * fn), (tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))
+def _of_both_classes(formula: Callable[[Counts], np.ndarray]) -> Step:
+    return steps.of_counts(lambda counts, _: formula(confusion.both_classes(counts)))
 
 
 _FPR = entry(
@@ -60,7 +42,7 @@ _BER = entry(
     source="PySODMetrics 1.6.2",
     pitfalls=(BLIND, "False alarms cost little when the object is small."),
     _evidence=steps.CUT,
-    _terms=steps.of_counts(balanced_error),
+    _terms=_of_both_classes(confusion.ber_from),
 )
 _KAPPA = entry(
     name="kappa",
@@ -72,7 +54,7 @@ _KAPPA = entry(
     source="Cohen, 1960",
     pitfalls=(BLIND, "PySODMetrics 1.6.2 has TP for FP in its chance term, so its values are not Cohen's."),
     _evidence=steps.CUT,
-    _terms=steps.of_counts(kappa),
+    _terms=_of_both_classes(confusion.kappa_from),
 )
 
 MEASURES = (
@@ -94,7 +76,7 @@ MEASURES = (
         source="Matthews, 1975",
         pitfalls=(BLIND, "It changes with the amount of background."),
         _evidence=steps.CUT,
-        _terms=_of_matrix(confusion.mcc_of),
+        _terms=_of_both_classes(confusion.mcc_from),
     ),
     entry(
         name="miou",
@@ -106,7 +88,7 @@ MEASURES = (
         source="Everingham et al., IJCV 2010",
         pitfalls=(BLIND, "Polyp papers say mIoU for the object's IoU alone, which is iou or mean_iou here."),
         _evidence=steps.CUT,
-        _terms=_of_matrix(confusion.miou_of),
+        _terms=_of_both_classes(confusion.miou_from),
     ),
     entry(
         name="macc",
@@ -118,7 +100,7 @@ MEASURES = (
         source="Long et al., CVPR 2015",
         pitfalls=(BLIND, "False alarms cost little when the object is small."),
         _evidence=steps.CUT,
-        _terms=_of_matrix(confusion.macc_of),
+        _terms=_of_both_classes(confusion.macc_from),
     ),
     entry(
         name="soft_iou",
