@@ -1,7 +1,8 @@
 """The four pixel counts, and every measure that depends on nothing else.
 
-All of these are blind to where the pixels lie. Each works on one threshold, a sweep or a stack of
-sweeps alike, and is higher-is-better in [0, 1].
+All of these are blind to where the pixels lie. Each works on one threshold, a sweep or a stack of sweeps alike,
+with the thresholds on the last axis. A ratio whose denominator is 0 takes the value that its `empty` rule states;
+`Conventions` lists the rules.
 """
 
 from dataclasses import dataclass
@@ -14,7 +15,25 @@ from explorer.metrics.maps.options import Denominator, EmptyRule
 
 @dataclass(frozen=True)
 class Counts:
-    """True and false positives and negatives, as arrays of one shape."""
+    """True and false positives and negatives, at one threshold or at many.
+
+    Parameters
+    ----------
+    tp, fp, fn, tn : ndarray
+        The four counts, all of one shape. Every method returns that shape, and indexing picks thresholds.
+
+    See Also
+    --------
+    sweep : The counts of a map at each threshold.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer.metrics import Counts
+    >>> counts = Counts(tp=np.array(30), fp=np.array(10), fn=np.array(20), tn=np.array(40))
+    >>> round(float(counts.iou()), 3)
+    0.5
+    """
 
     tp: np.ndarray
     fp: np.ndarray
@@ -26,38 +45,182 @@ class Counts:
         return Counts(self.tp[..., index], self.fp[..., index], self.fn[..., index], self.tn[..., index])
 
     def precision(self, *, empty: EmptyRule = "zero") -> np.ndarray:
-        """TP / (TP + FP)."""
+        """TP / (TP + FP), the share of the prediction that is right.
+
+        Parameters
+        ----------
+        empty : str, default "zero"
+            What to score when a mask is empty. See `Conventions` for the rules.
+
+        Returns
+        -------
+        ndarray
+            From 0 to 1; higher is better.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from explorer.metrics import Counts
+        >>> counts = Counts(tp=np.array(30), fp=np.array(10), fn=np.array(20), tn=np.array(40))
+        >>> round(float(counts.precision()), 3)
+        0.75
+        """
         nothing_predicted = 1.0 if empty in ("salmetric", "kvasir") else 0.0
         return self._settle(ratio(self.tp, self.tp + self.fp, nothing_predicted), empty)
 
     def recall(self, *, empty: EmptyRule = "zero") -> np.ndarray:
-        """TP / (TP + FN), also called sensitivity."""
+        """TP / (TP + FN), the share of the object that is found. Also called sensitivity.
+
+        Parameters
+        ----------
+        empty : str, default "zero"
+            What to score when a mask is empty. See `Conventions` for the rules.
+
+        Returns
+        -------
+        ndarray
+            From 0 to 1; higher is better.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from explorer.metrics import Counts
+        >>> counts = Counts(tp=np.array(30), fp=np.array(10), fn=np.array(20), tn=np.array(40))
+        >>> round(float(counts.recall()), 3)
+        0.6
+        """
         return self._settle(ratio(self.tp, self.tp + self.fn, 1.0 if empty == "salmetric" else 0.0), empty)
 
     def f_beta(self, *, beta_squared: float = 0.3, empty: EmptyRule = "zero") -> np.ndarray:
-        """(1 + β²)·TP / (β²·(TP + FN) + TP + FP)."""
+        """(1 + β²)·TP / (β²·(TP + FN) + TP + FP), a harmonic mean of precision and recall.
+
+        Parameters
+        ----------
+        beta_squared : float, default 0.3
+            β². Below 1 it favours precision; saliency papers use 0.3.
+        empty : str, default "zero"
+            What to score when a mask is empty. See `Conventions` for the rules.
+
+        Returns
+        -------
+        ndarray
+            From 0 to 1; higher is better.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from explorer.metrics import Counts
+        >>> counts = Counts(tp=np.array(30), fp=np.array(10), fn=np.array(20), tn=np.array(40))
+        >>> round(float(counts.f_beta()), 3)
+        0.709
+        """
         total = beta_squared * (self.tp + self.fn) + self.tp + self.fp
         return self._settle(np.minimum(ratio((1 + beta_squared) * self.tp, total), 1), empty)
 
     def dice(self, *, empty: EmptyRule = "zero") -> np.ndarray:
-        """2·TP / (2·TP + FP + FN), which equals F1."""
+        """2·TP / (2·TP + FP + FN), which equals F1.
+
+        Parameters
+        ----------
+        empty : str, default "zero"
+            What to score when a mask is empty. See `Conventions` for the rules.
+
+        Returns
+        -------
+        ndarray
+            From 0 to 1; higher is better.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from explorer.metrics import Counts
+        >>> counts = Counts(tp=np.array(30), fp=np.array(10), fn=np.array(20), tn=np.array(40))
+        >>> round(float(counts.dice()), 3)
+        0.667
+        """
         return self.f_beta(beta_squared=1, empty=empty)
 
     def iou(self, *, empty: EmptyRule = "zero") -> np.ndarray:
-        """TP / (TP + FP + FN), also called the Jaccard index."""
+        """TP / (TP + FP + FN), also called the Jaccard index.
+
+        Parameters
+        ----------
+        empty : str, default "zero"
+            What to score when a mask is empty. See `Conventions` for the rules.
+
+        Returns
+        -------
+        ndarray
+            From 0 to 1; higher is better.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from explorer.metrics import Counts
+        >>> counts = Counts(tp=np.array(30), fp=np.array(10), fn=np.array(20), tn=np.array(40))
+        >>> round(float(counts.iou()), 3)
+        0.5
+        """
         return self._settle(ratio(self.tp, self.tp + self.fp + self.fn), empty)
 
     def specificity(self, *, empty: EmptyRule = "zero") -> np.ndarray:
-        """TN / (TN + FP); undefined without background."""
+        """TN / (TN + FP), the share of the background that is left alone.
+
+        Parameters
+        ----------
+        empty : str, default "zero"
+            Only "pranet" matters here: it gives 0 whenever TP = 0.
+
+        Returns
+        -------
+        ndarray
+            From 0 to 1; higher is better. NaN without background.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from explorer.metrics import Counts
+        >>> counts = Counts(tp=np.array(30), fp=np.array(10), fn=np.array(20), tn=np.array(40))
+        >>> round(float(counts.specificity()), 3)
+        0.8
+        """
         value = ratio(self.tn, self.tn + self.fp, np.nan)
         return np.where(self.tp == 0, 0.0, value) if empty == "pranet" else value
 
     def false_positive_rate(self) -> np.ndarray:
-        """FP / (TN + FP), the ROC curve's horizontal axis; undefined without background."""
+        """FP / (TN + FP), the ROC curve's horizontal axis.
+
+        Returns
+        -------
+        ndarray
+            From 0 to 1; lower is better. NaN without background.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from explorer.metrics import Counts
+        >>> counts = Counts(tp=np.array(30), fp=np.array(10), fn=np.array(20), tn=np.array(40))
+        >>> round(float(counts.false_positive_rate()), 3)
+        0.2
+        """
         return ratio(self.fp, self.tn + self.fp, np.nan)
 
     def accuracy(self) -> np.ndarray:
-        """The share of pixels that are right."""
+        """(TP + TN) / N, the share of pixels that are right.
+
+        Returns
+        -------
+        ndarray
+            From 0 to 1; higher is better.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from explorer.metrics import Counts
+        >>> counts = Counts(tp=np.array(30), fp=np.array(10), fn=np.array(20), tn=np.array(40))
+        >>> round(float(counts.accuracy()), 3)
+        0.7
+        """
         return ratio(self.tp + self.tn, self.tp + self.fp + self.fn + self.tn, np.nan)
 
     def _as_anet(self) -> "Counts":
@@ -67,12 +230,51 @@ class Counts:
         return Counts(*np.where(tp + fp == 0, [fn, tn, tp, fp], [tp, fp, fn, tn]))
 
     def alignment(self) -> "Counts":
-        """What one pixel of each of the four kinds adds to the E-measure, from 0 to 1."""
+        """What one pixel of each of the four kinds adds to the E-measure.
+
+        Returns
+        -------
+        Counts
+            The enhanced alignment of a TP, FP, FN and TN pixel, each from 0 to 1.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from explorer.metrics import Counts
+        >>> counts = Counts(tp=np.array(30), fp=np.array(10), fn=np.array(20), tn=np.array(40))
+        >>> each = counts.alignment()
+        >>> round(float(each.tp), 3), round(float(each.fp), 3)
+        (0.984, 0.0)
+        """
         per_pixel, _ = self._enhanced("n")
         return Counts(*per_pixel)
 
     def e_measure(self, *, denominator: Denominator = "n-1") -> np.ndarray:
-        """The enhanced-alignment measure. Over N - 1, a perfect mask scores just above 1."""
+        """The enhanced-alignment measure (E-measure): the mean of `alignment` over the pixels.
+
+        Parameters
+        ----------
+        denominator : {"n-1", "n"}, default "n-1"
+            What divides the sum over the N pixels: N − 1 as in the authors' code, or N as in the paper.
+
+        Returns
+        -------
+        ndarray
+            From 0 to 1; higher is better. Over N − 1, a perfect mask scores just above 1.
+
+        References
+        ----------
+        D.-P. Fan, C. Gong, Y. Cao, B. Ren, M.-M. Cheng and A. Borji, "Enhanced-alignment Measure for Binary Foreground
+        Map Evaluation", IJCAI 2018. https://arxiv.org/abs/1805.10421
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from explorer.metrics import Counts
+        >>> counts = Counts(tp=np.array(30), fp=np.array(10), fn=np.array(20), tn=np.array(40))
+        >>> round(float(counts.e_measure()), 3)
+        0.692
+        """
         _, score = self._enhanced(denominator)
         return score
 

@@ -1,4 +1,9 @@
-"""How well each object pixel blends in: repaint the object from the background nearby, and compare."""
+"""How well each object pixel blends in: repaint the object from the background nearby, and compare.
+
+Each 7×7 patch of the object takes the most similar patch of a ring around it, in Lab colour and position. A pixel's
+degree of camouflage falls from 1 to 0 as the CIEDE2000 difference between the repainting and the photo rises to
+100. The constants are those of PySODMetrics 1.6.2.
+"""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,13 +14,14 @@ from explorer.metrics.core import arrays
 
 _PATCH = 7
 _STRIDE = 3
-_RING = 20
+_RING = 20  # The side of the square by which the object is dilated.
 _POSITION_WEIGHT = 20
-_STEEPNESS = 8
-_DISTANCES_AT_ONCE = 2**21
+_STEEPNESS = 8  # Of the exponential that turns a colour difference into a degree.
+_DISTANCES_AT_ONCE = 2**21  # Bounds the memory that the search takes.
 
 
 def as_photo(image: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    """An 8-bit RGB image with a map's height and width."""
     photo = arrays.as_array(image, "image")
     if photo.dtype != np.uint8 or photo.shape != (*shape, 3):
         raise InputError(
@@ -58,7 +64,7 @@ def _nearest(lab: np.ndarray, targets: np.ndarray, sources: np.ndarray) -> np.nd
         return np.hstack([patches[at[:, 0], at[:, 1]].reshape(len(at), -1), (at - centre) * scale])
 
     candidates = features(sources)
-    half_norms = (candidates**2).sum(axis=1) / 2
+    half_norms = (candidates**2).sum(axis=1) / 2  # The c with the least |t − c|² has the least |c|²/2 − t·c.
     step = max(_DISTANCES_AT_ONCE // len(sources), 1)
     batches = (features(targets[start : start + step]) for start in range(0, len(targets), step))
     return np.concatenate([(half_norms - batch @ candidates.T).argmin(axis=1) for batch in batches])

@@ -1,7 +1,15 @@
-"""The context measure: precision and recall that credit a pixel for its surroundings (arXiv 2512.07076)."""
+"""The context measure: precision and recall that credit a pixel for its surroundings (arXiv 2512.07076).
+
+K is a Gaussian with the covariance of the ground truth's pixel positions, scaled to trace 36 and cut off at 3σ.
+Filtering by it, K∗, mirrors the borders::
+
+    forward = Σ pred·(K∗gt) / Σ pred
+    reverse = the object's mean of (1 − exp(−K∗pred)) / (1 − 1/e)
+    score   = (1 + β²)·forward·reverse / (β²·forward + reverse)
+"""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,30 +18,91 @@ from explorer.metrics.maps.camouflage import as_photo, camouflage_degree
 from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair, Truth
 from explorer.metrics.maps.per_truth import per_truth
+from explorer.metrics.maps.ranking import f_of_rates
 
 _KERNEL_TRACE = 36.0
 _LEAST_VARIANCE = 1e-12
 
 
 def context_measure(pred: ArrayLike, gt: ArrayLike, *, beta_squared: float = 1.0) -> float:
-    """The context measure, from 0 to 1; higher is better (Wang et al., arXiv 2512.07076).
+    """The context measure of a map against its ground truth.
 
-    K is a Gaussian with the covariance of the GT's pixel positions, scaled to trace 36 and cut off
-    at 3σ; filtering mirrors the borders. The forward term is Σ pred·(K∗gt) / Σ pred, the reverse
-    term the object's mean of (1 − exp(−K∗pred)) / (1 − 1/e), and the score their F-mean. A perfect
-    mask scores below 1, the more so when thin. An empty GT or prediction gives 0.
+    It is the F-mean of a forward term, like precision, and a reverse term, like recall. Each blurs the other map by a
+    Gaussian K shaped like the object: forward is Σ pred·(K∗gt) / Σ pred, and reverse the object's mean of
+    (1 − exp(−K∗pred)) / (1 − 1/e).
 
-    PySODMetrics 1.6.2 fails when the GT's pixels lie on one slanted line. Here K then lies on it too.
+    Parameters
+    ----------
+    pred : array_like, shape (H, W)
+        The predicted map: floats in [0, 1], uint8 or uint16 at full scale, or booleans. It is not stretched.
+    gt : array_like, shape (H, W)
+        The ground truth: booleans, or 0 and one positive value.
+    beta_squared : float, default 1.0
+        β². Above 1 it favours the reverse term.
+
+    Returns
+    -------
+    float
+        From 0 to 1; higher is better. An empty ground truth or prediction gives 0.
+
+    Notes
+    -----
+    A perfect mask scores below 1, the more so when thin. PySODMetrics 1.6.2 fails when the ground truth's pixels lie on
+    one slanted line. Here K then lies on it too.
+
+    References
+    ----------
+    Wang et al., arXiv 2512.07076. https://arxiv.org/abs/2512.07076
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer.metrics import context_measure
+    >>> gt = np.zeros((40, 40), bool)
+    >>> gt[10:30, 10:30] = True
+    >>> pred = np.roll(gt, 4, axis=1) * 0.8  # Four pixels too far right, and not quite sure.
+    >>> round(context_measure(pred, gt), 3), round(context_measure(gt, gt), 3)
+    (0.623, 0.733)
     """
     return context_score(MapPair.of(pred, gt), Conventions(beta_squared=beta_squared).beta_squared)
 
 
 def camouflage_context_measure(pred: ArrayLike, gt: ArrayLike, image: ArrayLike, *, beta_squared: float = 1.2) -> float:
-    """The context measure for camouflage, from 0 to 1; higher is better (Wang et al., arXiv 2512.07076).
+    """The context measure for camouflage, in which well-hidden pixels count for more.
 
-    `image` is the 8-bit RGB photo. In the reverse term an object pixel counts up to twice, the
-    better it can be repainted from 7×7 patches of the background nearby; if the object or that
-    background holds no such patch, all count once. An empty GT or prediction gives 0.
+    In the reverse term of `context_measure` an object pixel counts up to twice, the better it can be repainted from
+    7×7 patches of the background nearby. If the object or that background holds no such patch, all count once.
+
+    Parameters
+    ----------
+    pred : array_like, shape (H, W)
+        The predicted map: floats in [0, 1], uint8 or uint16 at full scale, or booleans. It is not stretched.
+    gt : array_like, shape (H, W)
+        The ground truth: booleans, or 0 and one positive value.
+    image : array_like of uint8, shape (H, W, 3)
+        The RGB photo.
+    beta_squared : float, default 1.2
+        β². Above 1 it favours the reverse term.
+
+    Returns
+    -------
+    float
+        From 0 to 1; higher is better. An empty ground truth or prediction gives 0.
+
+    References
+    ----------
+    Wang et al., arXiv 2512.07076. https://arxiv.org/abs/2512.07076
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer.metrics import camouflage_context_measure
+    >>> gt = np.zeros((40, 40), bool)
+    >>> gt[10:30, 10:30] = True
+    >>> pred = np.roll(gt, 4, axis=1) * 0.8  # Four pixels too far right, and not quite sure.
+    >>> photo = np.full((40, 40, 3), 90, np.uint8)
+    >>> round(camouflage_context_measure(pred, gt, photo), 3)
+    0.635
     """
     pair = MapPair.of(pred, gt)
     weights = 1 + camouflage_degree(as_photo(image, pair.levels.shape), pair.truth.mask)
@@ -53,11 +122,10 @@ def context_score(pair: MapPair, beta_squared: float = 1.0, weights: np.ndarray 
     # The Fourier transform behind the filter leaves rounding noise of either sign where 0 belongs.
     if forward <= 0 or reverse <= 0:
         return 0.0
-    return min(float((1 + beta_squared) * forward * reverse / (beta_squared * forward + reverse)), 1.0)
+    return min(float(f_of_rates(forward, reverse, beta_squared)), 1.0)
 
 
-@dataclass(frozen=True)
-class _Context:
+class _Context(NamedTuple):
     """The kernel, the window beyond which it reaches no object pixel, and the filtered GT there."""
 
     kernel: np.ndarray
@@ -76,6 +144,7 @@ def _context(truth: Truth) -> _Context:
 
 
 def _kernel(mask: np.ndarray) -> np.ndarray:
+    """K. A single pixel has no covariance, and gets a 3×3 Gaussian with σ = 0.5."""
     positions = np.nonzero(mask)
     if len(positions[0]) == 1:
         covariance, reach = np.eye(2) / 4, np.ones(2, int)

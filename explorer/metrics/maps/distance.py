@@ -1,4 +1,12 @@
-"""Exact Euclidean distances to a mask, as far out as weighted F can tell them apart."""
+"""Exact Euclidean distances to a mask, as far out as weighted F can tell them apart.
+
+The method is that of Felzenszwalb and Huttenlocher, "Distance Transforms of Sampled Functions" (2012). First each
+pixel gets its `gap`, the distance to the foreground within its column. Along a row, each column then gives a
+parabola (x − column)² + gap², and the squared distance is their lower envelope.
+
+A parabola is held as its `apex` column and its `intercept`, apex² + gap², its value at x = 0. Distances are
+squared and capped at FAR², so that they fit 16 bits and the loops vectorise.
+"""
 
 import itertools
 
@@ -10,7 +18,7 @@ from explorer.metrics.core.compiling import kernel
 FAR = 255
 # The 7x7 blur reads background up to 3 rows and 3 columns from the foreground.
 _BLUR_REACH_SQUARED = 18
-_STROKE = 32  # Columns that one or two vector instructions fill.
+_CHUNK = 32  # Columns that one or two vector instructions fill.
 _MARGIN = 48  # The farthest that a column is compared with another.
 
 
@@ -23,15 +31,15 @@ def squared_distance(mask: np.ndarray, box: tuple[int, int, int, int]) -> np.nda
     gap = np.full(right - left, FAR, np.uint16)
     for row in range(top, bottom):
         _step_down(mask[row, left:right], gap, result[row, left:right])
-    sites, lifts = np.empty(gap.size, np.int64), np.empty(gap.size, np.int64)
-    lowest, columns = np.empty(width + _STROKE, np.uint16), np.empty(gap.size, np.uint32)
-    kept = np.empty(-(-gap.size // _STROKE) * _STROKE, np.bool_)
+    apexes, intercepts = np.empty(gap.size, np.int64), np.empty(gap.size, np.int64)
+    lowest, columns = np.empty(width + _CHUNK, np.uint16), np.empty(gap.size, np.uint32)
+    kept = np.empty(-(-gap.size // _CHUNK) * _CHUNK, np.bool_)
     squares = np.full(kept.size + 2 * _MARGIN, FAR * FAR, np.uint16)
     _fill_beyond(result, bottom, height, gap, left)
     for row in range(bottom - 1, top - 1, -1):
         _step_up(result[row, left:right], gap)
-        count = _lower_envelope(columns, _candidates(gap, squares, kept, columns), gap, 0, left, sites, lifts)
-        _draw_envelope(sites, lifts, count, lowest)
+        count = _lower_envelope(columns[: _candidates(gap, squares, kept, columns)], gap, 0, left, apexes, intercepts)
+        _draw_envelope(apexes, intercepts, count, lowest)
         _fill_row(lowest, mask[row], result[row])
     _fill_beyond(result, top - 1, -1, gap, left)
     return result
@@ -40,14 +48,14 @@ def squared_distance(mask: np.ndarray, box: tuple[int, int, int, int]) -> np.nda
 @kernel
 def _fill_beyond(result: np.ndarray, first: int, end: int, gap: np.ndarray, left: int) -> None:
     """The rows that lead away from the box. A column that is nearest to no pixel of one never is again."""
-    sites, lifts = np.empty(gap.size, np.int64), np.empty(gap.size, np.int64)
-    lowest, columns = np.empty(result.shape[1] + _STROKE, np.uint16), np.arange(gap.size, dtype=np.uint32)
+    apexes, intercepts = np.empty(gap.size, np.int64), np.empty(gap.size, np.int64)
+    lowest, columns = np.empty(result.shape[1] + _CHUNK, np.uint16), np.arange(gap.size, dtype=np.uint32)
     count = gap.size
     for step in range(abs(end - first)):
-        count = _lower_envelope(columns, count, gap, step + 1, left, sites, lifts)
-        _draw_envelope(sites, lifts, count, lowest)
+        count = _lower_envelope(columns[:count], gap, step + 1, left, apexes, intercepts)
+        _draw_envelope(apexes, intercepts, count, lowest)
         for index in range(count):
-            columns[index] = sites[index] - left
+            columns[index] = apexes[index] - left
         line = result[first + step if first < end else first - step]
         for column in range(line.size):
             line[column] = lowest[column]
@@ -78,27 +86,19 @@ def _candidates(gap: np.ndarray, squares: np.ndarray, kept: np.ndarray, columns:
     for i in range(kept.size):
         at = np.uint64(i + _MARGIN)
         own, beside = squares[at], squares[at - np.uint64(1)] | squares[at + np.uint64(1)]
-        kept[i] = (
-            (own != FAR * FAR)
-            & (beside != 0)
-            & _shows(squares, at, 1)
-            & _shows(squares, at, 2)
-            & _shows(squares, at, 3)
-            & _shows(squares, at, 5)
-            & _shows(squares, at, 8)
-            & _shows(squares, at, 13)
-            & _shows(squares, at, 24)
-            & _shows(squares, at, _MARGIN)
-        )
+        near = _unhidden(squares, at, 1) & _unhidden(squares, at, 2) & _unhidden(squares, at, 3)
+        mid = _unhidden(squares, at, 5) & _unhidden(squares, at, 8) & _unhidden(squares, at, 13)
+        far = _unhidden(squares, at, 24) & _unhidden(squares, at, _MARGIN)
+        kept[i] = (own != FAR * FAR) & (beside != 0) & near & mid & far
     count = 0
     for i in range(gap.size):
         columns[np.uint64(count)] = i
-        count += kept[i]
+        count += kept[i]  # Keeps the entry just written, without a branch.
     return count
 
 
 @kernel
-def _shows(squares: np.ndarray, at: np.uint64, reach: int) -> bool:
+def _unhidden(squares: np.ndarray, at: np.uint64, reach: int) -> bool:
     """A parabola is hidden if it lies on or above the mean of two at equal distances on either side."""
     mean = np.uint16((np.uint32(squares[at - np.uint64(reach)]) + squares[at + np.uint64(reach)] + 1) >> 1)
     return bool(np.uint16(squares[at] - min(squares[at], mean)) < np.uint16(reach * reach))
@@ -106,51 +106,53 @@ def _shows(squares: np.ndarray, at: np.uint64, reach: int) -> bool:
 
 @kernel
 def _lower_envelope(
-    columns: np.ndarray, listed: int, gap: np.ndarray, further: int, left: int, sites: np.ndarray, lifts: np.ndarray
+    columns: np.ndarray, gap: np.ndarray, further: int, left: int, apexes: np.ndarray, intercepts: np.ndarray
 ) -> int:
-    """Keep those listed columns whose parabola (x - column)² + (gap + further)² is the lowest somewhere."""
+    """Keep those columns whose parabola (x - column)² + (gap + further)² is the lowest somewhere."""
     # Indices are unsigned throughout, which spares Numba's check for negative ones.
     count, one, two = np.uint64(0), np.uint64(1), np.uint64(2)
-    for index in range(listed):
-        site, rise = left + np.int64(columns[index]), np.int64(gap[columns[index]]) + further
+    for column in columns:
+        apex, rise = left + np.int64(column), np.int64(gap[column]) + further
         if rise >= FAR:
             continue
-        lift = site * site + rise * rise
+        intercept = apex * apex + rise * rise
         while count > one:
-            near_site, near_lift = sites[count - one], lifts[count - one]
-            before = (near_lift - lifts[count - two]) * (site - near_site)
-            if before < (lift - near_lift) * (near_site - sites[count - two]):
+            last_apex, last_intercept = apexes[count - one], intercepts[count - one]
+            # The last parabola stays if it takes over before the new one does. Crossings are compared multiplied out.
+            before = (last_intercept - intercepts[count - two]) * (apex - last_apex)
+            if before < (intercept - last_intercept) * (last_apex - apexes[count - two]):
                 break
             count -= one
-        sites[count], lifts[count] = site, lift
+        apexes[count], intercepts[count] = apex, intercept
         count += one
     return np.int64(count)  # type: ignore[return-value]
 
 
 @kernel
-def _draw_envelope(sites: np.ndarray, lifts: np.ndarray, count: int, lowest: np.ndarray) -> None:
-    """Each parabola from where it takes over. It is drawn in whole strokes, and the next covers what overshoots."""
-    start, width, one = 0, lowest.size - _STROKE, np.uint64(1)
+def _draw_envelope(apexes: np.ndarray, intercepts: np.ndarray, count: int, lowest: np.ndarray) -> None:
+    """Each parabola from where it takes over. It is drawn in whole chunks, and the next covers what overshoots."""
+    start, width, one = 0, lowest.size - _CHUNK, np.uint64(1)
     if count == 0:
         lowest[:] = FAR * FAR
     for index in range(np.uint64(count)):
-        site, stop = sites[index], width
+        apex, stop = apexes[index], width
         if index + one < np.uint64(count):
-            crossing = (lifts[index + one] - lifts[index]) / (2 * (sites[index + one] - site))
+            crossing = (intercepts[index + one] - intercepts[index]) / (2 * (apexes[index + one] - apex))
             stop = min(max(int(crossing + 1), 0), width)
         while True:
-            offset = min(max(start - site, -FAR - _STROKE), FAR)
-            _draw_stroke(lowest, np.uint64(start), offset, lifts[index] - site * site)
-            start += _STROKE
+            offset = min(max(start - apex, -FAR - _CHUNK), FAR)
+            _draw_chunk(lowest, np.uint64(start), offset, intercepts[index] - apex * apex)
+            start += _CHUNK
             if start >= stop:
                 break
         start = stop
 
 
 @kernel
-def _draw_stroke(lowest: np.ndarray, start: np.uint64, offset: int, squared_gap: int) -> None:
+def _draw_chunk(lowest: np.ndarray, start: np.uint64, offset: int, squared_gap: int) -> None:
+    """(x − apex)² + gap², capped, from the column `start`, which lies `offset` beyond the apex."""
     room = np.uint16(FAR * FAR - squared_gap)
-    for i in range(_STROKE):
+    for i in range(_CHUNK):
         across = np.uint16(min(abs(np.int16(np.int16(offset) + np.int16(i))), np.int16(FAR)))
         lowest[start + np.uint64(i)] = np.uint16(min(np.uint16(across * across), room) + np.uint16(squared_gap))
 

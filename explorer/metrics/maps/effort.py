@@ -1,6 +1,11 @@
-"""Human correction effort: the clicks that it would take to turn a mask into the ground truth."""
+"""Human correction effort: the clicks that it would take to turn a mask into the ground truth (Qin et al., 2022).
+
+Thin errors are forgiven first, by γ erosions with a 4-connected cross. Each error that is left costs the vertices of
+the outline that must be redrawn, or one click if it has none. Error regions are 8-connected.
+"""
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,8 +15,8 @@ from explorer.metrics.maps.options import Conventions, Threshold
 from explorer.metrics.maps.pair import MapPair, Truth
 from explorer.metrics.maps.per_truth import per_truth
 
-_RELAXATION = 5
-_POLYGON_TOLERANCE = 2.0
+_RELAXATION = 5  # γ
+_POLYGON_TOLERANCE_PX = 2.0
 _CROSS = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], np.uint8)
 
 
@@ -30,19 +35,51 @@ class Effort:
 
 
 def hce(pred: ArrayLike, gt: ArrayLike, *, threshold: Threshold = 0.5) -> float:
-    """Human correction effort in clicks, from 0 up; lower is better (Qin et al., ECCV 2022).
+    """Human correction effort (HCE): about how many clicks would turn a mask into the ground truth.
 
-    The mask is pred > threshold. Errors that five erosions of the union wipe out are forgiven,
-    unless they are missed pixels of the GT's skeleton. Outlines to redraw cost their vertices after
-    Douglas-Peucker simplification to 2 pixels, and an error region without one costs a click. Two
-    empty masks give 0; with an empty GT, each false region that is not forgiven costs 1.
+    Errors that five erosions of the union wipe out are forgiven, unless they are missed pixels of the ground truth's
+    skeleton. Outlines to redraw cost their vertices after Douglas-Peucker simplification to 2 pixels, and an error
+    region without one costs a click.
 
+    Parameters
+    ----------
+    pred : array_like, shape (H, W)
+        The predicted map: floats in [0, 1], uint8 or uint16 at full scale, or booleans. It is not stretched.
+    gt : array_like, shape (H, W)
+        The ground truth: booleans, or 0 and one positive value.
+    threshold : float or {"adaptive", "mean+sd"}, default 0.5
+        The mask is pred > threshold for a number. It is pred ≥ twice the map's mean for "adaptive", and pred ≥ its mean
+        plus its standard deviation for "mean+sd".
+
+    Returns
+    -------
+    float
+        Clicks, from 0 up; lower is better. Two empty masks give 0. With an empty ground truth, each false region that
+        is not forgiven costs 1.
+
+    Notes
+    -----
     The count depends on the order in which OpenCV traces contours, as PySODMetrics' does.
+
+    References
+    ----------
+    X. Qin, H. Dai, X. Hu, D.-P. Fan, L. Shao and L. Van Gool, "Highly Accurate Dichotomous Image Segmentation",
+    ECCV 2022. https://arxiv.org/abs/2203.03041
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer.metrics import hce
+    >>> pred, gt = np.zeros((2, 60, 60), bool)
+    >>> gt[10:40, 5:30] = pred[10:40, 5:55] = True
+    >>> hce(pred, gt)  # One straight cut, which has two ends.
+    2.0
     """
     return float(correction_effort(MapPair.of(pred, gt), Conventions(threshold=threshold)).clicks)
 
 
 def correction_effort(pair: MapPair, options: Conventions) -> Effort:
+    """The clicks behind `hce`, by purpose."""
     import cv2
 
     threshold, strict = released_cut(pair, options)
@@ -51,8 +88,8 @@ def correction_effort(pair: MapPair, options: Conventions) -> Effort:
     predicted, true = mask[window], pair.truth.mask[window]
     core = cv2.erode((predicted | true).view(np.uint8), _CROSS, iterations=_RELAXATION).view(bool)
     found, surplus, missed = predicted & true, predicted & ~true, true & ~predicted
-    fp = surplus & _spread(surplus & core, ~true)
-    fn = missed & _spread(missed & core, ~predicted)
+    fp = surplus & _regrown(surplus & core, ~true)
+    fn = missed & _regrown(missed & core, ~predicted)
     if missed.any():
         fn |= missed & _skeleton(pair.truth)[window]
     return Effort(*_clicks(fp, found | fn), *_clicks(fn, ~(found | fp | fn)))
@@ -82,7 +119,8 @@ def _dilated(mask: np.ndarray) -> np.ndarray:
     return cv2.dilate(mask.view(np.uint8), _CROSS).view(bool)
 
 
-def _spread(seeds: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+def _regrown(seeds: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """What survived the erosions, dilated as often within the allowed pixels."""
     for _ in range(_RELAXATION):
         seeds = _dilated(seeds) & allowed
     return seeds
@@ -102,17 +140,15 @@ def _clicks(errors: np.ndarray, neighbours: np.ndarray) -> tuple[int, int]:
     redrawn[np.unique(pixels, return_index=True)[1]] = True
     redrawn &= _dilated(neighbours).ravel()[pixels]
 
-    vertices = start = 0
-    for contour in contours:
-        stop = start + len(contour)
-        for stretch in _stretches(points[start:stop], redrawn[start:stop]):
-            vertices += len(cv2.approxPolyDP(stretch, _POLYGON_TOLERANCE, False))
-        start = stop
+    vertices = 0
+    for start, stop in pairwise(accumulate(map(len, contours), initial=0)):
+        for arc in _arcs(points[start:stop], redrawn[start:stop]):
+            vertices += len(cv2.approxPolyDP(arc, _POLYGON_TOLERANCE_PX, False))
     count, labels = cv2.connectedComponents(errors.view(np.uint8), connectivity=8)
     return vertices, count - 1 - len(np.unique(labels.ravel()[pixels[redrawn]]))
 
 
-def _stretches(points: np.ndarray, redrawn: np.ndarray) -> list[np.ndarray]:
+def _arcs(points: np.ndarray, redrawn: np.ndarray) -> list[np.ndarray]:
     """The runs of redrawn points along one closed contour."""
     bounded = np.concatenate([[False], redrawn, [False]])
     runs = [points[start:stop] for start, stop in np.flatnonzero(bounded[1:] != bounded[:-1]).reshape(-1, 2)]

@@ -20,20 +20,52 @@ _LOWEST_BITS = np.array([2**count - 1 for count in range(_WORD + 1)], np.uint64)
 
 
 def msiou(pred: ArrayLike, gt: ArrayLike, *, threshold: Threshold = 0.5) -> float:
-    """Multiscale IoU, from 0 to 1; higher is better (Ahmadzadeh et al., ICIP 2021).
+    """Multiscale IoU: how much of the true outline a mask's outline meets, on grids from fine to coarse.
 
-    The mask is pred > threshold, or pred ≥ twice its mean for "adaptive". Edges are the pixels with
-    a Sobel gradient, zero-padded. On grids of 1 to 512 pixels, aligned at the bottom right, the
-    ratio is (cells with both edges + 1) / (cells with a true edge + 1), and the score is the
-    trapezoid mean of the ten. It is a recall: false edges cost nothing, and an empty GT gives 1.
+    Edges are the pixels with a Sobel gradient, zero-padded. On grids with cells of 1, 2, 4, …, 512 pixels, aligned at
+    the bottom right, the ratio is (cells with both edges + 1) / (cells with a true edge + 1). The score is the
+    trapezoid mean of the ten ratios.
 
-    PySODMetrics 1.6.2 counts the true cells in float16, which rounds counts above 2048 and
-    overflows past 65504. Here they are exact.
+    Parameters
+    ----------
+    pred : array_like, shape (H, W)
+        The predicted map: floats in [0, 1], uint8 or uint16 at full scale, or booleans. It is not stretched.
+    gt : array_like, shape (H, W)
+        The ground truth: booleans, or 0 and one positive value.
+    threshold : float or {"adaptive", "mean+sd"}, default 0.5
+        The mask is pred > threshold for a number. It is pred ≥ twice the map's mean for "adaptive", and pred ≥ its mean
+        plus its standard deviation for "mean+sd".
+
+    Returns
+    -------
+    float
+        From 0 to 1; higher is better. An empty ground truth gives 1.
+
+    Notes
+    -----
+    Despite its name it is a recall: false edges cost nothing. PySODMetrics 1.6.2 counts the true cells in float16,
+    which rounds counts above 2048 and overflows past 65504. Here they are exact.
+
+    References
+    ----------
+    A. Ahmadzadeh, D. J. Kempton, Y. Chen and R. A. Angryk, "Multiscale IoU: A Metric for Evaluation of Salient Object
+    Detection with Fine Structures", ICIP 2021.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer.metrics import msiou
+    >>> gt = np.zeros((40, 40), bool)
+    >>> gt[10:30, 10:30] = True
+    >>> pred = np.roll(gt, 4, axis=1) * 0.8  # Four pixels too far right, and not quite sure.
+    >>> round(msiou(pred, gt), 3)
+    0.85
     """
     return multiscale_score(MapPair.of(pred, gt), Conventions(threshold=threshold))
 
 
 def multiscale_score(pair: MapPair, options: Conventions) -> float:
+    """Multiscale IoU of a checked pair."""
     threshold, strict = released_cut(pair, options)
     return float(_area(scale_ratios(pair.predicted(threshold, strict=strict), pair.truth)))
 
@@ -56,7 +88,7 @@ def multiscale_curve(pair: MapPair, options: Conventions) -> np.ndarray:
 
 def _thresholds_passed(pair: MapPair, options: Conventions) -> np.ndarray:
     eight_bit = pair.levels.dtype == np.uint8
-    values = (np.arange(256) - pair.low) / pair.span if eight_bit else pair.values()
+    values = pair.level_values if eight_bit else pair.values()
     passed = options.sweep.searchsorted(values, "left" if options.compare == ">" else "right")
     if eight_bit:
         passed = passed[pair.levels]
@@ -74,6 +106,7 @@ def _true_cells(truth: Truth) -> list[np.ndarray]:
 
 
 def _edges(masks: np.ndarray) -> np.ndarray:
+    """Where either Sobel gradient is not 0, which is where its two sums differ in some digit."""
     padded = np.pad(masks, 1)
     edges = np.zeros_like(masks)
     for digit in _sobel_sum(padded[:, :-2], padded[:, 1:-1], padded[:, 2:]):
@@ -92,6 +125,7 @@ def _sobel_sum(before: np.ndarray, middle: np.ndarray, after: np.ndarray) -> Ite
 
 
 def _grids(edges: np.ndarray) -> Iterator[np.ndarray]:
+    """Which cells hold an edge, at each of `CELL_SIZES`."""
     yield edges
     for _ in CELL_SIZES[1:]:
         edges = _merge_rows(_merge_rows(edges).T).T
@@ -112,4 +146,5 @@ def _bit_counts(words: np.ndarray) -> np.ndarray:
 
 
 def _area(ratios: np.ndarray) -> np.ndarray:
+    """The trapezoid area under the ratios, with the grids spaced evenly from 0 to 1."""
     return (ratios[:-1] + ratios[1:]).sum(axis=0) / (2 * (len(CELL_SIZES) - 1))

@@ -1,4 +1,8 @@
-"""A map and its ground truth, with the scans that all grey-map measures share."""
+"""A map and its ground truth, with the scans that all grey-map measures share.
+
+A level is a pixel as stored, and a value is that level scaled to [0, 1]. Positions are (row, column) from zero, and
+a box is (top, bottom, left, right), half-open. Each scan runs once, when a measure first needs it.
+"""
 
 from dataclasses import dataclass
 
@@ -13,6 +17,8 @@ from explorer.metrics.maps import scans
 from explorer.metrics.maps.distance import squared_distance
 from explorer.metrics.maps.options import Rounding, Threshold
 
+Box = tuple[int, int, int, int]
+
 
 class Truth:
     """A binary ground truth. What is derived from it alone is computed once, for all methods.
@@ -26,25 +32,21 @@ class Truth:
         self.mask = frozen(mask if self.ignored is None else mask & ~self.ignored)
         self.bytes = self.mask.view(np.uint8)
         self.area, self._row_sum, self._column_sum, *box = scans.mask_extent(self.bytes)
-        self.box: tuple[int, int, int, int] = tuple(box)  # top, bottom, left, right
+        self.box: Box = tuple(box) if self.area > 0 else (0, 0, 0, 0)
 
     @property
     def centroid(self) -> tuple[float, float]:
         """The mean foreground (row, column), zero-based; the image centre without foreground."""
-        if self.area == 0:
-            return (self.mask.shape[0] - 1) / 2, (self.mask.shape[1] - 1) / 2
-        return self._row_sum / self.area, self._column_sum / self.area
+        return scans.centroid(self.area, self._row_sum, self._column_sum, *self.mask.shape)
 
     def split(self, rounding: Rounding = "half-up") -> tuple[int, int]:
         """How many rows the S-measure's top blocks hold, and how many columns its left blocks."""
-        row, column = self.centroid
-        if rounding == "half-even":
-            return round(row) + 1, round(column) + 1
-        return int(row + 0.5) + 1, int(column + 0.5) + 1
+        return scans.split_at(*self.centroid, rounding == "half-even")
 
     @cached
     def squared_distance(self) -> np.ndarray:
-        return frozen(squared_distance(self.bytes, self.box if self.area else (0, 0, 0, 0)))
+        """Each pixel's squared distance to the foreground, capped at `distance.FAR`²."""
+        return frozen(squared_distance(self.bytes, self.box))
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +109,7 @@ class MapPair:
     @cached
     def class_sums(self) -> tuple[float, float]:
         """The sum of the map over the background, and over the foreground."""
-        background, foreground = (self._moments[..., 0] * self._moments[..., 1]).sum(axis=0)
+        background, foreground = (self._moments[..., scans.COUNT] * self._moments[..., scans.MEAN]).sum(axis=0)
         return float(background), float(foreground)
 
     @property
@@ -117,6 +119,7 @@ class MapPair:
 
     @cached
     def mean(self) -> float:
+        """The map's mean over the scored pixels."""
         if self.levels.dtype.kind == "f":
             return sum(self.class_sums) / max(self.size, 1)
         # One division of exact integers, so a pixel exactly on the adaptive threshold stays on it.
@@ -130,17 +133,16 @@ class MapPair:
             return min(2 * self.mean, 1.0)
         if threshold == "mean+sd":
             count, mean, squares = np.moveaxis(self._moments, -1, 0)
-            spread = (squares + count * (mean - self.mean) ** 2).sum() - self.truth.ignored_count * self.mean**2
-            return self.mean + float(np.sqrt(max(spread, 0) / max(self.size, 1)))
+            total = (squares + count * (mean - self.mean) ** 2).sum() - self.truth.ignored_count * self.mean**2
+            return self.mean + float(np.sqrt(max(total, 0) / max(self.size, 1)))
         return float(threshold)
 
     def predicted(self, threshold: float, *, strict: bool = False) -> np.ndarray:
         """The predicted mask at a threshold."""
-        passes = np.greater if strict else np.greater_equal
         if self.levels.dtype == np.uint8:
-            mask = self.levels >= np.count_nonzero(~passes(self._level_values, threshold))
+            mask = self.levels >= int(self.lowest_passing(threshold, strict=strict))
         else:
-            mask = np.empty(self.levels.shape, bool)
+            mask, passes = np.empty(self.levels.shape, bool), np.greater if strict else np.greater_equal
             for band in self.bands():
                 mask[band] = passes(self.values(band), threshold)
         return mask if self.truth.ignored is None else mask & ~self.truth.ignored
@@ -149,14 +151,17 @@ class MapPair:
         """The four counts at each of some rising thresholds."""
         cuts = np.array(thresholds, np.float64, ndmin=1)
         if self.levels.dtype == np.uint8:
-            first = self._level_values.searchsorted(cuts, "right" if strict else "left")
-            fp, tp = self._from_level[:, first]
+            fp, tp = self._from_level[:, self.lowest_passing(cuts, strict=strict)]
         else:
             passed = scans.threshold_histogram(self.levels, self.truth.bytes, self.low, self.span, cuts, strict)
             fp, tp = passed[:, ::-1].cumsum(axis=1)[:, -2::-1]
         if self.truth.ignored_count and not strict:
-            fp = fp - self.truth.ignored_count * (cuts <= 0)
+            fp = np.where(cuts <= 0, fp - self.truth.ignored_count, fp)  # Ignored pixels hold 0, which passes there.
         return Counts(tp, fp, self.truth.area - tp, self.size - self.truth.area - fp)
+
+    def lowest_passing(self, thresholds: np.ndarray | float, *, strict: bool) -> np.ndarray:
+        """For each threshold, the lowest 8-bit level that passes it; 256 if none does."""
+        return np.asarray(self.level_values.searchsorted(thresholds, "right" if strict else "left"))
 
     def _moments_at(self, split: tuple[int, int]) -> np.ndarray:
         if self.levels.dtype != np.uint8:
@@ -185,7 +190,8 @@ class MapPair:
         return above
 
     @cached
-    def _level_values(self) -> np.ndarray:
+    def level_values(self) -> np.ndarray:
+        """The value of each 8-bit level."""
         return (np.arange(256) - self.low) / self.span
 
 

@@ -1,4 +1,7 @@
-"""Areas under a sweep's curves. They see only the order of the pixels' values."""
+"""Areas under a sweep's curves. They see only the order of the pixels' values.
+
+Thresholds rise along the last axis, so recall and the false positive rate fall along it.
+"""
 
 import numpy as np
 
@@ -21,8 +24,8 @@ def average_precision(sweep: Counts, rule: ApRule) -> np.ndarray:
     else:
         # Recall falls along the sweep, so the points at or above a recall are a prefix.
         best = np.maximum.accumulate(precision, axis=-1)
-        reach = (recall[..., None, :] >= (np.arange(11) / 10)[:, None]).sum(axis=-1)
-        area = (np.take_along_axis(best, np.maximum(reach - 1, 0), axis=-1) * (reach > 0)).mean(axis=-1)
+        points = (recall[..., None, :] >= (np.arange(11) / 10)[:, None]).sum(axis=-1)
+        area = np.where(points > 0, np.take_along_axis(best, points - 1, axis=-1), 0).mean(axis=-1)
     return np.where(sweep.tp[..., 0] + sweep.fn[..., 0] > 0, area, np.nan)
 
 
@@ -32,8 +35,9 @@ def f_of_rates(precision: np.ndarray, recall: np.ndarray, beta_squared: float) -
 
 
 def _closed(rate: np.ndarray) -> np.ndarray:
-    edge = np.ones((*rate.shape[:-1], 1))
-    return np.concatenate([edge, rate, 0 * edge], axis=-1)
+    """A falling rate with a 1 before it and a 0 after."""
+    corner = (*rate.shape[:-1], 1)
+    return np.concatenate([np.ones(corner), rate, np.zeros(corner)], axis=-1)
 
 
 def iso_f(level: float) -> tuple[np.ndarray, np.ndarray]:

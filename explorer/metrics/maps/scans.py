@@ -43,6 +43,20 @@ def mask_extent(mask: np.ndarray) -> tuple[int, int, int, int, int, int, int]:
 
 
 @kernel
+def centroid(area: int, row_sum: int, column_sum: int, height: int, width: int) -> tuple[float, float]:
+    """The mean (row, column) of a mask's pixels; the image centre if it has none."""
+    return (row_sum / area, column_sum / area) if area > 0 else ((height - 1) / 2, (width - 1) / 2)
+
+
+@kernel
+def split_at(row: float, column: float, half_even: bool) -> tuple[int, int]:
+    """The size of the S-measure's top left block, which ends with the pixel nearest to a centroid."""
+    if half_even:
+        return int(np.rint(row)) + 1, int(np.rint(column)) + 1
+    return int(row + 0.5) + 1, int(column + 0.5) + 1
+
+
+@kernel
 def block_histogram(levels: np.ndarray, mask: np.ndarray, rows: int, columns: int) -> np.ndarray:
     """Pixels per (block, class, 8-bit level)."""
     # Neighbours often share a bin, so each bin has four lanes: their increments need not wait on each other.

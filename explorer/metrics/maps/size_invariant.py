@@ -28,10 +28,41 @@ _SMALLEST_OBJECT = 50
 
 
 def si_mae(pred: ArrayLike, gt: ArrayLike) -> float:
-    """Size-invariant MAE, from 0 to 1; lower is better (Li et al., ICML 2024).
+    """Size-invariant MAE, in which each object counts the same however large it is.
 
-    (Σ box MAEs + a · MAE outside) / (objects + a), where a is the area outside all boxes over the
-    area inside any. With one object it equals the MAE, and an empty GT gives mean(pred).
+    It is (Σ MAE of each object's box + α · MAE outside the boxes) / (objects + α), where α is the area outside all
+    boxes over the area inside any.
+
+    Parameters
+    ----------
+    pred : array_like, shape (H, W)
+        The predicted map: floats in [0, 1], uint8 or uint16 at full scale, or booleans. It is not stretched.
+    gt : array_like, shape (H, W)
+        The ground truth: booleans, or 0 and one positive value.
+
+    Returns
+    -------
+    float
+        From 0 to 1; lower is better. With one object it equals the MAE, and an empty ground truth gives mean(pred).
+
+    Notes
+    -----
+    As in PySODMetrics 1.6.2, an object is a 4-connected part of the ground truth with at least 50 pixels or, if
+    there is none, each of the largest parts.
+
+    References
+    ----------
+    F. Li et al., "Size-invariance Matters: Rethinking Metrics and Losses for Imbalanced Multi-object Salient Object
+    Detection", ICML 2024.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from explorer.metrics import mae, si_mae
+    >>> pred, gt = np.zeros((2, 60, 60), bool)
+    >>> pred[:40, :40] = gt[:40, :40] = gt[50:58, 50:58] = True  # The small object is missed.
+    >>> round(mae(pred, gt), 3), round(si_mae(pred, gt), 3)
+    (0.018, 0.316)
     """
     return size_invariant_error(MapPair.of(pred, gt))
 
@@ -50,6 +81,7 @@ def object_boxes(truth: Truth) -> list[tuple[slice, slice]]:
 
 
 def size_invariant_error(pair: MapPair) -> float:
+    """`si_mae` of a checked pair."""
     error = np.abs(signed_error(pair))
     boxes = object_boxes(pair.truth)
     outside = np.ones(error.shape, bool)
@@ -57,7 +89,7 @@ def size_invariant_error(pair: MapPair) -> float:
         outside[box] = False
     outside_area = np.count_nonzero(outside)
     inside_area = error.size - outside_area
-    # The outside area cancels from a · MAE outside, so boxes that cover the image need no special case.
+    # The outside area cancels from α · MAE outside, so boxes that cover the image need no special case.
     total = sum(error[box].mean() for box in boxes) + error.sum(where=outside) / inside_area
     return float(total / (len(boxes) + outside_area / inside_area))
 

@@ -1,4 +1,8 @@
-"""Scoring maps against many ground truths each."""
+"""Scoring maps against many ground truths each, for the ground-truth switch meta-measure.
+
+The scores are those of scoring each pair on its own. An 8-bit map yields its moments and counts from the masks'
+runs alone. Other evidence, and any other map, needs each mask decoded to pixels.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,6 +15,7 @@ from explorer.metrics.counts import Counts, pack
 from explorer.metrics.maps import steps
 from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair, Truth
+from explorer.metrics.maps.scans import COUNT, MEAN
 from explorer.metrics.maps.structure import structure_scores
 from explorer.metrics.maps.switching import run_lengths
 from explorer.metrics.maps.switching.run_lengths import Joined, Runs
@@ -79,8 +84,9 @@ class _Stack:
             case steps.STRUCTURE:
                 return structure_scores(self._moments, options)[:, None]
             case steps.SOFT:
-                counts = self._moments[..., 0]
-                return np.hstack([(counts * self._moments[..., 1]).sum(axis=1)[:, ::-1], counts.sum(axis=1)[:, ::-1]])
+                sizes = self._moments[..., COUNT]
+                (fp, tp), (off, on) = (sizes * self._moments[..., MEAN]).sum(axis=1).T, sizes.sum(axis=1).T
+                return np.column_stack([tp, fp, on, off])
             case steps.SWEEP:
                 return self._counts(options.sweep)
             case steps.CUT:
@@ -91,17 +97,15 @@ class _Stack:
 
     def _counts(self, cuts: np.ndarray) -> np.ndarray:
         pair, strict = self.pair, self.options.compare == ">"
-        first = ((np.arange(256) - pair.low) / pair.span).searchsorted(cuts, "right" if strict else "left")
         own = pair.counts(cuts, strict=strict)
-        tp, area = self._from_level[:, first], self._from_level[:, :1]
+        tp, area = self._from_level[:, pair.lowest_passing(cuts, strict=strict)], self._from_level[:, :1]
         fp = own.tp + own.fp - tp
         return pack(Counts(tp, fp, area - tp, pair.size - area - fp))
 
     @cached
     def _moments(self) -> np.ndarray:
-        return run_lengths.stack_moments(
-            run_lengths.row_sums(self.pair.levels), *self.masks, self.pair.low, self.pair.span
-        )
+        sums = run_lengths.row_sums(self.pair.levels)
+        return run_lengths.stack_moments(sums, *self.masks, self.pair.low, self.pair.span)
 
     @cached
     def _from_level(self) -> np.ndarray:
