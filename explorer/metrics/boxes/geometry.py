@@ -175,8 +175,9 @@ def box_areas(boxes: Boxes, inclusive: bool = False) -> np.ndarray:
 
 
 def _area(top_left: np.ndarray, bottom_right: np.ndarray, inclusive: bool) -> np.ndarray:
-    sides = bottom_right - top_left + 1 if inclusive else bottom_right - top_left
-    return sides.clip(0).prod(axis=-1)
+    sides = np.maximum(bottom_right - top_left + 1 if inclusive else bottom_right - top_left, 0)
+    width, height = sides[..., 0], sides[..., 1]
+    return width * height
 
 
 def covered_share(boxes: Boxes) -> float:

@@ -42,7 +42,7 @@ class InstancePair:
         self.pred_classes, self.gt_classes = owners[: pred.count], owners[pred.count :]
 
     @cached
-    def contest(self) -> InstanceMatcher:
+    def matcher(self) -> InstanceMatcher:
         return InstanceMatcher(
             self.pred,
             self.gt,
@@ -62,7 +62,7 @@ class InstancePair:
     def _match(self, overlap: float, min_score: float | None = None) -> InstanceEvidence:
         options = self.options
         limit = options.distance or 0 if options.localisation == "centre" else overlap
-        return self.contest.match(options.matching, limit, self._scores, -math.inf if min_score is None else min_score)
+        return self.matcher.match(options.matching, limit, self._scores, -math.inf if min_score is None else min_score)
 
     @property
     def counts(self) -> np.ndarray:
@@ -75,7 +75,7 @@ class InstancePair:
         outcomes = np.full((self.pred.count, len(self.options.levels)), IGNORED, np.int8)
         for column, found in enumerate(map(self._match, self.options.levels)):
             outcomes[found.pairs[:, 0], column], outcomes[found.false, column] = TRUE, FALSE
-        totals = np.bincount(self.gt_classes[~self.contest.crowd], minlength=len(self.classes))
+        totals = np.bincount(self.gt_classes[~self.matcher.crowd], minlength=len(self.classes))
         return ranked_rows(self.pred_classes, self._scores, outcomes, totals)
 
     def summed(self, values: np.ndarray) -> np.ndarray:
@@ -94,13 +94,13 @@ class InstancePair:
 
     @property
     def f_beta(self) -> np.ndarray:
-        table, (rows, columns), weight = self.contest.table, self.matches.pairs.T, self.options.beta**2
+        table, (rows, columns), weight = self.matcher.table, self.matches.pairs.T, self.options.beta**2
         shared = table.look_up(table.shared, rows, columns)
         return (1 + weight) * shared / (weight * table.gt_areas[columns] + table.pred_areas[rows])
 
     @property
     def volume_error(self) -> np.ndarray:
-        table, (rows, columns) = self.contest.table, self.matches.pairs.T
+        table, (rows, columns) = self.matcher.table, self.matches.pairs.T
         return np.abs(table.pred_areas[rows] / table.gt_areas[columns] - 1)
 
     @cached

@@ -55,7 +55,7 @@ class InstancePanels(param.Parameterized):
         self._refresh()
 
     def _listed(self) -> Iterator[Entry]:
-        pair, found, table = self._pair, self._pair.matches, self._pair.contest.table
+        pair, found, table = self._pair, self._pair.matches, self._pair.matcher.table
         measures = [each for each in self._subject.measures if each.name in OF_MATCHES and each.name != "iou"]
         unit = "Pixels" if len(self._subject.shape) == 2 else "Voxels"
         self._headings = ["GT id", "Predicted id", "Remark", unit, *([] if pair.scores is None else ["Score"]), "IoU"]
