@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from explorer._options import Number, checked
 from explorer.metrics.core import arrays
-from explorer.metrics.maps.pair import Truth, full_scale
+from explorer.metrics.maps.pair import Truth
 
 _WHOLE, _SIGNED, _SHARE = Number(whole=True), Number(-1e9, 1e9, whole=True), Number(0, 1)
 
@@ -369,7 +369,7 @@ def _plane(values: ArrayLike) -> np.ndarray:
     if array.dtype == np.bool_:
         return array
     levels = arrays.as_levels(array)
-    return levels / np.float64(full_scale(levels))
+    return levels / np.float64(arrays.full_scale(levels))
 
 
 def _mask(values: ArrayLike) -> np.ndarray:

@@ -234,9 +234,8 @@ def boxes_from_mask(
     if probability is not None:
         levels = arrays.as_levels(arguments.plane(probability, "prediction"))
         arrays.require_same_shape(levels.shape, found.labels.shape)
-        scale = 1 if levels.dtype.kind == "f" else np.iinfo(levels.dtype).max
         owner = found.labels.ravel()
-        scores = np.bincount(owner, levels.ravel())[1:] / np.bincount(owner)[1:] / scale
+        scores = np.bincount(owner, levels.ravel())[1:] / np.bincount(owner)[1:] / arrays.full_scale(levels)
     starts, stops = np.moveaxis(found.boxes[:, ::-1], -1, 0)  # As x, y.
     corners = np.hstack([starts, stops - 1 if inclusive else stops])
     height, width = found.labels.shape

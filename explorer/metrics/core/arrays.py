@@ -70,6 +70,11 @@ def as_levels(values: ArrayLike) -> np.ndarray:
     return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
 
 
+def full_scale(levels: np.ndarray) -> float:
+    """The level that means 1."""
+    return 1.0 if levels.dtype.kind == "f" else float(256**levels.dtype.itemsize - 1)
+
+
 def two_valued(array: np.ndarray) -> np.ndarray | None:
     """The non-zero pixels of an array that holds 0 and at most one positive value, else None."""
     if array.dtype == np.bool_:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from explorer._lazy import cached
 from explorer.metrics.core import arrays
+from explorer.metrics.core.arrays import full_scale
 from explorer.metrics.core.compiling import frozen
 from explorer.metrics.counts import Counts
 from explorer.metrics.maps import scans
@@ -193,8 +194,3 @@ class MapPair:
     def level_values(self) -> np.ndarray:
         """The value of each 8-bit level."""
         return (np.arange(256) - self.low) / self.span
-
-
-def full_scale(levels: np.ndarray) -> float:
-    """The level that means 1."""
-    return 1.0 if levels.dtype.kind == "f" else float(256**levels.dtype.itemsize - 1)

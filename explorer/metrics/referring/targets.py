@@ -206,7 +206,7 @@ def _sums(values: np.ndarray, logits: bool) -> np.ndarray:
         if_true, if_false = np.logaddexp(0, -logit), np.logaddexp(0, logit)
         soft = np.exp(-if_true)
     else:
-        soft = values / np.float64(_full_scale(values))
+        soft = values / np.float64(arrays.full_scale(values))
         if_true, if_false = (-np.log(each.clip(_LEAST_PROBABILITY)) for each in (soft, 1 - soft))
     return np.array([each.sum() if counts is None else each @ counts for each in (soft, if_true, if_false)])
 
@@ -239,11 +239,7 @@ def _counted(
 
 
 def foreground(levels: np.ndarray, *, logits: bool = False) -> np.ndarray:
-    return levels > (0 if logits else _full_scale(levels) / 2)
-
-
-def _full_scale(levels: np.ndarray) -> int:
-    return 1 if levels.dtype.kind == "f" else np.iinfo(levels.dtype).max
+    return levels > (0 if logits else arrays.full_scale(levels) / 2)
 
 
 def _inputs(pred: Masks, gt: Masks, ignore: Masks | None, logits: bool) -> tuple[_Planes, _Planes, _Planes]:

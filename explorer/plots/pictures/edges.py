@@ -1,8 +1,8 @@
 """Thumbnails of an edge map, matched at a threshold that suits it."""
 
 from explorer.data.datasets.dataset import Case
+from explorer.metrics.core.arrays import full_scale
 from explorer.metrics.edges.pair import EdgePair
-from explorer.metrics.maps.pair import full_scale
 from explorer.metrics.ridges.pair import RidgePair
 from explorer.plots.layers import outlines as layers
 from explorer.plots.overlay import overlay, painted

@@ -14,11 +14,11 @@ from explorer.data.masks.parcels import cleared
 from explorer.data.masks.prediction import read_prediction
 from explorer.data.notes import CommonNotes, FileNote, Notice, applicable, plural
 from explorer.metrics.catalogue import get_measure
+from explorer.metrics.core.arrays import full_scale
 from explorer.metrics.edges import bsds as edges, thinning
 from explorer.metrics.edges.entries import COUNTS
 from explorer.metrics.edges.options import EdgeOptions
 from explorer.metrics.edges.pair import EdgePair
-from explorer.metrics.maps.pair import full_scale
 from explorer.protocols.family import Family, MaskCheck, PairT, Prepared, Reference, Scored, TruthT
 from explorer.protocols.protocol import Protocol, names
 

@@ -3,7 +3,8 @@
 from explorer.data.formats.decode import Source
 from explorer.data.masks.prediction import read_prediction
 from explorer.data.notes import CommonNotes, FileNote, applicable
-from explorer.metrics.maps.pair import MapPair, Truth, full_scale
+from explorer.metrics.core.arrays import full_scale
+from explorer.metrics.maps.pair import MapPair, Truth
 from explorer.protocols.family import MaskCheck
 from explorer.protocols.protocol import Protocol
 

@@ -9,7 +9,7 @@ from explorer.data.masks.labels import LabelMap
 from explorer.data.masks.parcels import cleared, read_true_parcels
 from explorer.data.masks.prediction import read_prediction
 from explorer.data.notes import FileNote, Notice
-from explorer.metrics.maps.pair import full_scale
+from explorer.metrics.core.arrays import full_scale
 from explorer.metrics.parcels import boundaries as parcel_edges
 from explorer.metrics.parcels.entries import GTPBD
 from explorer.metrics.ridges.entries import COUNTS

@@ -12,8 +12,8 @@ from explorer.app.audit.panels.board import Board, Picture, match_legend
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup
 from explorer.data.notes import plural
+from explorer.metrics.core.arrays import full_scale
 from explorer.metrics.edges.pair import EdgePair
-from explorer.metrics.maps.pair import full_scale
 from explorer.plots import colours
 from explorer.plots.charts.curves import curves_in
 from explorer.plots.charts.results import curve_chart
