@@ -89,7 +89,24 @@ _IDS_AMONG_PROBABILITIES = FileNote(
 
 @dataclass(frozen=True)
 class Notice:
-    """One sentence for the user about a run."""
+    """One sentence for the user about a run: how its files were read, or what to beware of.
+
+    Results and studies list theirs in `notices`.
+
+    Parameters
+    ----------
+    text : str
+        The sentence. `str(notice)` gives it too.
+    warning : bool, default False
+        Whether it should change how the scores are read. These are also issued as an `ExplorerWarning`.
+
+    Examples
+    --------
+    >>> from explorer import Notice
+    >>> notices = [Notice("Masks were cut at 128."), Notice("2 images were resized.", warning=True)]
+    >>> [str(notice) for notice in notices if notice.warning]
+    ['2 images were resized.']
+    """
 
     text: str
     warning: bool = False
@@ -117,14 +134,12 @@ def group_notes(owner: str, noun: str, notes: Iterable[tuple[str, Sequence[FileN
 def worth_telling(counts: Mapping[FileNote, int], total: int) -> dict[FileNote, FileNote]:
     """What to say for each note, given how many of one side's files have it."""
     told = {note: note for note, count in counts.items() if note not in _ONLY_IF_MOST or 2 * count > total}
-    if CommonNotes.PARCEL_IDS in told and any(
-        note.value.startswith(CommonNotes.PARCEL_PROBABILITIES.value) for note in counts
-    ):
+    has_probabilities = any(note.value.startswith(CommonNotes.PARCEL_PROBABILITIES.value) for note in counts)
+    if has_probabilities and CommonNotes.PARCEL_IDS in told:
         told[CommonNotes.PARCEL_IDS] = _IDS_AMONG_PROBABILITIES  # One method saves one kind of file.
     # An empty tile at a scene's edge is ordinary. It points at the tag only if no tile with nodata holds more.
-    if counts.get(CommonNotes.NODATA_ONLY, 0) < max(
-        counts.get(CommonNotes.NODATA, 0), counts.get(CommonNotes.NODATA_IS_EMPTY, 0)
-    ):
+    with_nodata = max(counts.get(CommonNotes.NODATA, 0), counts.get(CommonNotes.NODATA_IS_EMPTY, 0))
+    if counts.get(CommonNotes.NODATA_ONLY, 0) < with_nodata:
         told.pop(CommonNotes.NODATA_ONLY, None)
     return told
 

@@ -33,7 +33,28 @@ _OF_FAMILY = ("classes", "positive", "task", "void", "objects", "divisor", "scor
 
 
 class Advice:
-    """Which measures suit a problem, and why. Get one from `explorer.advise`."""
+    """Which measures suit a problem, and why. Get one from `explorer.advise`, and print it to read it all.
+
+    Attributes
+    ----------
+    protocol : Protocol
+        The recommended measures and their parameters, ready for `evaluate`.
+    fingerprint : pandas.DataFrame
+        The questions that apply, with their answers and the evidence for those that were measured.
+    recommendations : pandas.DataFrame
+        The rules that apply, with their reasons and pitfalls.
+    methods : str
+        A paragraph for a paper's methods section.
+
+    Examples
+    --------
+    >>> from explorer import advise
+    >>> advice = advise(answers={"category": "semantic", "tubular": "yes"})
+    >>> advice.protocol.measures
+    ('cldice', 'nsd')
+    >>> advice.fingerprint.set_index("name").loc[["tubular", "tiny"], "origin"].tolist()
+    ['answered', 'assumed']
+    """
 
     def __init__(self, measured: Fingerprint, answers: Mapping[str, Any]) -> None:
         self._measured, self._answers = measured, read_answers(answers)
@@ -92,31 +113,44 @@ class Advice:
         return methods_text(protocol, self._values["category"], grouped=self._values.get("groups") == "yes")
 
     def save_answers(self, path: PathLike) -> Path:
-        """Write what was measured and answered, as a JSON file that `advise` takes in place of the data."""
+        """Write what was measured and answered, as a JSON file that `advise` takes in place of the data.
+
+        Parameters
+        ----------
+        path : path
+            The file to write. One that exists is replaced.
+
+        Returns
+        -------
+        pathlib.Path
+            The file.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> from explorer import advise
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = advise(answers={"tubular": "yes"}).save_answers(pathlib.Path(folder, "answers.json"))
+        ...     advise(answers=path).protocol.measures
+        ('cldice', 'nsd')
+        """
         return write_atomically(path, self._answers_json())
 
     def __repr__(self) -> str:
-        lines = [self._misfit, ""] * bool(self._misfit) + [f"Fingerprint. {self._measured.about}"]
+        lines = [self._misfit, ""] if self._misfit else []
+        lines.append(f"Fingerprint. {self._measured.about}")
         for row in self.fingerprint.itertuples():
-            detail = row.evidence or (
-                f"One of: {row.choices}." if row.choices not in ("", "no, yes", "yes, no") else ""
-            )
-            lines += _wrapped(
-                f"{row.question.rstrip('?')}{'?' if row.choices else ':'} {detail}",
-                f"{row.name}={row.answer} ({row.origin})",
-            )
+            choices = "" if row.choices in ("", "no, yes", "yes, no") else f"One of: {row.choices}."
+            question = row.question.rstrip("?") + ("?" if row.choices else ":")
+            lines += _wrapped(f"{question} {row.evidence or choices}", f"{row.name}={row.answer} ({row.origin})")
         lines += ["", "Advice"]
         for rule in self._ordered:
             pitfalls = " ".join(self._pitfalls(rule))
             parts = [rule.why, pitfalls and f"Pitfalls: {pitfalls}"]
             lines += _wrapped(" ".join([*filter(None, parts), f"[{BASES[rule.basis]}]"]), self._title(rule))
-        methods = textwrap.fill(
-            self.methods,
-            116,
-            initial_indent="  ",
-            subsequent_indent="  ",
-            break_long_words=False,
-            break_on_hyphens=False,
+        # Unbroken, so that the signature in it can be copied.
+        methods = textwrap.indent(
+            textwrap.fill(self.methods, 114, break_long_words=False, break_on_hyphens=False), "  "
         )
         return "\n".join([*lines, "", "Methods", methods, "", f"Protocol: {self.protocol.signature}"])
 
@@ -142,14 +176,10 @@ class Advice:
                 "Averaging by group needs each image's group. Put each group's files in a sub-folder, or give a table "
                 "of image and group: --groups, or Groups table under Data."
             )
-        lost = [
-            name
-            for name in ("foreground", "logits", "scale")
-            if read.options.get(name) and name not in self.protocol.options
-        ]
-        return (
-            f"The data needs --{lost[0]}, which {self.protocol.name} does not take. Save plain masks." if lost else ""
-        )
+        for name in ("foreground", "logits", "scale"):
+            if read.options.get(name) and name not in self.protocol.options:
+                return f"The data needs --{name}, which {self.protocol.name} does not take. Save plain masks."
+        return ""
 
     def _origin(self, key: str) -> str:
         return "answered" if key in self._answers else "measured" if key in self._measured.findings else "assumed"
@@ -169,7 +199,8 @@ class Advice:
         for entry in entries:
             new = [each for each in entry.pitfalls if each not in said]
             said.update(new)
-            texts += [f"{entry.label}: " * (len(entries) > 1) + " ".join(new)] * bool(new)
+            if new:
+                texts.append(" ".join([f"{entry.label}:", *new] if len(entries) > 1 else new))
         return list(filter(None, texts))
 
 
@@ -190,13 +221,47 @@ def advise(
 ) -> Advice:
     """Choose measures as Metrics Reloaded does, from one data set, from answers, or from both.
 
-        advise("clinicdb", answers={"errors": "misses"}).protocol
-        advise(answers={"category": "detection", "scores": True})
+    The data answers what can be measured, such as whether structures are tiny. A question that is neither
+    measured nor answered takes its default.
 
-    Args:
-        gt, preds, groups: As for `explorer.evaluate`.
-        protocol, options: How the files are read. By default, as suits them.
-        answers: By question, or an answers file. They overrule what is measured; `fingerprint` lists the questions.
+    Parameters
+    ----------
+    gt : path, optional
+        One data set: a folder that holds gt/ and pred/, or the GT alone if `preds` is given. Without it, only
+        `answers` count.
+    preds : path, list or mapping, optional
+        The methods' predictions, as for `evaluate`.
+    protocol : str or Protocol, optional
+        The protocol under which the files are read. By default, the one that suits them.
+    answers : mapping or path, optional
+        Answers by question, as in ``{"errors": "misses"}``, or a file from `Advice.save_answers`. They overrule
+        what is measured. `Advice.fingerprint` lists the questions that apply, and their choices.
+    groups : path, pandas.DataFrame or mapping, optional
+        Each image's patient, video or site. By default, its sub-folder.
+    progress : bool or callable, default True
+        False for silence, or a function of (done, total).
+    **options
+        Options of `protocol` that say how the files are read. The advised protocol keeps these, where it has
+        them: `foreground`, `ignore`, `logits`, `scale`, `resize`, `missing`, `spacing`, `headers`,
+        `max_megapixels` and `max_megavoxels`. If it scores the same kind of data, it also keeps `classes`,
+        `positive`, `task`, `void`, `objects`, `divisor`, `scores` and `corners`. See `get_protocol` for their values.
+
+    Returns
+    -------
+    Advice
+        The measures as a protocol, the reasons for them, and a paragraph for a paper.
+
+    References
+    ----------
+    Maier-Hein et al., "Metrics reloaded: recommendations for image analysis validation", Nature Methods, 2024.
+
+    Examples
+    --------
+    >>> from explorer import advise
+    >>> advise(answers={"category": "semantic", "errors": "misses"}).protocol.measures
+    ('f_beta', 'nsd')
+    >>> advise(answers={"category": "detection", "scores": True}).protocol.measures
+    ('object_f', 'box_ap', 'froc')
     """
     given = load_answers(answers)
     if gt is None:

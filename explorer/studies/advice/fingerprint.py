@@ -53,7 +53,7 @@ class Fingerprint:
 
 
 @dataclass
-class _Look:
+class _ImageFacts:
     """One image. `predicted` has the labels of each method, and `graded` its share of mid greys, if it has any."""
 
     dimensions: int
@@ -74,9 +74,9 @@ class Survey(NamedTuple):
 
     categories: tuple[str, ...]
     """Those whose pools can score it, the likeliest first."""
-    look: Callable[..., _Look] | None = None
+    look: Callable[..., _ImageFacts] | None = None
     """From the GT, each method's pair and the GT's area. Tables have no images to look at."""
-    of_predictions: Callable[[list[_Look], Dataset, Protocol], Findings] | None = None
+    of_predictions: Callable[[list[_ImageFacts], Dataset, Protocol], Findings] | None = None
     options: Mapping[str, str] = MappingProxyType({})
     """Reading needs neither scores nor lengths. These keep what only scoring would refuse out of the way."""
     has_shapes: bool = True
@@ -92,9 +92,9 @@ def fingerprint(dataset: Dataset, protocol: Protocol, workers: Workers) -> Finge
         return Fingerprint(about=f"Nothing is measured on {FAMILIES[protocol.family]}.", protocol=protocol)
     settled, total = protocol._family.settle(protocol, dataset), len(dataset.cases)
     if survey.look and survey.of_predictions:
-        looks = _looks(dataset, settled.override(**survey.options), survey.look, workers)
-        findings = dict(survey.of_predictions(looks, dataset, settled)) | dict(_of_images(looks, survey.has_shapes))
-        seen = len(looks)
+        sample = _facts_of_sample(dataset, settled.override(**survey.options), survey.look, workers)
+        findings = dict(survey.of_predictions(sample, dataset, settled)) | dict(_of_images(sample, survey.has_shapes))
+        seen = len(sample)
     else:
         findings, seen = dict(_of_table(dataset, settled)), total
     groups = len({case.group for case in dataset.cases} - {""})
@@ -124,25 +124,27 @@ def _scores(lacking: Sequence[str]) -> Finding:
     return _finding(not lacking, f"There are none for {listed(lacking, 3)}." if lacking else "Every method has them.")
 
 
-def _looks(dataset: Dataset, protocol: Protocol, measure: Callable[..., _Look], workers: Workers) -> list[_Look]:
+def _facts_of_sample(
+    dataset: Dataset, protocol: Protocol, measure: Callable[..., _ImageFacts], workers: Workers
+) -> list[_ImageFacts]:
     cases, methods = dataset.cases, dataset.methods[:: math.ceil(len(dataset.methods) / _MOST_METHODS)]
     masks = {method: mask_check(dataset, method, protocol) for method in methods}
-    first = next(filter(None, (_look(case, masks, protocol, measure) for case in cases)), None)
+    first = next(filter(None, (_facts_of(case, masks, protocol, measure) for case in cases)), None)
     if first is None:
         raise InputError(f"{dataset.name}: none of its GT files can be scored. `seg-explorer check` says why.")
     count = min(len(cases), _MOST_IMAGES if first.dimensions == 2 else _MOST_VOLUMES)
     rows = np.linspace(0, len(cases) - 1, count).round().astype(int)[1:]
-    looks = {0: first}
+    sample = {0: first}
     workers.expect(len(rows))
-    for row, look in workers.map(_look, ((row, (cases[row], masks, protocol, measure)) for row in rows)):
-        looks[row] = look
+    for row, facts in workers.map(_facts_of, ((row, (cases[row], masks, protocol, measure)) for row in rows)):
+        sample[row] = facts
         workers.advance(1)
-    return [looks[row] for row in sorted(looks) if looks[row]]
+    return [sample[row] for row in sorted(sample) if sample[row]]
 
 
-def _look(
-    case: Case, masks: Mapping[str, MaskCheck], protocol: Protocol, measure: Callable[..., _Look]
-) -> _Look | None:
+def _facts_of(
+    case: Case, masks: Mapping[str, MaskCheck], protocol: Protocol, measure: Callable[..., _ImageFacts]
+) -> _ImageFacts | None:
     try:
         reader = CaseReader(case, protocol)
         pairs = {method: reader.pair(method, holds_masks).pair for method, holds_masks in masks.items()}
@@ -151,33 +153,34 @@ def _look(
     return None if reader.is_void else measure(reader.reference.truth, pairs, reader.reference.area)
 
 
-def _look_at_boxes(truth: TrueBoxes, pairs: Mapping[str, BoxPair], area: float) -> _Look:
+def _look_at_boxes(truth: TrueBoxes, pairs: Mapping[str, BoxPair], area: float) -> _ImageFacts:
     sizes = np.prod(truth.boxes.corners[:, 2:] - truth.boxes.corners[:, :2], axis=1)
     predicted = [_one(len(pair.pred)) for pair in pairs.values()]
-    return _Look(2, [Structure(1, int(size), 1, 0, 0) for size in sizes], area, _one(sizes.size), predicted=predicted)
+    found = [Structure(1, int(size), 1, 0, 0) for size in sizes]
+    return _ImageFacts(2, found, area, _one(found), predicted=predicted)
 
 
-def _look_at_instances(truth: TrueInstances, pairs: Mapping[str, InstancePair], area: float) -> _Look:
+def _look_at_instances(truth: TrueInstances, pairs: Mapping[str, InstancePair], area: float) -> _ImageFacts:
     ids, spacing = truth.objects.labels, truth.labels.spacing
     found = [each._replace(label=1) for each in structures_of(ids, spacing)]
     predicted = [_one(pair.pred.count) for pair in pairs.values()]
-    return _Look(ids.ndim, found, area, _one(found), spacing, touching_share(ids), predicted)
+    return _ImageFacts(ids.ndim, found, area, _one(found), spacing, touching_share(ids), predicted)
 
 
-def _look_at_labels(truth: LabelMap, pairs: Mapping[str, LabelPair], area: float) -> _Look:
+def _look_at_labels(truth: LabelMap, pairs: Mapping[str, LabelPair], area: float) -> _ImageFacts:
     values, predicted = truth.values, [_labels(pair.pred) for pair in pairs.values()]
-    return _Look(
+    return _ImageFacts(
         values.ndim, structures_of(values, truth.spacing), area, _labels(values), truth.spacing, None, predicted
     )
 
 
-def _look_at_maps(truth: Truth, pairs: Mapping[str, MapPair], area: float) -> _Look:
-    look = _Look(2, structures_of(truth.bytes), area, _one(truth.area))
+def _look_at_maps(truth: Truth, pairs: Mapping[str, MapPair], area: float) -> _ImageFacts:
+    facts = _ImageFacts(2, structures_of(truth.bytes), area, _one(truth.area))
     for method, pair in pairs.items():
         marked, high, sure = (int((found.tp + found.fp)[0]) for found in map(pair.counts, (0.1, 0.5, 0.9)))
-        look.predicted.append(_one(high))
-        look.graded |= {method: 1 - sure / marked} if marked > sure else {}
-    return look
+        facts.predicted.append(_one(high))
+        facts.graded |= {method: 1 - sure / marked} if marked > sure else {}
+    return facts
 
 
 def _one(present: Any) -> set[int]:
@@ -188,36 +191,37 @@ def _labels(values: np.ndarray) -> set[int]:
     return label_boxes(values, "label map").keys() - {0}
 
 
-def _of_images(looks: list[_Look], has_shapes: bool) -> Findings:
-    classes = set().union(*(look.true for look in looks))
-    absent = sum(bool(classes - look.true) or not look.true for look in looks)
-    missed = sum(any(look.true - own for own in look.predicted) for look in looks)
+def _of_images(sample: list[_ImageFacts], has_shapes: bool) -> Findings:
+    classes = set().union(*(facts.true for facts in sample))
+    absent = sum(bool(classes - facts.true) or not facts.true for facts in sample)
+    missed = sum(any(facts.true - own for own in facts.predicted) for facts in sample)
     what = "lacks a class" if len(classes) > 1 else "is empty"
-    evidence = f"On {absent} of {plural(len(looks), 'image')}, the GT {what}." if absent else f"No GT {what}."
+    evidence = f"On {absent} of {plural(len(sample), 'image')}, the GT {what}." if absent else f"No GT {what}."
     if missed:
         evidence += f" On {plural(missed, 'image')}, a method predicts nothing of a class that is there."
     yield "empty", _finding(absent or missed, evidence)
     if not classes:
         return
-    unit = "pixels" if looks[0].dimensions == 2 else "voxels"
+    unit = "pixels" if sample[0].dimensions == 2 else "voxels"
     by_class = defaultdict(list)
-    for each in (found := [each for look in looks for each in look.structures]):
+    found = [each for facts in sample for each in facts.structures]
+    for each in found:
         by_class[each.label].append(each)
     size = np.median([each.size for each in found])
-    yield "tiny", _finding(size <= _TINY[looks[0].dimensions], f"The median structure has {size:,.0f} {unit}.")
+    yield "tiny", _finding(size <= _TINY[sample[0].dimensions], f"The median structure has {size:,.0f} {unit}.")
     common = [own for own in by_class.values() if len(own) >= 5]
     low, high = max((np.quantile([each.size for each in own], [0.1, 0.9]) for own in common or [found]), key=_times)
     within = "Within a class, the" if common and len(by_class) > 1 else "The"
     yield "spread", _finding(high >= 10 * low, f"{within} middle 80% of sizes span {low:,.0f} to {high:,.0f} {unit}.")
     if has_shapes:
-        yield from _of_forms(looks, by_class)
+        yield from _of_forms(sample, by_class)
 
 
 def _times(span: np.ndarray) -> float:
     return span[1] / max(span[0], 1)
 
 
-def _of_forms(looks: list[_Look], by_class: dict[int, list[Structure]]) -> Findings:
+def _of_forms(sample: list[_ImageFacts], by_class: dict[int, list[Structure]]) -> Findings:
     def means(name: str) -> dict[int, float]:
         return {label: float(np.mean([getattr(each, name) for each in own])) for label, own in by_class.items()}
 
@@ -228,7 +232,7 @@ def _of_forms(looks: list[_Look], by_class: dict[int, list[Structure]]) -> Findi
         which = f"{'Labels' if len(tubes) > 1 else 'Label'} {listed(tubes)}" if tubes else "No class"
         evidence = f"{which} {'are' if len(tubes) > 1 else 'is'} mostly over 8 times longer than wide."
     yield "tubular", Finding("no" if not tubes else "yes" if len(tubes) == len(tubular) else "some", evidence)
-    if shares := [look.touching for look in looks if look.touching is not None and look.true]:
+    if shares := [facts.touching for facts in sample if facts.touching is not None and facts.true]:
         yield "touching", _finding(np.mean(shares) >= 0.2, f"{np.mean(shares):.0%} of the objects touch another.")
     else:
         clumped, parts = max(means("clumped").values()), means("parts")
@@ -237,9 +241,9 @@ def _of_forms(looks: list[_Look], by_class: dict[int, list[Structure]]) -> Findi
         yield "touching", _finding(clumped >= 0.2, evidence)
         count = np.median(list(parts.values()))
         yield "several", _finding(count >= 3, f"A class has {count:.1f} parts in a typical image.")
-    area = np.median([look.area for look in looks if look.true])
+    area = np.median([facts.area for facts in sample if facts.true])
     yield "imbalance", _finding(area < 0.1, f"The foreground covers {area * 100:.2g}% of the median image.")
-    if spacings := [look.spacing for look in looks if look.spacing]:
+    if spacings := [facts.spacing for facts in sample if facts.spacing]:
         spacing = max(spacings, key=lambda each: max(each) / min(each))
         steps = " × ".join(f"{step:.3g}" for step in spacing)
         yield "anisotropic", _finding(max(spacing) >= 1.5 * min(spacing), f"The spacing is {steps} mm.")
@@ -247,11 +251,11 @@ def _of_forms(looks: list[_Look], by_class: dict[int, list[Structure]]) -> Findi
         yield "anisotropic", Finding("no", "The files give no spacing, so lengths are in pixels.")
 
 
-def _of_maps(looks: list[_Look], dataset: Dataset, protocol: Protocol) -> Findings:
+def _of_maps(sample: list[_ImageFacts], dataset: Dataset, protocol: Protocol) -> Findings:
     graded = {
-        method: float(np.median([look.graded.get(method, 0) for look in looks]))
+        method: float(np.median([facts.graded.get(method, 0) for facts in sample]))
         for method in dataset.methods
-        if any(method in look.graded for look in looks)
+        if any(method in facts.graded for facts in sample)
     }
     if not graded:
         yield "category", Finding("semantic", "The GT and the predictions are masks.")
@@ -266,14 +270,14 @@ def _of_maps(looks: list[_Look], dataset: Dataset, protocol: Protocol) -> Findin
     yield "scores", Finding("yes", "A detection can be scored by its mean grey value.")
 
 
-def _of_ids(looks: list[_Look], dataset: Dataset, protocol: Protocol) -> Findings:
+def _of_ids(sample: list[_ImageFacts], dataset: Dataset, protocol: Protocol) -> Findings:
     yield "category", _as_opened(protocol)
     if protocol.options.get("task") != "binary":
         yield "greys", Finding("no", "They hold labels.")
     yield "scores", _scores_beside(dataset, protocol)
 
 
-def _of_boxes(looks: list[_Look], dataset: Dataset, protocol: Protocol) -> Findings:
+def _of_boxes(sample: list[_ImageFacts], dataset: Dataset, protocol: Protocol) -> Findings:
     yield "category", _as_opened(protocol)
     if tables := {method: path for method, path in dataset.cases[0].preds.items() if path and is_table(path)}:
         lacking = [method for method, path in tables.items() if not box_file(path, protocol.conventions).has_scores]

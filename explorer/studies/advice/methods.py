@@ -46,7 +46,7 @@ def methods_text(protocol: Protocol, category: str, *, grouped: bool) -> str:
     for entry in entries:
         by_source["" if "2206.01653" in entry.source else entry.source].append(entry.label)
         by_empty_case[re.sub(r", unless the empty[^.]*", "", entry.empty_case)].append(entry.label)
-    cited = [_joined(labels) + f" ({source})" * bool(source) for source, labels in by_source.items()]
+    cited = [f"{_joined(labels)} ({source})" if source else _joined(labels) for source, labels in by_source.items()]
     sentences = [
         f"We treated the task as {_TASKS[category]}, and chose measures following Metrics Reloaded "
         "(Maier-Hein et al., Nature Methods 2024, arXiv 2206.01653)."
@@ -90,10 +90,12 @@ def _parameters(protocol: Protocol) -> list[str]:
         unit = {"mm": "mm", "voxel": "pixels", "auto": "mm (pixels where the files give no spacing)"}[options["unit"]]
         parts.insert(0, f"a tolerance of {written['tolerance']} {unit}")
     if "positive" in options:
-        parts += [f"a risk threshold of {written['threshold']}"] * (options["threshold"] is not None)
-        parts += [f"{options['positive']} as the positive class"] * bool(options["positive"])
+        if options["threshold"] is not None:
+            parts.append(f"a risk threshold of {written['threshold']}")
+        if options["positive"]:
+            parts.append(f"{options['positive']} as the positive class")
     sentences = [f"They were computed with {_joined(parts)}."] if parts else []
-    return sentences + ["Grey predictions were cut at 0.5."] * (options.get("task") == "binary")
+    return [*sentences, "Grey predictions were cut at 0.5."] if options.get("task") == "binary" else sentences
 
 
 def _joined(words: list[str]) -> str:

@@ -72,7 +72,7 @@ class ScoredDataset:
         tasks = ((index, (case, *arguments)) for index, case in enumerate(self.cases))
         for index, result in finished(workers, function, tasks):
             results[index] = result
-            workers.advance(counted * len(self.dataset.methods))
+            workers.advance(len(self.dataset.methods) if counted else 0)
         return results
 
 
