@@ -1,6 +1,6 @@
-"""Write extras.json: PySODMetrics' scores on generated maps. From the project's root, run
+"""Write pysodmetrics.json: PySODMetrics' scores on generated maps. From the project's root, run
 
-    .venv-peers/bin/python -m tests.metrics.golden.write_extras
+    .venv-peers/bin/python -m tests.metrics.maps.golden.write_pysodmetrics
 
 The maps come from integer arithmetic and NumPy's frozen legacy generator, so they need not be stored.
 """
@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.extras import GROUPS, peer_scorers
 
 FORMAT = 1
-PATH = Path(__file__).with_name("extras.json")
+PATH = Path(__file__).with_name("pysodmetrics.json")
 SEEDS = range(8)
 
 
