@@ -46,8 +46,32 @@ def audit(
 ) -> View:
     """The Audit view: why a prediction got its score.
 
-    Each argument is an array, a file or a folder. `pred` may also map method names to those.
-    `options` override the protocol, as in `explorer.score`.
+    Parameters
+    ----------
+    pred : array, path or mapping
+        A prediction as an array, a file or a folder; or a mapping from each method's name to one of those.
+    gt : array or path
+        The ground truth, as an array, a file or a folder.
+    image : array or path, optional
+        The photo, or a folder of photos, to show under the masks.
+    protocol : str or Protocol, default "saliency"
+        A protocol's name, signature or file, or the protocol itself.
+    **options
+        These override the protocol: ``measures``, ``average``, options for reading files (``foreground``, ``ignore``,
+        ``logits``, ``scale``, ``resize``, ...) and those of the family's measures (``threshold``, ``tolerance``, ...).
+        `Protocol.options` lists all that a protocol takes.
+
+    Returns
+    -------
+    panel.viewable.Viewer
+        It shows itself as the last line of a notebook's cell, and fits in any Panel layout.
+
+    Examples
+    --------
+    >>> import explorer
+    >>> gt = explorer.synthetic.horse()
+    >>> view = explorer.audit({"Blurred": explorer.synthetic.blur(gt, 4)}, gt, threshold=0.4)
+    >>> view  # doctest: +SKIP
     """
     protocol = get_protocol(protocol, **options)
     preds: dict[str, Any] = dict(
@@ -68,7 +92,25 @@ def audit(
 
 
 def lesson(name: str = "counts") -> View:
-    """One lesson of the Learn page: counts, tip, build, blind, size, threshold, sandbox, boundary or ridge."""
+    """One lesson of the Learn page.
+
+    Parameters
+    ----------
+    name : str, default "counts"
+        "counts", "tip", "build", "blind", "size", "threshold", "sandbox", "boundary" or "ridge". A number after a
+        dot, as in "counts.2", opens the lesson at that scene.
+
+    Returns
+    -------
+    panel.viewable.Viewer
+        It shows itself as the last line of a notebook's cell, and fits in any Panel layout.
+
+    Examples
+    --------
+    >>> import explorer
+    >>> view = explorer.lesson("counts.2")
+    >>> view  # doctest: +SKIP
+    """
     if str(name).partition(".")[0] not in LESSONS:
         raise InputError(f"There is no lesson named {name!r}. Choose from: {', '.join(LESSONS)}.")
 

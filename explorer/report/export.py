@@ -25,13 +25,41 @@ def export(
 ) -> Path:
     """Write a result or a table, atomically. The extension picks what is written.
 
-    `.csv`, `.json`, `.md`, `.tex`, `.txt` and `.xlsx` take a table, or a result's summary. For a
-    result, `.html` is the offline report, `.zip` the saved result, and `.pdf`, `.svg` or `.png` its curves.
+    Parameters
+    ----------
+    what : Result or pandas.DataFrame
+        A result, or a table such as `Result.per_image` or `MetaStudy.table`.
+    path : str or Path
+        ``.csv``, ``.json``, ``.md``, ``.tex``, ``.txt`` and ``.xlsx`` take a table, or a result's summary. For a
+        result, ``.html`` is the offline report, ``.zip`` the saved result, and ``.pdf``, ``.svg`` or ``.png`` its
+        mean curves.
+    format : str, optional
+        "challenger" for challengeR's long CSV, or "grid" for a figure of maps side by side. "table", "csv", "json",
+        "markdown", "latex" or "xlsx" names a table's format where the extension does not.
+    measure : str, optional
+        What the report and the grid judge by. By default, the first measure.
+    images : sequence of str, optional
+        The grid's rows. By default, the images that are hardest on average.
 
-    Args:
-        format: "challenger" for challengeR's long CSV, or "grid" for a figure of maps side by side.
-        measure: What the report and the grid judge by. By default, the first measure.
-        images: The grid's rows. By default, the images that are hardest on average.
+    Returns
+    -------
+    Path
+        The file that was written.
+
+    Raises
+    ------
+    InputError
+        If neither the extension nor `format` names a format.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import explorer
+    >>> root = explorer.samples()
+    >>> result = explorer.evaluate(root / "gt", root / "pred" / "simulated-soft", measures="mae")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     print(explorer.export(result, f"{folder}/scores.md").read_text(encoding="utf-8").splitlines()[0])
+    | method | n | MAE ↓ |
     """
     return write_atomically(path, render(what, Path(path), format=format, measure=measure, images=images))
 
