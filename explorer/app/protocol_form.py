@@ -49,16 +49,15 @@ class ProtocolForm(param.Parameterized):
     def chosen(self) -> Protocol:
         if self.signature.strip():
             return get_protocol(self.signature.strip())
-        specs = [spec for spec in self._shown._specs() if spec.key]
-        typed = {spec.name: self._fields[spec.name].value for spec in specs}
-        return self._shown._with(
-            {spec.name: typed[spec.name] for spec in specs if typed[spec.name] != self._text(spec)}
-        )
+        return self._shown._with(self._edits())
 
     @property
     def is_edited(self) -> bool:
-        specs = (spec for spec in self._shown._specs() if spec.key)
-        return bool(self.signature) or any(self._fields[spec.name].value != self._text(spec) for spec in specs)
+        return bool(self.signature or self._edits())
+
+    def _edits(self) -> dict[str, str]:
+        typed = ((spec, self._fields[spec.name].value) for spec in self._shown._specs() if spec.key)
+        return {spec.name: text for spec, text in typed if text != self._text(spec)}
 
     def _text(self, spec: Spec) -> str:
         text = spec.kind.write(self._shown.option(spec.name))

@@ -53,7 +53,8 @@ class Uploads:
             raise InputError(f"{name}: it could not be stored ({error}). Open its folder instead.") from error
 
     def end_drop(self, role: str) -> None:
-        self._drops += role == "pred"
+        if role == "pred":
+            self._drops += 1
 
     def files(self, role: str) -> list[Path]:
         return sorted(path for path in (self._root / role).rglob("[!.]*") if path.is_file())

@@ -119,7 +119,7 @@ def test_two_people_vote_blind_and_one_resumes(page, browser, url):
 
     def vote(page, number, answer):
         expect(page.locator(".ballot")).to_contain_text(f"Pair {number} of")
-        assert not re.search(r"fair|poor|onerror|S-measure|AUC", page.locator(".ballot .shots").inner_html())
+        assert not re.search(r"fair|poor|onerror|S-measure|AUC", page.locator(".ballot .pictures").inner_html())
         page.wait_for_timeout(350)  # Any sooner counts as a double click.
         press(page, answer)
 

@@ -127,9 +127,8 @@ class Weights(Scene):
             {"region": each.region_score, "object": each.object_score, "s_measure": each.score}
             for each in found.values()
         ]
-        return (
-            figures.compared(pictures, rows, {"region": "Region term ↑", "object": "Object term ↑"}) + figures.OUTCOMES
-        )
+        labels = {"region": "Region term ↑", "object": "Object term ↑"}
+        return figures.compared(pictures, rows, labels) + figures.OUTCOMES
 
 
 class Ssim(Scene):

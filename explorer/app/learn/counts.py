@@ -103,9 +103,8 @@ def _heat_map(centres: np.ndarray, values: np.ndarray, here: int) -> html.Html:
     row, column = centres[here].astype(int) + 0.5
     ring = html.tag("circle", cx=column, cy=row, r=2, fill="none", stroke="white", stroke_width=0.6)
     scale = html.ramp_legend(stops, f"{low:.4f}", f"{high:.4f}: a range of {high - low:.4f} out of 1")
-    return figures.plate(picture, ring) + (
-        scale if high - low > 1e-12 else html.hint(f"{low:.4f} wherever the hole's centre is.")
-    )
+    flat = html.hint(f"{low:.4f} wherever the hole's centre is.")
+    return figures.plate(picture, ring) + (scale if high - low > 1e-12 else flat)
 
 
 SCENES = (Horse, Hole)

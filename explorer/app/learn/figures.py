@@ -42,11 +42,7 @@ def plate(pixels: np.ndarray, drawn: str = "") -> html.Html:
 
 
 def compared(
-    pictures: Mapping[str, str],
-    scores: Sequence[Scores],
-    labels: Mapping[str, str] | None = None,
-    *,
-    ranked: bool = True,
+    pictures: Mapping[str, str], scores: Sequence[Scores], labels: Mapping[str, str] = {}, *, ranked: bool = True
 ) -> html.Html:
     """A column for each picture and a row for each measure. A row that tells them apart marks its best.
 
@@ -55,7 +51,7 @@ def compared(
     head = ["", *((picture, title) for title, picture in pictures.items())]
     rows = []
     for name in scores[0]:
-        label = (labels or {}).get(name) or html.measure_label(get_measure(name))
+        label = labels.get(name) or html.measure_label(get_measure(name))
         values = [round(float(each[name]), 3) for each in scores]
         best = (min if "↓" in label else max)(values) if ranked else None
         same = len(set(values)) == 1 and ranked

@@ -68,7 +68,6 @@ class Page:
         if fresh is not None:
             self._built[address] = fresh
             self._body.append(fresh)
-        self._nav.show(
-            html.tabs(numbered, lesson, "steps") if numbered.keys() - {lesson} else html.tabs(parts, address, "steps")
-        )
-        self._parts.show(html.tabs(parts, address, "pills") if len(parts) > 1 and len(numbered) > 1 else "")
+        several = len(numbered) > 1
+        self._nav.show(html.tabs(numbered, lesson, "steps") if several else html.tabs(parts, address, "steps"))
+        self._parts.show(html.tabs(parts, address, "pills") if several and len(parts) > 1 else "")

@@ -44,9 +44,8 @@ class Ridge(Scene):
             title: figures.plate(tints[ndimage.label(pred, np.ones((3, 3)))[0]]) for title, pred in self.maps().items()
         }
         labels = {"guc": "GUC, merging ↓", "goc": "GOC, splitting ↓"}
-        return figures.compared(pictures, self.scores(), labels) + html.hint(
-            "Each connected field has its own colour. The GT has four."
-        )
+        remark = html.hint("Each connected field has its own colour. The GT has four.")
+        return figures.compared(pictures, self.scores(), labels) + remark
 
 
 SCENES = (Ridge,)

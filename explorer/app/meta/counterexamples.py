@@ -9,7 +9,7 @@ import pandas as pd
 
 from explorer.app import ui
 from explorer.app.audit.page import Page as AuditPage
-from explorer.app.meta.pictures import Shot, markup, strip
+from explorer.app.meta.pictures import Picture, markup, strip
 from explorer.app.start import Start
 from explorer.app.workspace import Workspace
 from explorer.data.datasets.dataset import Case, Dataset
@@ -36,7 +36,7 @@ def gallery(study: MetaStudy, rows: pd.DataFrame, workers: Workers) -> html.Html
             body = sections.unreadable(error)
         else:
             across = max(across, *map(len, strips))
-            body = html.join(strip(shots, across) for shots in strips)
+            body = html.join(strip(pictures, across) for pictures in strips)
         figures.append(html.figure(html.figcaption(html.b(row["image"]), _caption(row)), body, key=f"open {index}"))
     return html.div(figures, class_="trials", style=f"--across:{across}")
 
@@ -50,24 +50,24 @@ def _caption(row: pd.Series) -> str:
     return row["text"]
 
 
-def _photo(evidence: TrialEvidence) -> list[Shot]:
-    return [] if evidence.photo is None else [Shot(evidence.photo, "Photo")]
+def _photo(evidence: TrialEvidence) -> list[Picture]:
+    return [] if evidence.photo is None else [Picture(evidence.photo, "Photo")]
 
 
-def _generic(evidence: TrialEvidence, _: pd.Series) -> list[list[Shot]]:
+def _generic(evidence: TrialEvidence, _: pd.Series) -> list[list[Picture]]:
     maps = [
-        Shot(evidence.maps[row.map], row.map, show(row.score, decimals=3), culprit=row.Index == 0)
+        Picture(evidence.maps[row.map], row.map, show(row.score, decimals=3), failing=row.Index == 0)
         for row in evidence.scores.head(1 + _MOST_MAPS).itertuples()
     ]
-    return [[*_photo(evidence), Shot(evidence.truths[GT], GT), *maps]]
+    return [[*_photo(evidence), Picture(evidence.truths[GT], GT), *maps]]
 
 
-def _switched(evidence: TrialEvidence, row: pd.Series) -> list[list[Shot]]:
+def _switched(evidence: TrialEvidence, row: pd.Series) -> list[list[Picture]]:
     truths = [
-        Shot(evidence.truths[each.truth], name, show(each.score, decimals=3), culprit=each.truth != GT)
+        Picture(evidence.truths[each.truth], name, show(each.score, decimals=3), failing=each.truth != GT)
         for name, each in zip(("Own GT", "Wrong"), evidence.scores.itertuples(), strict=True)
     ]
-    return [[*_photo(evidence), Shot(evidence.maps[row["method"]], row["method"]), *truths]]
+    return [[*_photo(evidence), Picture(evidence.maps[row["method"]], row["method"]), *truths]]
 
 
 def _moved(evidence: TrialEvidence) -> pd.DataFrame:
@@ -77,23 +77,25 @@ def _moved(evidence: TrialEvidence) -> pd.DataFrame:
     return table.assign(moved=(table["rank"] - table["rival_rank"]).abs()).sort_values("moved", ascending=False)
 
 
-def _ranked(evidence: TrialEvidence, row: pd.Series) -> list[list[Shot]]:
+def _ranked(evidence: TrialEvidence, row: pd.Series) -> list[list[Picture]]:
     table = _moved(evidence).head(_MOST_MAPS)
 
-    def order(rank: str, score: str, pictures: Any) -> list[Shot]:
+    def order(rank: str, score: str, maps: Any) -> list[Picture]:
         return [
-            Shot(pictures[each["method"]], each["method"], show(each[score], decimals=3), culprit=each["moved"] == most)
+            Picture(
+                pictures[each["method"]], each["method"], show(each[score], decimals=3), failing=each["moved"] == most
+            )
             for each in table.sort_values(rank).to_dict("records")
         ]
 
     most, below = table["moved"].max(), evidence.maps
-    reference = Shot(list(evidence.truths.values())[-1], list(evidence.truths)[-1])
+    reference = Picture(list(evidence.truths.values())[-1], list(evidence.truths)[-1])
     if evidence.outputs and evidence.photo is not None:
         kept, dropped = evidence.photo // 3 * 2 + 85, evidence.photo // 6  # Lifted, so that a dark object shows too.
         cuts = [np.where(each[..., None], kept, dropped) for each in evidence.outputs.values()]
-        reference, below = Shot(cuts[0], "GT’s cut"), dict(zip(evidence.maps, cuts[1:], strict=True))
+        reference, below = Picture(cuts[0], "GT’s cut"), dict(zip(evidence.maps, cuts[1:], strict=True))
     return [
-        [Shot(evidence.truths[GT], GT), *order("rank", "score", evidence.maps)],
+        [Picture(evidence.truths[GT], GT), *order("rank", "score", evidence.maps)],
         [reference, *order("rival_rank", "rival", below)],
     ]
 

@@ -27,13 +27,13 @@ ALL_TESTS = TESTS | {
 }
 
 
-class Shot(NamedTuple):
-    """An 8-bit photo, a mask or a map in [0, 1]. A `culprit` is what made the trial fail."""
+class Picture(NamedTuple):
+    """An 8-bit photo, a mask or a map in [0, 1]. A `failing` one is what made the trial fail."""
 
     pixels: np.ndarray
     name: str
     value: str = ""
-    culprit: bool = False
+    failing: bool = False
     key: str | None = None
 
 
@@ -41,13 +41,13 @@ def markup(content: str = "", on_key: Callable[[str], None] | None = None, **par
     return Markup(content, on_key, stylesheets=[static("meta.css")], **params)
 
 
-def strip(shots: Sequence[Shot], across: int = 0, side: int = 260) -> html.Html:
+def strip(pictures: Sequence[Picture], across: int = 0, side: int = 260) -> html.Html:
     parts = []
-    for shot in shots:
-        url = data_url(shot.pixels if shot.pixels.ndim == 3 else grey(shot.pixels), side)
-        caption = html.p(html.span(shot.name), html.b(shot.value), title=shot.name)
-        parts.append(html.div(html.img(alt="", src=url), caption, class_={"culprit": shot.culprit}, key=shot.key))
-    return html.div(parts, class_="shots", style=f"--across:{across or len(shots)}")
+    for picture in pictures:
+        url = data_url(picture.pixels if picture.pixels.ndim == 3 else grey(picture.pixels), side)
+        caption = html.p(html.span(picture.name), html.b(picture.value), title=picture.name)
+        parts.append(html.div(html.img(alt="", src=url), caption, class_={"failing": picture.failing}, key=picture.key))
+    return html.div(parts, class_="pictures", style=f"--across:{across or len(pictures)}")
 
 
 def explained(test: str, *more: Any) -> Any:
@@ -74,13 +74,13 @@ def _illustrations() -> dict[str, html.Html]:
         read_prediction(root / "pred" / method / f"{name}.png", shape, reading)[0] / 255
         for method in ("simulated-soft", "region-contrast")
     )
-    gt, model = Shot(truth.mask, "GT"), Shot(soft, "A model")
+    gt, model = Picture(truth.mask, "GT"), Picture(soft, "A model")
     rows = {
-        "mm1": [Shot(photo, "Photo"), model, Shot(photo * (soft > 0.5)[..., None], "The cut-out")],
-        "mm2": [gt, model, Shot(gaussian(shape), "Should lose", culprit=True)],
-        "mm3": [model, Shot(truth.mask, "Its own GT"), Shot(other.mask, "Should lose", culprit=True)],
-        "mm4": [gt, *(Shot(each.mask, edit.split()[0].title()) for edit, each in edited(truth, 4).items())],
-        "noise": [gt, model, Shot(noise((60, 80)) >= 0.5, "Should lose", culprit=True)],
-        "mm5": [Shot(soft, "This one?"), gt, Shot(rough, "Or this one?")],
+        "mm1": [Picture(photo, "Photo"), model, Picture(photo * (soft > 0.5)[..., None], "The cut-out")],
+        "mm2": [gt, model, Picture(gaussian(shape), "Should lose", failing=True)],
+        "mm3": [model, Picture(truth.mask, "Its own GT"), Picture(other.mask, "Should lose", failing=True)],
+        "mm4": [gt, *(Picture(each.mask, edit.split()[0].title()) for edit, each in edited(truth, 4).items())],
+        "noise": [gt, model, Picture(noise((60, 80)) >= 0.5, "Should lose", failing=True)],
+        "mm5": [Picture(soft, "This one?"), gt, Picture(rough, "Or this one?")],
     }
-    return {test: strip(shots) for test, shots in rows.items()}
+    return {test: strip(pictures) for test, pictures in rows.items()}

@@ -9,7 +9,7 @@ import param
 from explorer.app import ui
 from explorer.app.meta import results
 from explorer.app.meta.design import map_measures
-from explorer.app.meta.pictures import Shot, explained, markup, strip, tall
+from explorer.app.meta.pictures import Picture, explained, markup, strip, tall
 from explorer.app.task import Task
 from explorer.app.workspace import Workspace
 from explorer.data.notes import Notice, listed, plural
@@ -57,15 +57,15 @@ class Voting(param.Parameterized):
             results.download(workspace, "This table, CSV", "mm5.csv", lambda: Table(self._summary()[0])),
         )
         vote = ui.card("Vote", "blind; several people can at once", html.p(_HOW), form, self._message, kind="double")
-        self._lobby = ui.box(
+        self._overview = ui.box(
             "stack",
             ui.box("thirds", explained("mm5"), tall(vote)),
             self._task.layout,
             ui.card("The votes so far", "on every data set", self._analysis, self._files),
             ui.card("The paper’s figures", "not from your data", _paper_html()),
         )
-        self._booth = ui.box("card", self._ballot, visible=False)
-        self.layout = ui.box("stack", self._lobby, self._booth)
+        self._voting = ui.box("card", self._ballot, visible=False)
+        self.layout = ui.box("stack", self._overview, self._voting)
         workspace.param.watch(lambda *_: self._stop(), ["datasets", "dataset", "protocol"])
 
     def analyse(self) -> None:
@@ -121,24 +121,24 @@ class Voting(param.Parameterized):
             self._message.show(html.error(error))
             return
         # A key holds the question's number, so that a late click cannot answer the next one unseen.
-        left, right = (Shot(getattr(view, side), side.title(), key=f"{side} {at}") for side in ("left", "right"))
+        left, right = (Picture(getattr(view, side), side.title(), key=f"{side} {at}") for side in ("left", "right"))
         number = total - len(self._questions) + at + 1
         back = html.a("‹ Change the last vote", key=f"back {at}") if at > 0 else None
         stop = html.a("Stop for now", key=f"stop {at}")
         self._ballot.show(
             html.error(problem)
             + html.lead("Which map is closer to the ground truth?")
-            + strip([left, Shot(view.gt, "Ground truth"), right], side=720)
+            + strip([left, Picture(view.gt, "Ground truth"), right], side=720)
             + html.div((html.chip(word, key=f"{key} {at}") for key, word in _ANSWERS.items()), class_="answers")
             + html.tag("progress", value=number - 1, max=total)
             + html.hint(html.join(back, f"Pair {number} of {total}", stop, between=html.GAP), spaced=True)
         )
-        self._lobby.visible, self._booth.visible = False, True
+        self._overview.visible, self._voting.visible = False, True
         self._asked = time.monotonic()
 
     def _pressed(self, key: str) -> None:
         action, _, number = key.partition(" ")
-        if not self._booth.visible or number != str(self._at) or time.monotonic() - self._asked < _QUICKEST_SECONDS:
+        if not self._voting.visible or number != str(self._at) or time.monotonic() - self._asked < _QUICKEST_SECONDS:
             return
         if action == "stop":
             self._stop("Your votes are saved. Start again with the same name to carry on.")
@@ -155,7 +155,7 @@ class Voting(param.Parameterized):
     def _stop(self, message: str = "") -> None:
         self._task.drop()
         self._message.show(html.info(message))
-        self._lobby.visible, self._booth.visible = True, False
+        self._overview.visible, self._voting.visible = True, False
         self.analyse()
 
 
