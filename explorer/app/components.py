@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import param
+from markupsafe import escape
 from panel.custom import JSComponent
 
 from explorer._static import static
@@ -22,18 +23,22 @@ class _Component(JSComponent):
 
 
 class Markup(_Component):
-    """HTML built with `explorer.report.html`. Activating an element with a key calls `on_key` with it."""
+    """Shows HTML built with `explorer.report.html`, and any other string as text.
+
+    Activating an element with a key calls `on_key` with it.
+    """
 
     html = param.String()
     _esm = static("markup.js")
     _stylesheets: ClassVar = [static("markup.css")]
 
     def __init__(self, html: str = "", on_key: Callable[[str], None] | None = None, **params: Any) -> None:
-        super().__init__(on_key, html=html, visible=bool(html), **{"sizing_mode": "stretch_width"} | params)
+        params = {"sizing_mode": "stretch_width"} | params
+        super().__init__(on_key, html=str(escape(html)), visible=bool(html), **params)
 
     def show(self, html: str) -> None:
         """Replace the content. Without any, it takes no room."""
-        self.param.update(html=html, visible=bool(html))
+        self.param.update(html=str(escape(html)), visible=bool(html))
 
 
 class Hotkeys(_Component):

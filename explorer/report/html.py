@@ -27,7 +27,7 @@ def join(*children: object, between: str = "") -> Html:
         for child in children
         if child is not None
     )
-    return escape(between).join(parts)
+    return escape(between).join(map(escape, parts))
 
 
 def tag(name: str, /, *children: object, class_: Classes = "", key: object = None, **attributes: object) -> Html:
@@ -99,9 +99,6 @@ def table(
     The row whose key is `chosen` is highlighted. Columns hold numbers, set to the right, except for `text_columns`,
     which may count from the end. `over_head` is a row of headings that span those of `head`.
     """
-    if isinstance(head, str):
-        body = f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody>"  # type: ignore[arg-type]
-        return _Mixed(f'<div class="scroll"><table class="{class_}">{body}</table></div>')
 
     def written(given: Row | Sequence[object], *, header: bool = False) -> Html:
         line = given if isinstance(given, Row) else row(*given)
@@ -117,34 +114,16 @@ def table(
         return tag("tr", parts, class_=classes, key=line.key, title=line.title)
 
     heads = [written(each, header=True) for each in (over_head, head) if each]
-    body = tag("thead", heads), tag("tbody", map(written, rows))  # type: ignore[assignment]
+    body = tag("thead", heads), tag("tbody", map(written, rows))
     return div(tag("table", body, class_=class_), class_="scroll")
 
 
-class _Mixed(Markup):
-    """Adds to strings of HTML without escaping them, while some callers still write those."""
-
-    def __add__(self, other):  # type: ignore[no-untyped-def]
-        return Markup(self) + other if isinstance(other, Markup) else str(self) + other
-
-    def __radd__(self, other):  # type: ignore[no-untyped-def]
-        return other + Markup(self) if isinstance(other, Markup) else other + str(self)
-
-
-def text(value: object) -> str:
-    return str(escape(str(value)))
-
-
-def key(value: object) -> str:
-    return f'data-key="{text(value)}" tabindex="0"'
-
-
 def heading(title: str, aside: str = "") -> Html:
-    return _Mixed(h2(title, small(aside), class_="line", title=aside))
+    return h2(title, small(aside), class_="line", title=aside)
 
 
 def hint(*children: object, spaced: bool = False) -> Html:
-    return _Mixed(p(*children, class_={"hint": True, "spaced": spaced}))
+    return p(*children, class_={"hint": True, "spaced": spaced})
 
 
 def lead(*children: object) -> Html:
@@ -175,29 +154,29 @@ def pager(place: str, previous: str | None, following: str | None) -> Html:
 
 
 def signature(line: str) -> Html:
-    return _Mixed(p(f"Protocol: {line}", class_="signature"))
+    return p(f"Protocol: {line}", class_="signature")
 
 
 def swatch(colour: str, *, stroke: bool = False) -> Html:
-    return _Mixed(i(class_={"swatch": True, "stroke": stroke}, style=f"background:{colour}"))
+    return i(class_={"swatch": True, "stroke": stroke}, style=f"background:{colour}")
 
 
 def legend(items: Iterable[tuple[str, str]], *, stroke: bool = False) -> Html:
     """From (colour, label) pairs."""
-    return _Mixed(div((span(swatch(colour, stroke=stroke), label) for colour, label in items), class_="legend"))
+    return div((span(swatch(colour, stroke=stroke), label) for colour, label in items), class_="legend")
 
 
 def ramp_legend(stops: Sequence[str], low: str, high: str) -> Html:
     bar = i(class_="ramp", style=f"background:linear-gradient(90deg,{','.join(stops)})")
-    return _Mixed(div(span(low), bar, span(high), class_="legend"))
+    return div(span(low), bar, span(high), class_="legend")
 
 
 def error(message: object) -> Html:
-    return _Mixed(p(str(message), class_="notice error", role="alert") if message else Html())
+    return p(str(message), class_="notice error", role="alert") if message else Html()
 
 
 def empty(title: str, advice: str) -> Html:
-    return _Mixed(div(h2(title), p(advice), class_="empty"))
+    return div(h2(title), p(advice), class_="empty")
 
 
 def notices(found: Sequence[Notice], *, most_open: int = 4) -> Html:
@@ -208,18 +187,18 @@ def notices(found: Sequence[Notice], *, most_open: int = 4) -> Html:
     if rest:
         summary = tag("summary", f"{plural(len(rest), 'note')} from the reader")
         parts.append(tag("details", summary, ul(li(str(notice)) for notice in rest[:500])))
-    return _Mixed(div(parts, class_="notices") if parts else Html())
+    return div(parts, class_="notices") if parts else Html()
 
 
 def measure_label(measure: Measure) -> Html:
     direction = "Higher" if measure.higher_is_better else "Lower"
-    return _Mixed(span(measure.label, NBSP, measure.arrow, title=f"{measure.meaning} {direction} is better."))
+    return span(measure.label, NBSP, measure.arrow, title=f"{measure.meaning} {direction} is better.")
 
 
 def tiles(items: Iterable[tuple[str, str, str]]) -> Html:
     """Headline numbers, from (label, value, remark)."""
-    parts = (div(Html(label), b(value), small(remark), class_="tile") for label, value, remark in items)
-    return _Mixed(div(parts, class_="tiles"))
+    parts = (div(label, b(value), small(remark), class_="tile") for label, value, remark in items)
+    return div(parts, class_="tiles")
 
 
 def tabs(items: dict[str, str], current: str, kind: str = "") -> Html:
@@ -228,4 +207,4 @@ def tabs(items: dict[str, str], current: str, kind: str = "") -> Html:
         a(label, key=name, role="link", aria_current="page" if name == current else None)
         for name, label in items.items()
     )
-    return _Mixed(tag("nav", links, class_=kind))
+    return tag("nav", links, class_=kind)

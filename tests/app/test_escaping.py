@@ -1,7 +1,9 @@
 """Users' names stay text on every page, and our own markup never shows as text."""
 
+import ast
 import re
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +14,9 @@ from explorer.app.shell import Shell
 from explorer.app.start import Start
 from explorer.app.task import Task
 from explorer.app.workspace import PAGES
+from explorer.data.datasets.bundled import SAMPLE_SETS
 from explorer.evaluation.inputs import open_inputs
+from explorer.evaluation.running.progress import Meter
 from explorer.evaluation.running.workers import Workers
 from explorer.protocols.signature import get_protocol
 from explorer.report.offline import report_html
@@ -64,6 +68,7 @@ def test_every_page(shell):
     for page in PAGES:
         shell.workspace.go(page=page)
         assert f"set {NAME}" in shown(shell)
+    assert NAME in shown(shell._pages["audit"])
     shell.workspace.problem = f"problem {NAME}"
     shell._show_drawer(True)
     assert f"problem {NAME}" in shown(shell)
@@ -90,6 +95,12 @@ def test_every_study_tab(shell):
     assert f"set {NAME}" in text_of(page._study._repr_html_())
 
 
+@pytest.mark.parametrize("kind", SAMPLE_SETS)
+def test_audit_shows_no_markup(shell, kind):
+    assert shell.workspace.open({"data": [f"samples:{kind}"]}, get_protocol(SAMPLE_SETS[kind].protocol))
+    assert shell.workspace.protocol.name in shown(shell)
+
+
 def test_lessons_show_no_markup(shell):
     for lesson in LESSONS:
         for address, scene in scenes_of(lesson).items():
@@ -99,5 +110,28 @@ def test_lessons_show_no_markup(shell):
 
 def test_the_report_and_notebook_output(root):
     result = explorer.evaluate(root)
-    for source in (report_html(result), result._repr_html_()):
+    for source in (report_html(result), result._repr_html_(), Meter(NAME).html(1, 2, 1.0)):
         assert NAME in text_of(source)
+
+
+def test_a_plain_string_in_a_pane_is_text():
+    pane = Markup(NAME)
+    assert text_of(pane.html) == NAME
+    pane.show(NAME * 2)
+    assert text_of(pane.html) == NAME * 2
+
+
+def test_tags_are_written_only_in_constants_marked_as_markup():
+    """An f-string would put its values into the markup unescaped."""
+    package, found = Path(explorer.__file__).parent, []
+    for file in sorted(set(package.rglob("*.py")) - {package / "report" / "html.py"}):
+        nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
+        calls = [node for node in nodes if isinstance(node, ast.Call)]
+        marked = [call.args[0] for call in calls if ast.unparse(call.func) in ("html.Html", "Markup") and call.args]
+        marked += [node.value for node in nodes if isinstance(node, ast.Expr)]  # Docstrings.
+        found += [
+            f"{file.relative_to(package)}:{node.lineno}"
+            for node in nodes
+            if isinstance(node, ast.Constant) and TAG.search(str(node.value)) and node not in marked
+        ]
+    assert not found

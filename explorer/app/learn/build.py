@@ -42,7 +42,7 @@ def _blocks(evidence: StructureEvidence, labels: list[str], *, split: bool = Tru
     marks = [html.tag("path", d=lines, stroke="white", stroke_width=side / 200)] if split else []
     paint = {"fill": colours.HIGHLIGHT, "stroke": "black"}
     marks.append(html.tag("circle", cx=column + 0.5, cy=row + 0.5, r=side / 60, **paint))
-    font = {"font_size": size, "font_weight": 700, "text_anchor": "middle", "paint_order": "stroke"}
+    font: dict[str, Any] = {"font_size": size, "font_weight": 700, "text_anchor": "middle", "paint_order": "stroke"}
     for block, label in zip(evidence.blocks, labels, strict=False):
         x, y = ((each.start + each.stop) / 2 for each in (block.columns, block.rows))
         marks.append(html.tag("text", label, x=x, y=y + size / 3, stroke_width=size / 4, **paint, **font))

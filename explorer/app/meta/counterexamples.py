@@ -82,9 +82,7 @@ def _ranked(evidence: TrialEvidence, row: pd.Series) -> list[list[Picture]]:
 
     def order(rank: str, score: str, maps: Any) -> list[Picture]:
         return [
-            Picture(
-                pictures[each["method"]], each["method"], show(each[score], decimals=3), failing=each["moved"] == most
-            )
+            Picture(maps[each["method"]], each["method"], show(each[score], decimals=3), failing=each["moved"] == most)
             for each in table.sort_values(rank).to_dict("records")
         ]
 
