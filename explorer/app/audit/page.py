@@ -53,12 +53,12 @@ class Page:
         if workspace.page != "audit" or place == self._shown:
             return
         if self._is_slow:
-            self._busy.html = html.p("Scoring…", class_="busy", role="status")
+            self._busy.show(html.p("Scoring…", class_="busy", role="status"))
         start = time.perf_counter()
         with ui.batched(self.layout):
             self._show_choices()
             self._show_view()
-            self._busy.html = " "
+            self._busy.show(" ")
         self._is_slow = time.perf_counter() - start > 0.5
         self._shown, self._held = place, workspace.datasets  # Held, so that other data cannot get its id.
 

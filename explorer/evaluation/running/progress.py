@@ -1,11 +1,12 @@
 """Showing how far a long call has come, in a terminal or a notebook."""
 
-import html
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from markupsafe import Markup
 
 Progress = Callable[[int, int], None]
 """Called with the amount done and the total."""
@@ -26,22 +27,22 @@ class Meter:
     """Progress as HTML. The time left follows the recent pace, as cached pairs and quick tests would flatter it."""
 
     def __init__(self, label: str) -> None:
-        self._label = html.escape(label)
+        self._label = label
         self._marks = deque([(0.0, 0)])
 
-    def html(self, done: int, total: int, elapsed: float) -> str:
+    def html(self, done: int, total: int, elapsed: float) -> Markup:
         marks = self._marks
         if done > marks[-1][1]:
             marks.append((elapsed, done))
         while len(marks) > 2 and marks[1][0] < elapsed - _RECENT_SECONDS:
             marks.popleft()
         if not total or done >= total:
-            return f'<p role="status">{self._label}…</p><progress></progress>'
+            return Markup('<p role="status">{}…</p><progress></progress>').format(self._label)
         since, before = marks[0]
         seconds = (elapsed - since) * (total - done) / max(done - before, 1)
         left = f", about {seconds:.0f} s left" if seconds < 90 else f", about {seconds / 60:.0f} min left"
-        bar = f'<progress value="{done}" max="{total}"></progress>'
-        return f'<p role="status">{self._label}: {done:,} of {total:,}{left if done else ""}</p>{bar}'
+        status = f"{self._label}: {done:,} of {total:,}{left if done else ''}"
+        return Markup('<p role="status">{}</p><progress value="{}" max="{}"></progress>').format(status, done, total)
 
 
 @contextmanager
