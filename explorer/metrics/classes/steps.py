@@ -6,6 +6,7 @@ A per-class measure's terms are each class's value, and then the headline.
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +17,18 @@ from explorer.metrics.counts import Counts
 from explorer.metrics.labels.confusion import against_rest
 from explorer.metrics.measure import Evidence, Weighing
 
-CASES = Evidence("cases", lambda pair, _: pair.row)
 _LEAST_PROBABILITY = float(np.finfo(float).eps)
 _KERNEL_PAIRS = 4_000_000
+
+
+class ClassPair(NamedTuple):
+    """One case: its row of evidence, and the classes to which the row's indices point."""
+
+    row: np.ndarray
+    classes: tuple[str, ...]
+
+
+CASES: Evidence[ClassPair, ClassOptions] = Evidence("cases", lambda pair, _: pair.row)
 
 
 def parts(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,12 +24,7 @@ _NEED_SCORES = names("sensitivity_at_specificity auroc class_ap brier root_brier
 _MOST_IN_SIGNATURE = 20
 
 
-class _Row(NamedTuple):
-    row: np.ndarray
-    classes: tuple[str, ...]
-
-
-class Classes(Family[Protocol, Classified, _Row]):
+class Classes(Family[Protocol, Classified, steps.ClassPair]):
     protocols = (
         Protocol(
             name="classification",
@@ -102,9 +96,9 @@ class Classes(Family[Protocol, Classified, _Row]):
 
     def read_pair(
         self, case: Case, method: str, reference: Reference[Classified], protocol: Protocol, holds_masks: MaskCheck
-    ) -> Prepared[_Row]:
+    ) -> Prepared[steps.ClassPair]:
         found = reference.truth
-        return Prepared(_Row(found.rows[method][found.place[case.name]], found.classes), [])
+        return Prepared(steps.ClassPair(found.rows[method][found.place[case.name]], found.classes), [])
 
     def notices(self, scored: Scored) -> list[Notice]:
         rows, measures, found = scored.evidence[steps.CASES.key], scored.protocol.measures, []
