@@ -13,7 +13,7 @@ class TableSubject(Subject):
         self._dataset, self.protocol, self.shape, self.problems = workspace.current, workspace.settled, (), {}
         self.runs = {run.method: run for run in whole_runs(self._dataset, self.protocol)}
         self.scores = {method: run.scores for method, run in self.runs.items()}
-        self.measures = self.all_measures = self.runs[workspace.method].entries
+        self.measures = self.all_measures = list(self.runs[workspace.method].entries)
 
     def notices_of(self, method: str) -> list[Notice]:
         return self._run_notices(method)
