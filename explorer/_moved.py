@@ -29,6 +29,8 @@ MOVED = {
     "metrics._referring_measures": "metrics.referring.options",
     "metrics._ridges_measures": "metrics.ridges.entries",
     "metrics._runs": "metrics.maps.switching.run_lengths",
+    "metrics._runs:Runs": "metrics.maps.switching.run_lengths:RunLengthMask",
+    "metrics._runs:Joined": "metrics.maps.switching.run_lengths:JoinedMasks",
     "metrics._surface_evidence": "metrics.labels.surface.evidence",
     "metrics.absolute": "metrics.maps.absolute",
     "metrics.boxes": "metrics.boxes.geometry",

@@ -35,7 +35,7 @@ class Truth:
         self.area, self._row_sum, self._column_sum, *box = scans.mask_extent(self.bytes)
         self.box: Box = tuple(box) if self.area > 0 else (0, 0, 0, 0)
 
-    @property
+    @cached
     def centroid(self) -> tuple[float, float]:
         """The mean foreground (row, column), zero-based; the image centre without foreground."""
         return scans.centroid(self.area, self._row_sum, self._column_sum, *self.mask.shape)

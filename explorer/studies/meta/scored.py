@@ -17,7 +17,7 @@ from explorer.evaluation.running.runner import run_datasets
 from explorer.evaluation.running.workers import Workers
 from explorer.metrics.catalogue import FAMILIES
 from explorer.metrics.maps.pair import MapPair, Truth
-from explorer.metrics.maps.switching.run_lengths import Runs
+from explorer.metrics.maps.switching.run_lengths import RunLengthMask
 from explorer.metrics.measure import Measure, score_pair
 from explorer.protocols.protocol import Protocol
 
@@ -33,8 +33,8 @@ class Scorer:
     def truth(self, case: Case) -> Truth:
         return CaseReader(case, self.protocol).reference.truth
 
-    def runs(self, case: Case) -> Runs:
-        return Runs.of(self.truth(case))
+    def runs(self, case: Case) -> RunLengthMask:
+        return RunLengthMask.of(self.truth(case))
 
     def pair(self, case: Case, method: str, truth: Truth) -> MapPair:
         """As the protocol prepares it, less the search for traps, which the first scoring has reported."""
@@ -58,9 +58,9 @@ class ScoredDataset:
     scorer: Scorer
     scores: np.ndarray
     has_unreadable: bool
-    _masks: list[Runs] | None = None
+    _masks: list[RunLengthMask] | None = None
 
-    def masks(self, workers: Workers) -> list[Runs]:
+    def masks(self, workers: Workers) -> list[RunLengthMask]:
         """Every case's GT, read once."""
         if self._masks is None:
             self._masks = self.each(self.scorer.runs, workers, counted=False)

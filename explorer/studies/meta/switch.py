@@ -9,7 +9,7 @@ import numpy as np
 from explorer.data.datasets.dataset import Case
 from explorer.evaluation.running.workers import Workers
 from explorer.metrics.core.agreement import same_score
-from explorer.metrics.maps.switching.run_lengths import Runs
+from explorer.metrics.maps.switching.run_lengths import RunLengthMask
 from explorer.metrics.maps.switching.scoring import Switch, score_switched
 from explorer.studies.meta.scored import ScoredDataset, Scorer, finished
 from explorer.studies.meta.settings import StudySettings
@@ -66,7 +66,7 @@ def switch_trials(scored: ScoredDataset, settings: StudySettings, good: np.ndarr
     return trials
 
 
-def _batches(masks: Sequence[Runs], good: np.ndarray, *, together: bool) -> Iterator[list[int]]:
+def _batches(masks: Sequence[RunLengthMask], good: np.ndarray, *, together: bool) -> Iterator[list[int]]:
     """Images of one shape that have a good map. A user's measure may be slow, so it goes singly."""
     rows = sorted(np.flatnonzero(good.any(axis=(1, 2))).tolist(), key=lambda row: masks[row].shape)
     for shape, alike in groupby(rows, lambda row: masks[row].shape):
@@ -82,7 +82,11 @@ def _batches(masks: Sequence[Runs], good: np.ndarray, *, together: bool) -> Iter
 
 
 def _score(
-    cases: Sequence[tuple[Case, Runs]], scorer: Scorer, good: np.ndarray, drawn: np.ndarray, masks: Mapping[int, Runs]
+    cases: Sequence[tuple[Case, RunLengthMask]],
+    scorer: Scorer,
+    good: np.ndarray,
+    drawn: np.ndarray,
+    masks: Mapping[int, RunLengthMask],
 ) -> dict[tuple[int, int, int], np.ndarray]:
     """The wrong GTs' scores by (case, method, measure)."""
     switches = {}

@@ -19,7 +19,7 @@ ROW, START, STOP = 0, 1, 2
 _LEVELS, _SQUARES = 0, 1
 
 
-class Runs(NamedTuple):
+class RunLengthMask(NamedTuple):
     """A ground truth. `ignored` is the table of its ignored pixels, if it has any."""
 
     shape: tuple[int, ...]
@@ -27,22 +27,22 @@ class Runs(NamedTuple):
     ignored: np.ndarray | None = None
 
     @classmethod
-    def of(cls, truth: Truth) -> "Runs":
+    def of(cls, truth: Truth) -> "RunLengthMask":
         ignored = None if truth.ignored is None else _encode(truth.ignored)
         return cls(truth.mask.shape, _encode(truth.mask), ignored)
 
     def truth(self) -> Truth:
         return Truth(self.mask(), None if self.ignored is None else _decode(self.ignored, *self.shape))
 
-    def resized(self, shape: tuple[int, ...]) -> "Runs":
+    def resized(self, shape: tuple[int, ...]) -> "RunLengthMask":
         """The mask at another size, each new pixel taking the old one under its centre."""
-        return self if shape == self.shape else Runs(shape, _resize(self.table, *self.shape, *shape))
+        return self if shape == self.shape else RunLengthMask(shape, _resize(self.table, *self.shape, *shape))
 
     def mask(self) -> np.ndarray:
         return _decode(self.table, *self.shape)
 
 
-class Joined(NamedTuple):
+class JoinedMasks(NamedTuple):
     """Masks of one shape, their tables end to end, so that one call of a kernel can visit any of them.
 
     A row of `places` gives where a mask's runs start, where those of the S-measure's lower blocks start, where
@@ -53,7 +53,7 @@ class Joined(NamedTuple):
     places: np.ndarray
 
     @classmethod
-    def of(cls, masks: Sequence[Runs], *, half_even: bool) -> "Joined":
+    def of(cls, masks: Sequence[RunLengthMask], *, half_even: bool) -> "JoinedMasks":
         table, ends = np.concatenate([each.table for each in masks]), np.cumsum([len(each.table) for each in masks])
         return cls(table, _places(table, ends, *masks[0].shape, half_even))
 
@@ -140,25 +140,29 @@ class _Totals(NamedTuple):
 
 
 @kernel
-def _plus_run(totals: _Totals, sums: np.ndarray, row: int, start: int, stop: int) -> _Totals:
-    # Unsigned indices spare Numba's check for negative ones.
-    line, first, last = np.uint64(row), np.uint64(start), np.uint64(stop)
-    levels = np.int64(sums[line, last, _LEVELS]) - np.int64(sums[line, first, _LEVELS])
-    squares = np.int64(sums[line, last, _SQUARES]) - np.int64(sums[line, first, _SQUARES])
-    return _Totals(totals.size + stop - start, totals.levels + int(levels), totals.squares + int(squares))
+def _plus_row(totals: _Totals, sums: np.ndarray, row: int, stop: int) -> _Totals:
+    """Some totals, with a row's pixels before the column `stop` added."""
+    line, end = np.uint64(row), np.uint64(stop)  # Unsigned indices spare Numba's check for negative ones.
+    levels, squares = int(sums[line, end, _LEVELS]), int(sums[line, end, _SQUARES])
+    return _Totals(totals.size + stop, totals.levels + levels, totals.squares + squares)
+
+
+@kernel
+def _minus(whole: _Totals, part: _Totals) -> _Totals:
+    return _Totals(whole.size - part.size, whole.levels - part.levels, whole.squares - part.squares)
 
 
 @kernel
 def _either_side(sums: np.ndarray, top: int, bottom: int, runs: np.ndarray, split: int) -> tuple:
     """For some rows, left and then right of the column `split`: the totals of all pixels, and of the runs'."""
-    left = right = left_on = right_on = _Totals(0, 0, 0)
+    left = whole = to_start = to_split = to_stop = _Totals(0, 0, 0)
     for row in range(top, bottom):
-        left, right = _plus_run(left, sums, row, 0, split), _plus_run(right, sums, row, split, sums.shape[1] - 1)
+        left, whole = _plus_row(left, sums, row, split), _plus_row(whole, sums, row, sums.shape[1] - 1)
     for run in range(len(runs)):
         row, start, stop = runs[run, ROW], runs[run, START], runs[run, STOP]
-        middle = min(max(split, start), stop)
-        left_on, right_on = _plus_run(left_on, sums, row, start, middle), _plus_run(right_on, sums, row, middle, stop)
-    return (left, left_on), (right, right_on)
+        to_start, to_stop = _plus_row(to_start, sums, row, start), _plus_row(to_stop, sums, row, stop)
+        to_split = _plus_row(to_split, sums, row, min(max(split, start), stop))
+    return (left, _minus(to_split, to_start)), (_minus(whole, left), _minus(to_stop, to_split))
 
 
 @kernel
@@ -169,8 +173,7 @@ def stack_moments(sums: np.ndarray, table: np.ndarray, places: np.ndarray, low: 
         top = _either_side(sums, 0, rows, table[first:lower], columns)
         bottom = _either_side(sums, rows, len(sums), table[lower:end], columns)
         for block, (whole, on) in enumerate(top + bottom):
-            off = _Totals(whole.size - on.size, whole.levels - on.levels, whole.squares - on.squares)
-            moments[index, block, BACKGROUND] = _moments(off, low, span)
+            moments[index, block, BACKGROUND] = _moments(_minus(whole, on), low, span)
             moments[index, block, FOREGROUND] = _moments(on, low, span)
     return moments
 

@@ -18,7 +18,7 @@ from explorer.metrics.maps.pair import MapPair, Truth
 from explorer.metrics.maps.scans import COUNT, MEAN
 from explorer.metrics.maps.structure import structure_scores
 from explorer.metrics.maps.switching import run_lengths
-from explorer.metrics.maps.switching.run_lengths import Joined, Runs
+from explorer.metrics.maps.switching.run_lengths import JoinedMasks, RunLengthMask
 from explorer.metrics.measure import Evidence, Measure, evidence_for, reduce_each
 
 
@@ -36,7 +36,7 @@ def against(pair: MapPair, truth: Truth) -> MapPair:
 
 
 def score_switched(
-    switches: Sequence[Switch], masks: Mapping[int, Runs], options: Conventions
+    switches: Sequence[Switch], masks: Mapping[int, RunLengthMask], options: Conventions
 ) -> list[dict[str, np.ndarray]]:
     """For each switch, each measure's score per key. The maps are of one shape.
 
@@ -44,7 +44,10 @@ def score_switched(
     """
     shape = switches[0].pair.levels.shape
     resized = {key: mask.resized(shape) for key, mask in sorted(masks.items())}
-    joined, known = Joined.of(list(resized.values()), half_even=options.rounding == "half-even"), np.array([*resized])
+    joined, known = (
+        JoinedMasks.of(list(resized.values()), half_even=options.rounding == "half-even"),
+        np.array([*resized]),
+    )
     gathered: list[dict[str, np.ndarray]] = []
     by_pixels: list[list[Evidence]] = []
     for pair, keys, measures in switches:
@@ -73,7 +76,7 @@ def score_switched(
 class _Stack:
     """The evidence that an 8-bit map yields from runs alone, a row per mask."""
 
-    def __init__(self, pair: MapPair, masks: Joined, options: Conventions) -> None:
+    def __init__(self, pair: MapPair, masks: JoinedMasks, options: Conventions) -> None:
         self.pair, self.masks, self.options = pair, masks, options
 
     def gather(self, evidence: Evidence) -> np.ndarray | None:
