@@ -8,6 +8,7 @@ from explorer.metrics.edges.pixels import disc
 from explorer.metrics.edges.thinning import DELETABLE, thin_in_place
 
 _COST_SCALE = 2**24
+_Costed = tuple[np.ndarray, np.ndarray]  # Steps or pixels, and the cost of each.
 
 
 class EdgeMatcher:
@@ -70,20 +71,14 @@ def _candidates(
     for row in range(truth.size):
         if starts[row] + steps.size > columns.size:
             columns, costs = np.concatenate((columns, columns)), np.concatenate((costs, costs))
-        starts[row + 1] = _gather(truth[row], numbers, steps, step_costs, columns, costs, starts[row])
+        starts[row + 1] = _gather(truth[row], numbers, (steps, step_costs), (columns, costs), starts[row])
     return starts, columns[: starts[-1]], costs[: starts[-1]]
 
 
 @kernel
-def _gather(
-    pixel: int,
-    numbers: np.ndarray,
-    steps: np.ndarray,
-    step_costs: np.ndarray,
-    columns: np.ndarray,
-    costs: np.ndarray,
-    filled: int,
-) -> int:
+def _gather(pixel: int, numbers: np.ndarray, reach: _Costed, found: _Costed, filled: int) -> int:
+    """Append one true pixel's candidates to those `found`, and return how many there then are."""
+    (steps, step_costs), (columns, costs) = reach, found
     for index in range(steps.size):
         # Writing every time and advancing only on a hit avoids a branch that cannot be predicted.
         number = numbers[np.uint64(pixel + steps[index])]

@@ -187,9 +187,7 @@ def match_instances(
     limit = 0.5 if threshold is None else checked("threshold", threshold, allowed)
     found = find_objects(pred, objects=objects, role="prediction")
     true = find_objects(gt, objects=objects, ignore=void, role="ground truth")
-    matcher = InstanceMatcher(
-        found, true, localisation, reach=limit, spacing=spacing, band=band, void=void, crowd=crowd
-    )
+    matcher = InstanceMatcher(found, true, localisation, limit, spacing=spacing, band=band, void=void, crowd=crowd)
     return matcher.match(matching, limit, _confidences(found, scores) if matching == "greedy" else np.ones(found.count))
 
 
@@ -205,8 +203,8 @@ class InstanceMatcher:
         pred: Objects,
         true: Objects,
         localisation: Localisation,
-        *,
         reach: float = 0,
+        *,
         spacing: Sequence[float] | None = None,
         band: int | None = None,
         void: ArrayLike | None = None,

@@ -94,10 +94,10 @@ def class_ap(evidence: Detections, *, iou: float | None = None, weights: ArrayLi
     totals = rows @ ranking.gt_counts
     # Most detections are false at every threshold, and only add their weight.
     events = np.flatnonzero((outcomes != FALSE).any(axis=0))
-    detections = ranking.images, ranking.starts, events, np.ascontiguousarray(outcomes[:, events])
+    ranked = ranking.images, ranking.starts, events, np.ascontiguousarray(outcomes[:, events])
     areas = np.zeros(totals.shape)
     for lanes in (np.s_[start : start + _LANES] for start in range(0, len(rows), _LANES)):
-        areas[lanes] = _areas(rows[lanes].T.copy(), totals[lanes].T.copy(), *detections, sampled).T
+        areas[lanes] = _areas(rows[lanes].T.copy(), totals[lanes].T.copy(), ranked, sampled).T
     return np.where(totals > 0, areas, np.nan).reshape(*counts.shape[:-1], len(ranking.classes))
 
 
@@ -142,15 +142,7 @@ def box_ap(evidence: Detections, *, iou: float | None = None, weights: ArrayLike
 
 
 @kernel
-def _areas(
-    weights: np.ndarray,
-    gt_counts: np.ndarray,
-    images: np.ndarray,
-    starts: np.ndarray,
-    events: np.ndarray,
-    outcomes: np.ndarray,
-    sampled: bool,
-) -> np.ndarray:
+def _areas(weights: np.ndarray, gt_counts: np.ndarray, ranked: tuple[np.ndarray, ...], sampled: bool) -> np.ndarray:
     """Each class's AP under each column of weights, averaged over thresholds: at 101 recalls, or exact.
 
     AP = Σ (rₖ − rₖ₋₁) · max{precision at recall ≥ rₖ}, over the true detections k. A lane is one column of weights,
@@ -158,6 +150,7 @@ def _areas(
     (thresholds, events). For each class, one pass counts what is `detected` up to each event. Then, for each
     threshold, one pass totals the true and the ignored, and another walks back from the weakest.
     """
+    images, starts, events, outcomes = ranked
     # The loops over lanes are spelled out, as a view of one row costs more than its sum.
     lanes, bounds = weights.shape[1], np.searchsorted(events, starts)
     areas, detected = np.zeros(gt_counts.shape), np.empty((np.append(np.diff(bounds), 0).max(), lanes))
@@ -271,16 +264,14 @@ def froc(evidence: Detections, *, iou: float = 0.5, weights: ArrayLike | None = 
     counts = _weights(weights, ranking)
     order, rows = ranking._pooled, counts.reshape(-1, counts.shape[-1])
     outcomes = ranking.outcomes[threshold_column(ranking.thresholds, iou), order]
-    found = _mean_hits(rows, ranking.images[order], ranking.scores[order], outcomes, np.array(FROC_RATES))
+    found = _mean_tp(rows, ranking.images[order], ranking.scores[order], outcomes)
     return ratio(found, rows @ ranking.gt_counts.sum(axis=1), np.nan).reshape(counts.shape[:-1])
 
 
 @kernel
-def _mean_hits(
-    weights: np.ndarray, images: np.ndarray, scores: np.ndarray, outcomes: np.ndarray, rates: np.ndarray
-) -> np.ndarray:
+def _mean_tp(weights: np.ndarray, images: np.ndarray, scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
     """The true detections at each rate of false ones, averaged. Where the curve rises vertically, its top counts."""
-    result = np.zeros(len(weights))
+    rates, result = np.array(FROC_RATES), np.zeros(len(weights))
     for resample in range(len(weights)):
         allowed_fp = rates * weights[resample].sum()
         done, tp, fp, last_tp, last_fp = 0, 0.0, 0.0, 0.0, 0.0

@@ -257,9 +257,8 @@ def _inputs(pred: Masks, gt: Masks, ignore: Masks | None, logits: bool) -> tuple
         raise InputError(f"There are {len(ignored)} ignore masks for {len(targets)} targets. Pass one, or one each.")
     if not planes:
         return [], [], []
-    shape = planes[0].shape
-    holes = [arguments.as_ignored(each, shape) for each in ignored] or [None]
-    valid = [np.ones(shape, bool) if each is None else ~each for each in holes]
+    holes = [arguments.as_ignored(each, planes[0].shape) for each in ignored] or [None]
+    valid = [np.ones(planes[0].shape, bool) if each is None else ~each for each in holes]
     if len(valid) < len(targets):
         valid *= len(targets)
     return maps, [arrays.as_mask(np.where(valid[i], each, False)) for i, each in enumerate(targets)], valid
