@@ -1,11 +1,14 @@
 """What is promised to users: public names with their arguments, and commands with their options.
 
-`api.txt` may gain lines, and never lose one. `python -m tests.test_api` rewrites it.
+`api.txt` may gain lines, and never lose one. When a function gains an argument, its old line stays beside the
+new one. `python -m tests.test_api` adds what is missing.
 """
 
 import inspect
+import re
 from pathlib import Path
 
+import pytest
 import typer
 
 import explorer
@@ -41,8 +44,54 @@ def promises():
         yield f"measures of {family}: {' '.join(names)}"
 
 
-def test_the_public_api_is_as_pinned():
-    assert list(promises()) == PINNED.read_text("utf-8").splitlines()
+def parsed(line):
+    """A line's subject, the arguments that may be passed by position, and every name that it promises."""
+    if call := re.fullmatch(r"([\w.]+)\((.*)\)", line):
+        names = list(filter(None, call[2].split(", ")))
+        by_position = names[: names.index("*")] if "*" in names else [each for each in names if each[0] != "*"]
+        return f"{call[1]}()", by_position, set(names) - {"*"}
+    subject, colon, names = line.partition(": ")
+    return subject + colon, [], set(names.split())
+
+
+def broken(pinned, today):
+    offered = {subject: rest for subject, *rest in map(parsed, today)}
+
+    def is_kept(subject, by_position, names):
+        return (
+            subject in offered
+            and offered[subject][0][: len(by_position)] == by_position
+            and names <= offered[subject][1]
+        )
+
+    return [line for line in pinned if not is_kept(*parsed(line))]
+
+
+def unpinned():
+    pinned = set(PINNED.read_text("utf-8").splitlines())
+    return [line for line in promises() if line not in pinned]
+
+
+def test_every_pinned_promise_is_kept():
+    assert broken(PINNED.read_text("utf-8").splitlines(), promises()) == []
+
+
+def test_all_that_is_public_is_pinned():
+    assert unpinned() == []
+
+
+@pytest.mark.parametrize(
+    ("today", "is_kept"),
+    [
+        ("f(a, b, c, *, d, e)", True),
+        ("f(b, a, *, d)", False),
+        ("f(a, *, b, d)", False),
+        ("f(a, b)", False),
+        ("g", False),
+    ],
+)
+def test_a_call_may_gain_arguments_and_not_lose_or_reorder_them(today, is_kept):
+    assert (broken(["f(a, b, *, d)"], [today]) == []) == is_kept
 
 
 def test_every_measure_of_grey_maps_can_be_imported_by_name():
@@ -50,4 +99,4 @@ def test_every_measure_of_grey_maps_can_be_imported_by_name():
 
 
 if __name__ == "__main__":
-    PINNED.write_text("\n".join([*promises(), ""]), "utf-8")
+    PINNED.write_text("\n".join([*PINNED.read_text("utf-8").splitlines(), *unpinned(), ""]), "utf-8")
