@@ -135,7 +135,7 @@ def _headline(leader: str, others: pd.DataFrame, measure: Measure) -> html.Html:
 
 def breakdowns(asked: Question, workers: Workers) -> list[Any]:
     own, measure, cards = asked.own, asked.measure, []
-    if asked.run.protocol.family == "map" and len(asked.run):
+    if asked.run.protocol._family.scores_grey_maps and len(asked.run):
         kinds = slices.by_error_kind(asked.run, own._datasets[asked.dataset], workers)
         aside = f"what {asked.method} would gain over the whole set"
         cards.append(ui.card("By kind of error", aside, _kinds_table(kinds, asked.run)))
@@ -149,7 +149,7 @@ def breakdowns(asked: Question, workers: Workers) -> list[Any]:
         groups = own.by_group()
         table = to_html(Table.of(groups[groups["method"] == asked.method].head(500), own._entries.values()))
         cards.append(ui.card("By group", asked.method, table))
-        cards += _suitability(asked) if asked.run.protocol.family == "labels" else []
+        cards += _suitability(asked) if asked.run.protocol._family.groups_are_folds else []
     else:
         advice = "These images have no groups. Put them in sub-folders, or give a groups table under Data."
         cards.append(ui.card("By group", "", html.hint(advice)))

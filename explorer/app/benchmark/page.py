@@ -85,7 +85,7 @@ class Page(param.Parameterized):
             return
         protocol = workspace.protocol
         applies = {
-            "Conventions": protocol.family == "map",
+            "Conventions": protocol._family.scores_grey_maps,
             "Classes": any(entry.per_class for entry in protocol._entries()),
             "Images": protocol._family.scores_each_image,
         }

@@ -144,7 +144,7 @@ class Sandbox(Scene):
             method, protocol, file = "simulated-soft", get_protocol(), f"{self.start}.png"
             case = Case(self.start, samples() / "gt" / file, {method: samples() / "pred" / method / file})
             holds_masks = mask_check(Dataset("", (method,), (case,)), method, protocol)
-        if protocol.family != "map":
+        if not protocol._family.scores_grey_maps:
             raise InputError(f"The sandbox takes grey maps, and Audit has {protocol.name} open. Choose another start.")
         reader = CaseReader(case, protocol)
         pred, gt = reader.pair(method, holds_masks).pair.values(), reader.reference.truth.mask

@@ -115,7 +115,7 @@ class Page(param.Parameterized):
         workspace, study, tab = self._workspace, self._study, self.tab
         if workspace.page != "meta":
             return
-        usable = self._toolbar.visible = workspace.protocol.family == "map"
+        usable = self._toolbar.visible = workspace.protocol._family.scores_grey_maps
         self._status.visible = usable and tab != "mm5"
         for button in self._buttons:
             button.visible = tab != "mm5"
