@@ -97,7 +97,7 @@ def suitability(
 ) -> None:
     """Tell whether a data set separates methods by more than its folds do. The default protocol is nnunet."""
     from explorer._files import write_atomically
-    from explorer.plots.paper import suitability_figure
+    from explorer.figures.results import suitability_figure
     from explorer.report.export import figure_format
     from explorer.studies.suitability import suitability as ratios
 

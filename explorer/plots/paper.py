@@ -1,133 +1,156 @@
-"""Figures for a paper, drawn with Matplotlib and none of pyplot's global state."""
+"""What every Matplotlib figure shares: its style, its size on the page, and how it is saved.
+
+A function that draws one is `styled`, starts from `new_figure`, and returns the figure or its `to_bytes`. None of
+pyplot's global state is used, so figures can be drawn on a server's threads.
+"""
 
 import io
-import math
-import re
-import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 
-import matplotlib as mpl
-import pandas as pd
+import matplotlib.style
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from explorer.errors import InputError
-from explorer.evaluation.results.result import Result
-from explorer.plots.charts.curves import curves_in, points_of
-from explorer.plots.colours import AXIS, series_colour, series_dash
-from explorer.plots.pictures.thumbnails import pictures_of, shrunk
+from explorer._version import __version__
+from explorer.errors import ExplorerWarning, InputError
+from explorer.plots.fonts import choose_fonts
 from explorer.plots.turns import one_at_a_time
 
-_GRID_ROWS = 6
-# A $ in a name is no formula, and publishers refuse the default Type 3 fonts.
-_STYLE = {"text.parse_math": False, "pdf.fonttype": 42, "svg.fonttype": "none", "font.size": 9}
+COLUMN, PAGE = 3.25, 6.875
+"""The widths of a column and of the text in a two-column paper, in inches. Set at that width, type is 7 to 8 pt."""
+FORMATS = ("pdf", "svg", "png")
+INK, MUTED = "#1c2330", "#5a6475"
+
+PLAIN_TEXT: Any = {"text.parse_math": False, "text.usetex": False}
+"""A $ or _ in a user's name starts no formula."""
+_STYLE = PLAIN_TEXT | {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "axes.titlepad": 3,
+    "axes.labelsize": 7,
+    "axes.labelpad": 2,
+    "axes.linewidth": 0.6,
+    "axes.axisbelow": True,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "grid.alpha": 0.3,
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.1,
+    "legend.fontsize": 7,
+    "legend.frameon": False,
+    **{
+        f"{axis}tick.{name}": value
+        for axis in "xy"
+        for name, value in {"labelsize": 7, "major.size": 2, "major.width": 0.6, "major.pad": 1.5}.items()
+    },
+}
+_PRINT_DPI, _SCREEN_DPI = 300, 200
+_MOST_PNG_PIXELS = 64e6
+
+_Arguments = ParamSpec("_Arguments")
+_Drawn = TypeVar("_Drawn")
 
 
-@one_at_a_time
-def curves_figure(result: Result, kind: str) -> bytes:
-    """Mean curves, a row for each data set."""
-    table = result.curves()
-    sets, curves = list(table.groupby("dataset", sort=False)), curves_in(table)
-    with mpl.rc_context(_STYLE):  # type: ignore[arg-type]
-        width = 3.4 * len(curves)
-        fitting = max(1, int(width / (0.65 + 0.07 * max(map(len, result.methods)))))
-        legend_rows = math.ceil(len(result.methods) / fitting)
-        columns = math.ceil(len(result.methods) / legend_rows)
-        figure = Figure(figsize=(width, 2.9 * len(sets) + 0.4 + 0.2 * legend_rows), layout="constrained")
-        lines = [
-            {"color": series_colour(i), "linestyle": series_dash(i), "linewidth": 1.4}
-            for i in range(len(result.methods))
-        ]
-        for row, (name, own) in zip(figure.subplots(len(sets), len(curves), squeeze=False), sets, strict=True):
-            for axes, curve in zip(row, curves, strict=True):
-                for across, up, label in curve.guides():
-                    axes.plot(across, up, color=AXIS, alpha=0.35, linewidth=0.6)
-                    axes.text(across[-1], up[-1], label, color=AXIS, fontsize=5, ha="right", va="bottom")
-                for method, points in points_of(own, curve).groupby("method", sort=False):
-                    axes.plot(points[curve.x], points[curve.y], **lines[result.methods.index(method)])
-                x, y = curve.limits(own)
-                axes.set(title=name, xlabel=curve.x_label, ylabel=curve.y_label, xlim=x, ylim=y)
-                axes.grid(alpha=0.3, linewidth=0.5)
-                axes.spines[["top", "right"]].set_visible(False)
-        handles = [Line2D([], [], **style) for style in lines]  # type: ignore[arg-type]
-        legend = figure.legend(handles, ["x"] * len(handles), loc="outside upper center", ncols=columns, frameon=False)
-        for text, name in zip(legend.get_texts(), result.methods, strict=True):
-            text.set_text(name)  # Given at once, a name that starts with _ would be dropped.
-        return _saved(figure, result.signatures, kind)
+def styled(draw: Callable[_Arguments, _Drawn]) -> Callable[_Arguments, _Drawn]:
+    """Draw in the papers' style, whatever style the user has set."""
+
+    @wraps(draw)
+    def in_style(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Drawn:
+        with matplotlib.style.context(["default", _STYLE]):
+            return draw(*args, **kwargs)
+
+    return one_at_a_time(in_style)
 
 
-@one_at_a_time
-def grid_figure(result: Result, kind: str, measure: str | None = None, images: Sequence[str] | None = None) -> bytes:
-    """Photo, GT and every method's map with its score, for some images or for those that are hardest on average."""
-    entry, table = result._entry(measure), result.per_image
-    if not result._runs[0].protocol._family.scores_each_image:
-        raise InputError("This result has no pictures to put in a grid. Export its table or its curves.")
-    scores = table.pivot(index=["dataset", "image"], columns="method", values=entry.name)
-    if images is None:
-        rows = list(scores.mean(axis=1).sort_values(ascending=entry.higher_is_better).index[:_GRID_ROWS])
-    else:
-        if absent := set(images) - set(table["image"]) or not images:
-            raise InputError(f"These images are not in the result: {absent}. Use names from per_image's image column.")
-        rows = [row for image in images for row in scores.index if row[1] == image]
-    has_photos = any(result._datasets[dataset].case(image).image for dataset, image in rows)
-    shown = {dataset for dataset, _ in rows}
-    methods = list(dict.fromkeys(run.method for run in result._runs if run.dataset in shown and len(run)))
-    start = 0 if has_photos else 1  # The photos' column is left out if it would be empty.
-    titles = ["Image", "GT", *(textwrap.fill(method, 20) for method in methods)][start:]
-    with mpl.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(1.45 * len(titles) + 0.3, 1.3 * len(rows) + 0.5), layout="constrained")
-        for line, (dataset, image) in zip(figure.subplots(len(rows), len(titles), squeeze=False), rows, strict=True):
-            runs = {run.method: run for run in result._runs if run.dataset == dataset and image in run.images}
-            drawn = {
-                method: pictures_of(result._datasets[dataset], image, method, run.protocol)
-                for method, run in runs.items()
-            }
-            first, own = next(iter(drawn.values())), scores.loc[(dataset, image)]
-            cells = [first.photo, first.truth, *(drawn[each].pred if each in drawn else None for each in methods)]
-            notes = ["", "", *(f"{own[each]:.3f}" if each in drawn else "–" for each in methods)]
-            for axes, pixels, note, title in zip(line, cells[start:], notes[start:], titles, strict=True):
-                if pixels is not None:
-                    axes.imshow(shrunk(pixels, 480), cmap="gray", vmin=0, vmax=255, interpolation="none")
-                axes.set(xticks=[], yticks=[], xlabel=note, frame_on=pixels is not None)
-                axes.spines[:].set(color=AXIS, linewidth=0.4)  # A white object would run into the page.
-                axes.set_title(title if (dataset, image) == rows[0] else "", fontsize=9)
-            line[0].set_ylabel(image[-18:], fontsize=7)
-        return _saved(figure, result.signatures, kind, f"{entry.label} {entry.arrow} under each map. ")
+class PaperFigure(Figure):
+    """A figure whose own `savefig` keeps text as text and writes the metadata, and which shows in a notebook."""
+
+    caption = ""
+    signatures: tuple[str, ...] = ()
+
+    def savefig(self, fname: Any, **options: Any) -> None:  # type: ignore[override]
+        named = Path(fname).suffix[1:] if isinstance(fname, str | Path) else ""
+        _save(self, fname, (options.pop("format", None) or named or "png").lower(), **options)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return to_bytes(self, "png", dpi=_SCREEN_DPI), {"width": round(130 * self.get_figwidth())}
 
 
-@one_at_a_time
-def suitability_figure(table: pd.DataFrame, kind: str) -> bytes:
-    """The suitability ratio with each method left out, a panel for each data set."""
-    sets = list(table.groupby("dataset", sort=False))
-    with mpl.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(5.5, 0.6 + sum(0.7 + 0.25 * len(own) for _, own in sets)), layout="constrained")
-        for axes, (name, own) in zip(figure.subplots(len(sets), squeeze=False)[:, 0], sets, strict=True):
-            labels = ["all methods", *(f"without {method}" for method in own["left_out"][1:])]
-            axes.barh(labels, own["ratio"], color=[AXIS, *[series_colour(0)] * (len(own) - 1)])
-            axes.axvline(1, color="black", linewidth=0.8)
-            axes.set(title=name, xlabel="Spread between methods / between folds")
-            axes.invert_yaxis()
-            axes.spines[["top", "right"]].set_visible(False)
-        return _saved(figure, table.get("signature", ())[:1], kind, f"SD over {table['sd'].iloc[0]}. ")
+def new_figure(width: float, height: float, *, signatures: Iterable[str] = (), caption: str = "") -> PaperFigure:
+    """In inches, with a constrained layout. The caption and the signatures go into a saved file's metadata."""
+    figure = PaperFigure(figsize=(width, height), layout="constrained", facecolor="white")
+    FigureCanvasAgg(figure)
+    describe(figure, signatures, caption)
+    return figure
 
 
-def _wrapped(line: str, width: int) -> list[str]:
-    """Broken after a space or a part of the signature, so that a narrow figure does not cut it off."""
-    lines = [""]
-    for part in re.split(r"(?<=[ |,])", line):
-        if len(lines[-1] + part) > width:
-            lines.append("")
-        lines[-1] += part
-    return lines
+def describe(figure: Any, signatures: Iterable[str], caption: str = "") -> None:
+    """Add to what is known of a figure, which may be the user's own."""
+    figure.signatures = tuple(dict.fromkeys([*getattr(figure, "signatures", ()), *signatures]))
+    figure.caption = f"{getattr(figure, 'caption', '')} {caption}".strip()
 
 
-def _saved(figure: Figure, signatures: Sequence[str], kind: str, note: str = "") -> bytes:
-    lines = (note + "\n".join(signatures)).splitlines()
-    width = int(figure.get_figwidth() * 20)  # Characters at this size.
-    figure.supxlabel("\n".join(part for line in lines for part in _wrapped(line, width)), fontsize=6, color="#5a6475")
+def format_of(path: Path) -> str:
+    if (kind := path.suffix.lower()[1:]) not in FORMATS:
+        raise InputError(f"{path}: its extension names no figure format. Use .pdf, .svg or .png.")
+    return kind
+
+
+def to_bytes(figure: Figure, kind: str, **options: Any) -> bytes:
+    """The file, in one of `FORMATS`. `options` are those of Matplotlib's `savefig`."""
     buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(buffer, format=kind, dpi=200)
+    _save(figure, buffer, kind, **options)
     return buffer.getvalue()
+
+
+@contextmanager
+def quiet_glyphs() -> Iterator[None]:
+    """Matplotlib warns of each missing glyph by its number. Saving warns once, with the remedy."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+@one_at_a_time
+def _save(figure: Figure, target: Any, kind: str, **options: Any) -> None:
+    fonts = choose_fonts(figure)
+    if fonts.warning:
+        warnings.warn(fonts.warning, ExplorerWarning, stacklevel=4)
+    # Publishers ask for TrueType (42). Matplotlib would embed a PostScript-flavoured font as one, which readers garble.
+    font_type = 42 if fonts.are_truetype else 3
+    embedding: Any = {"pdf.fonttype": font_type, "ps.fonttype": font_type, "svg.fonttype": "none", "svg.hashsalt": ""}
+    options.setdefault("dpi", _full_dpi(figure) if kind == "png" else _PRINT_DPI)
+    if kind in FORMATS:
+        options["metadata"] = _metadata(figure, kind) | (options.get("metadata") or {})
+    style = ["default", _STYLE] if isinstance(figure, PaperFigure) else []  # A user's own figure keeps its own.
+    with matplotlib.style.context([*style, embedding]), quiet_glyphs():
+        Figure.savefig(figure, target, format=kind, **options)
+
+
+def _metadata(figure: Figure, kind: str) -> dict[str, Any]:
+    """Without a date, so that the same figure is the same file."""
+    signatures, maker = list(getattr(figure, "signatures", ())), f"Segmentation Explorer {__version__}"
+    caption, lines = getattr(figure, "caption", ""), "\n".join(signatures)
+    fields: dict[str, dict[str, Any]] = {
+        "pdf": {"Subject": caption, "Keywords": lines, "Creator": maker, "CreationDate": None},
+        "svg": {"Description": caption, "Keywords": signatures, "Creator": maker, "Date": None},
+        "png": {"Description": caption, "Signature": lines, "Software": maker},
+    }
+    return {name: value for name, value in fields[kind].items() if value or value is None}
+
+
+def _full_dpi(figure: Figure) -> int:
+    """Fine enough for print, and for every pixel of every picture to have one of its own."""
+    needed = float(_PRINT_DPI)
+    for axes in figure.axes:
+        inches = axes.get_position().width * figure.get_figwidth()
+        for image in axes.images:
+            left, right, _, _ = image.get_extent()
+            share = abs((axes.get_xlim()[1] - axes.get_xlim()[0]) / (right - left))
+            needed = max(needed, image.get_size()[1] * share / inches + 1)
+    return int(min(needed, (_MOST_PNG_PIXELS / (figure.get_figwidth() * figure.get_figheight())) ** 0.5))

@@ -84,7 +84,7 @@ def render(
     if extension == ".zip":
         return to_bytes(what)
     if extension in _FIGURES or format == "grid":
-        from explorer.plots.paper import curves_figure, grid_figure
+        from explorer.figures.results import curves_figure, grid_figure
 
         kind = figure_format(path)
         return grid_figure(what, kind, measure, images) if format == "grid" else curves_figure(what, kind)

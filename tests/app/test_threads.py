@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from bokeh.embed import json_item
 
+from explorer.figures.results import suitability_figure
 from explorer.plots.charts.studies import bars_chart, sensitivity_chart
-from explorer.plots.paper import suitability_figure
 
 ROWS = pd.DataFrame({"measure": ["a", "b"], "value": [1.0, 2], "low": [0.5, 1], "high": [2.0, 3], "setting": 0.5})
 LABELS = {"a": "A", "b": "B"}
