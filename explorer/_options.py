@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Set
 from dataclasses import dataclass, field, fields
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from explorer.errors import InputError
@@ -67,7 +67,8 @@ class Number(Kind):
         if self.above:
             span = f"above {self.low:g}" + (f" and at most {self.high:g}" if self.high < math.inf else "")
         noun = "whole number" if self.whole else "number"
-        return f"Use a {noun} {span}{''.join(f', or {word}' for word in self.words)}."
+        kind = noun if self.low == -math.inf else f"{noun} {span}"
+        return f"Use a {kind}{''.join(f', or {word}' for word in self.words)}."
 
     def read(self, value: Any) -> Any:
         word = "none" if value is None or (isinstance(value, str) and not value.strip()) else value
@@ -78,7 +79,7 @@ class Number(Kind):
             raise ValueError
         if self.above and number == self.low:
             raise ValueError
-        return int(number) if self.whole else number
+        return int(value if isinstance(value, Integral) else number) if self.whole else number
 
     def write(self, value: Any) -> str:
         return "none" if value is None else value if isinstance(value, str) else repr(float(value)).removesuffix(".0")

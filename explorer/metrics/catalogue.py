@@ -10,7 +10,7 @@ from types import ModuleType
 
 import numpy as np
 
-from explorer._options import Options
+from explorer._options import Choice, Options, checked
 from explorer.errors import InputError
 from explorer.metrics.maps.on_arrays import GREY, UserFunction, _UserGather
 from explorer.metrics.measure import Evidence, Measure
@@ -44,8 +44,7 @@ def folder_of(family: str) -> str:
 
 def _part(family: str, name: str) -> ModuleType:
     """One of a family's modules, which are imported only when it is used."""
-    if family not in FAMILIES:
-        raise InputError(f"family is {family!r}. Use one of: {', '.join(FAMILIES)}.")
+    family = checked("family", family, Choice(*FAMILIES))
     return import_module(f"explorer.metrics.{folder_of(family)}.{name}")
 
 

@@ -318,6 +318,16 @@ def _e_measure(counts: np.ndarray, over_n_minus_one: bool) -> tuple[np.ndarray, 
     return enhanced, scores
 
 
+def f_of_rates(precision: np.ndarray, recall: np.ndarray, beta_squared: float = 1) -> np.ndarray:
+    """F from a precision and a recall that do not come from one set of counts, such as averages."""
+    return ratio((1 + beta_squared) * precision * recall, beta_squared * precision + recall)
+
+
+def step_area(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
+    """Σ (rₖ − rₖ₊₁) · pₖ along a sweep whose recall falls, down to a recall of 0."""
+    return (-np.diff(recall, append=0) * precision).sum(axis=-1)
+
+
 def ratio(part: np.ndarray | float, whole: np.ndarray | float, undefined: float = 0.0) -> np.ndarray:
     """part / whole, with a stated value where the whole is zero."""
     return np.divide(part, whole, out=np.full(np.shape(part), undefined), where=whole != 0)

@@ -13,15 +13,8 @@ from explorer.data.formats.decode import PathLike
 from explorer.data.notes import Notice
 from explorer.data.reading import Reading
 from explorer.errors import InputError
-from explorer.metrics.catalogue import (
-    DEFAULT_FAMILY,
-    FAMILIES,
-    default_options,
-    get_measure,
-    measure_names,
-    measure_options,
-    measures,
-)
+from explorer.metrics import catalogue
+from explorer.metrics.catalogue import DEFAULT_FAMILY, FAMILIES
 from explorer.metrics.measure import Measure, OptionsT
 from explorer.protocols.family import Family, family_named
 
@@ -44,7 +37,7 @@ class _Measures(Kind):
         return "Use a list of names, or names with commas between."
 
     def read(self, value: Any) -> tuple[str, ...]:
-        return measure_names(value, self.family)
+        return catalogue.measure_names(value, self.family)
 
     def write(self, value: tuple[str, ...]) -> str:
         return ",".join(value)
@@ -99,7 +92,7 @@ class Protocol(Generic[OptionsT]):
 
     def __post_init__(self) -> None:
         if self.conventions is None:
-            object.__setattr__(self, "conventions", default_options(self.family))
+            object.__setattr__(self, "conventions", catalogue.default_options(self.family))
 
     @property
     def signature(self) -> str:
@@ -174,8 +167,8 @@ class Protocol(Generic[OptionsT]):
 
     def _unread(self) -> Set[str]:
         """The options of other measures than its own."""
-        chosen = (entry for entry in measures(self.family) if entry.name in self.measures)
-        return measure_options(self.family).difference(*(entry._options for entry in chosen))
+        chosen = (entry for entry in catalogue.measures(self.family) if entry.name in self.measures)
+        return catalogue.measure_options(self.family).difference(*(entry._options for entry in chosen))
 
     def _stated(self) -> set[str]:
         """The options that are signed even at their defaults."""
@@ -197,7 +190,7 @@ class Protocol(Generic[OptionsT]):
         """A warning of overrides that change no score. Ask once the measures are final."""
         if not (idle := list(self._unread_overrides())):
             return []
-        readers = [entry.name for entry in measures(self.family) if entry._options.intersection(idle)]
+        readers = [entry.name for entry in catalogue.measures(self.family) if entry._options.intersection(idle)]
         text = (
             f"No chosen measure reads {' or '.join(idle)}, so that changes no score and is not in the signature. "
             f"Drop it, or add a measure that reads it, such as {readers[0]}."
@@ -240,7 +233,7 @@ class Protocol(Generic[OptionsT]):
         )
 
     def _entries(self) -> list[Measure]:
-        return [self._family.labelled(get_measure(name, self.family), self) for name in self.measures]
+        return [self._family.labelled(catalogue.get_measure(name, self.family), self) for name in self.measures]
 
 
 def named_protocols() -> Iterator[Protocol]:

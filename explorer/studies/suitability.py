@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from explorer._options import Number, checked
 from explorer.data.formats.tables import Row, TableSource, read_table
 from explorer.data.notes import listed, plural
 from explorer.errors import InputError
@@ -55,8 +56,7 @@ def suitability(source: Result | TableSource, measure: str | None = None, *, ddo
     >>> round(float(suitability(dice)["ratio"][0]), 3)
     3.0
     """
-    if ddof not in (0, 1):
-        raise InputError(f"ddof is {ddof!r}. Use 1 for the sample SD, or 0 for the population's.")
+    ddof = checked("ddof", ddof, Number(0, 1, whole=True))
     if isinstance(source, Result):
         measure, origin = source._entry(measure).name, "The result"
         scores: Scores = {}

@@ -85,9 +85,7 @@ def noise(shape: Sequence[int], *, seed: int = 0) -> np.ndarray:
     >>> round(float(synthetic.noise((100, 100)).mean()), 1)
     0.5
     """
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"seed is {seed!r}. Use a whole number from 0.")
-    return np.random.default_rng(seed).normal(0.5, 0.25, _sides(shape)).clip(0, 1)
+    return np.random.default_rng(checked("seed", seed, Number(whole=True))).normal(0.5, 0.25, _sides(shape)).clip(0, 1)
 
 
 def _offsets(side: int) -> np.ndarray:

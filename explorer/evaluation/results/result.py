@@ -10,6 +10,7 @@ import pandas as pd
 
 from explorer._files import user_path, write_atomically
 from explorer._lazy import cached
+from explorer._options import Choice, checked
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.formats.decode import PathLike
 from explorer.data.notes import Notice, listed
@@ -177,10 +178,8 @@ class Result:
         >>> pairs.loc[("frequency-tuned", "simulated-sharp"), "verdict"]
         'simulated-sharp is better'
         """
-        if across == "datasets":
+        if checked("across", across, Choice("methods", "datasets")) == "datasets":
             return across_datasets(self._runs, self._datasets, self._entry(measure), seed)
-        if across != "methods":
-            raise InputError(f"across is {across!r}. Use methods or datasets.")
         return across_methods(self._runs, statistics.compare_runs, self._entry(measure), seed)
 
     def ranks(self, measure: str | None = None, *, seed: int = 0) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """Catalogue entries for detections."""
 
-from explorer.metrics.objects.entries import REFUSED, counting_measures, ranked_measures
+from explorer.metrics.objects import entries as objects
 
-__all__ = ["MEASURES", "REFUSED"]
-
-MEASURES = (*ranked_measures("boxes"), *counting_measures("boxes"))
+REFUSED = objects.REFUSED
+MEASURES = (*objects.ranked_measures("boxes"), *objects.counting_measures("boxes"))

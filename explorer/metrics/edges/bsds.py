@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from explorer._options import Number, checked
 from explorer.errors import InputError
 from explorer.metrics.core import arguments, arrays
-from explorer.metrics.counts import ratio
+from explorer.metrics.counts import f_of_rates, ratio
 from explorer.metrics.edges.matching import EdgeMatcher
 from explorer.metrics.edges.pixels import thresholds_reached
 
@@ -104,7 +104,7 @@ class EdgeMatch:
         """Precision, recall and their harmonic mean."""
         matched, unmatched = self.totals.reshape(2, 2).T
         precision, recall = ratio(matched, matched + unmatched)
-        return float(precision), float(recall), float(harmonic_mean(precision, recall))
+        return float(precision), float(recall), float(f_of_rates(precision, recall))
 
 
 def edge_thresholds(count: int) -> np.ndarray:
@@ -195,9 +195,9 @@ def ods_point(vector: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     curve = np.stack(np.broadcast_arrays(edge_thresholds(precision.shape[-1]), precision, recall))
     _, precision_rise, recall_rise = rise = np.diff(curve, axis=-1, append=curve[..., -1:])
     # One step towards the next threshold at a time, so that a stack of resamples never grows a hundredfold.
-    best_f, best_step = harmonic_mean(precision, recall), np.zeros(precision.shape)
+    best_f, best_step = f_of_rates(precision, recall), np.zeros(precision.shape)
     for step in np.linspace(0, 1, 100)[1:-1]:
-        f = harmonic_mean(precision + step * precision_rise, recall + step * recall_rise)
+        f = f_of_rates(precision + step * precision_rise, recall + step * recall_rise)
         best_step[f > best_f] = step
         best_f = np.maximum(best_f, f)
     peak = best_f.argmax(axis=-1)[None, ..., None]
@@ -211,7 +211,7 @@ def ods(vector: np.ndarray) -> np.ndarray:
     Pooled precision and recall are interpolated at 100 points between neighbouring thresholds.
     """
     _, precision, recall = ods_point(vector)
-    return harmonic_mean(precision, recall)
+    return f_of_rates(precision, recall)
 
 
 def ois(vector: np.ndarray) -> np.ndarray:
@@ -219,7 +219,7 @@ def ois(vector: np.ndarray) -> np.ndarray:
 
     It is one F of the summed counts, not a mean of per-image scores, and can fall just below `ods`.
     """
-    return harmonic_mean(*_precision_recall(vector, _BEST_THRESHOLD)).squeeze(-1)
+    return f_of_rates(*_precision_recall(vector, _BEST_THRESHOLD)).squeeze(-1)
 
 
 def edge_ap(vector: np.ndarray) -> np.ndarray:
@@ -246,8 +246,4 @@ def _precision_recall(vector: np.ndarray, at: slice) -> tuple[np.ndarray, np.nda
 
 def curve_terms(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
     """Precision, recall and F in one vector. Precision is left undefined where nothing is found, to end the line."""
-    return np.concatenate([np.where(recall > 0, precision, np.nan), recall, harmonic_mean(precision, recall)], axis=-1)
-
-
-def harmonic_mean(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
-    return ratio(2 * precision * recall, precision + recall)
+    return np.concatenate([np.where(recall > 0, precision, np.nan), recall, f_of_rates(precision, recall)], axis=-1)

@@ -11,17 +11,10 @@ from explorer.metrics.instances import panoptic as instances
 from explorer.metrics.instances.options import InstanceOptions
 from explorer.metrics.instances.pair import InstancePair
 from explorer.metrics.measure import Evidence, Measure, class_mean
-from explorer.metrics.objects.entries import (
-    REFUSED,
-    RELOADED,
-    class_rows,
-    counting_measures,
-    each_class,
-    ranked_measures,
-)
+from explorer.metrics.objects import entries as objects
+from explorer.metrics.objects.entries import RELOADED
 
-__all__ = ["DISTANCES", "MEASURES", "OF_MATCHES", "REFUSED"]
-
+REFUSED = objects.REFUSED
 DISTANCES = ("hd95", "masd")
 _ERRORS = (*DISTANCES, "volume_error")
 # Label, what it is the mean of, formula, source, pitfall.
@@ -81,13 +74,13 @@ OF_MATCHES = {
 
 
 def _panoptic(pair: InstancePair, _: InstanceOptions) -> np.ndarray:
-    return class_rows(np.column_stack([pair.counts, pair.summed(pair.iou)]))
+    return objects.class_rows(np.column_stack([pair.counts, pair.summed(pair.iou)]))
 
 
 def _of_matches(name: str, pair: InstancePair, _: InstanceOptions) -> np.ndarray:
     values = getattr(pair, name)
     defined = ~np.isnan(values)
-    return class_rows(np.column_stack([pair.summed(np.where(defined, values, 0)), pair.summed(defined)]))
+    return objects.class_rows(np.column_stack([pair.summed(np.where(defined, values, 0)), pair.summed(defined)]))
 
 
 def _plain(formula: Callable[[np.ndarray], np.ndarray], sums: np.ndarray, _: InstanceOptions) -> np.ndarray:
@@ -117,7 +110,7 @@ def _qualities() -> Iterator[Measure]:
             "It mixes two kinds of error: read SQ and RQ too.",
             "A pixel decides whether a small object matches.",
         ),
-        _terms=each_class(4, partial(_plain, instances.pq)),
+        _terms=objects.each_class(4, partial(_plain, instances.pq)),
     )
     yield quality(
         name="sq",
@@ -125,7 +118,7 @@ def _qualities() -> Iterator[Measure]:
         meaning="Segmentation quality: the mean IoU of the matched instances.",
         formula="Σ matched IoU / TP, averaged over classes",
         pitfalls=("Missing the hard instances raises it.",),
-        _terms=each_class(4, partial(_plain, instances.sq)),
+        _terms=objects.each_class(4, partial(_plain, instances.sq)),
     )
     yield quality(
         name="rq",
@@ -133,7 +126,7 @@ def _qualities() -> Iterator[Measure]:
         meaning="Recognition quality: the F1 of whole instances.",
         formula="TP / (TP + FP/2 + FN/2), averaged over classes",
         pitfalls=("A match just over the threshold counts as much as a perfect one.",),
-        _terms=each_class(4, partial(_plain, instances.rq)),
+        _terms=objects.each_class(4, partial(_plain, instances.rq)),
     )
 
 
@@ -153,9 +146,10 @@ def _means_of_matches() -> Iterator[Measure]:
             pitfalls=("Missed and false instances cost nothing: report RQ or object_f beside it.", pitfall),
             _evidence=Evidence(f"matched:{name}", partial(_of_matches, name), additive=True, layout="classes"),
             _reads={"f_beta": ("beta",), "nsd": ("tolerance",)}.get(name, ()),
-            _terms=each_class(2, _mean),
+            _terms=objects.each_class(2, _mean),
             _reduce=class_mean,
         )
 
 
-MEASURES = (*_qualities(), *_means_of_matches(), *counting_measures("instances"), *ranked_measures("instances"))
+_AS_FOR_BOXES = (*objects.counting_measures("instances"), *objects.ranked_measures("instances"))
+MEASURES = (*_qualities(), *_means_of_matches(), *_AS_FOR_BOXES)

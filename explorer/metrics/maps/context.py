@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from explorer.metrics.counts import f_of_rates
 from explorer.metrics.maps.camouflage import as_photo, camouflage_degree
 from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair, Truth
 from explorer.metrics.maps.per_truth import per_truth
-from explorer.metrics.maps.ranking import f_of_rates
 
 _KERNEL_TRACE = 36.0
 _LEAST_VARIANCE = 1e-12

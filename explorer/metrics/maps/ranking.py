@@ -5,7 +5,7 @@ Thresholds rise along the last axis, so recall and the false positive rate fall 
 
 import numpy as np
 
-from explorer.metrics.counts import Counts, ratio
+from explorer.metrics.counts import Counts, ratio, step_area
 from explorer.metrics.maps.options import ApRule
 
 
@@ -20,18 +20,13 @@ def average_precision(sweep: Counts, rule: ApRule) -> np.ndarray:
     """Area under the precision-recall curve; NaN without foreground."""
     precision, recall = sweep.precision(), sweep.recall()
     if rule == "step":
-        area = (-np.diff(recall, append=0) * precision).sum(axis=-1)
+        area = step_area(precision, recall)
     else:
         # Recall falls along the sweep, so the points at or above a recall are a prefix.
         best = np.maximum.accumulate(precision, axis=-1)
         points = (recall[..., None, :] >= (np.arange(11) / 10)[:, None]).sum(axis=-1)
         area = np.where(points > 0, np.take_along_axis(best, points - 1, axis=-1), 0).mean(axis=-1)
     return np.where(sweep.tp[..., 0] + sweep.fn[..., 0] > 0, area, np.nan)
-
-
-def f_of_rates(precision: np.ndarray, recall: np.ndarray, beta_squared: float) -> np.ndarray:
-    """F from a precision and a recall that may be averages."""
-    return ratio((1 + beta_squared) * precision * recall, beta_squared * precision + recall)
 
 
 def _closed(rate: np.ndarray) -> np.ndarray:

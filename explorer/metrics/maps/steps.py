@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from explorer.metrics.counts import Counts, pack, ratio, unpack
-from explorer.metrics.maps import absolute, ranking
+from explorer.metrics.counts import Counts, f_of_rates, pack, ratio, unpack
+from explorer.metrics.maps import absolute
 from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair
 from explorer.metrics.maps.structure import structure_score
@@ -98,4 +98,4 @@ def precision_and_recall(packed: np.ndarray, options: Conventions) -> np.ndarray
 
 def best_f_of_rates(rates: np.ndarray, options: Conventions) -> np.ndarray:
     precision, recall = np.split(rates, 2, axis=-1)
-    return highest(ranking.f_of_rates(precision, recall, options.beta_squared), options)
+    return highest(f_of_rates(precision, recall, options.beta_squared), options)

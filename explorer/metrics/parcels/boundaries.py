@@ -18,9 +18,9 @@ from explorer._options import Choice, Number, checked
 from explorer.metrics.core import arguments, arrays
 from explorer.metrics.core.compiling import kernel
 from explorer.metrics.core.overlaps import ObjectRule, as_ids
-from explorer.metrics.counts import Counts, ratio
+from explorer.metrics.counts import Counts, f_of_rates, ratio, step_area
 from explorer.metrics.edges import pixels
-from explorer.metrics.edges.bsds import EdgeMatch, harmonic_mean
+from explorer.metrics.edges.bsds import EdgeMatch
 from explorer.metrics.parcels.objects import Form, is_safe
 
 TOLERANCES = (1, 2, 3, 4, 5)
@@ -233,7 +233,7 @@ def pixel_edge_curve(vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def pixel_edge_ods(vector: np.ndarray) -> np.ndarray:
     """The best pooled F1 over the thresholds (GTPBD), in [0, 1]; higher is better; 0 without a boundary."""
-    return harmonic_mean(*pixel_edge_curve(vector)).max(axis=-1)
+    return f_of_rates(*pixel_edge_curve(vector)).max(axis=-1)
 
 
 def pixel_edge_ois(vector: np.ndarray) -> np.ndarray:
@@ -252,5 +252,4 @@ def pixel_edge_ap(vector: np.ndarray) -> np.ndarray:
     Each gain in recall counts at the precision that reached it, starting from recall 0. Trapezoids
     between the observed points would give a perfect map, whose recall never moves, no area.
     """
-    precision, recall = pixel_edge_curve(vector)
-    return (-np.diff(recall, axis=-1, append=0) * precision).sum(axis=-1)
+    return step_area(*pixel_edge_curve(vector))

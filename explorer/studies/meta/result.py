@@ -10,6 +10,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from explorer._lazy import cached
+from explorer._options import Number, checked
 from explorer.data.notes import Notice, listed
 from explorer.errors import InputError
 from explorer.evaluation.running.workers import Progress, Workers, open_workers
@@ -155,8 +156,7 @@ class MetaStudy:
         pandas.DataFrame
             The columns of `trials` but `outcome`, with the image's number of `failures` and a sentence, `text`.
         """
-        if count is not None and count < 1:
-            raise InputError(f"count is {count}. Use 1 or more, or None for all.")
+        count = checked("count", count, Number(1, whole=True, words=("none",)))
         frames = [each.worst(self._measure(measure), count) for each in self._of(test, dataset)]
         frame = pd.concat([each for each in frames if len(each)] or frames[:1])
         return frame.sort_values("margin", ascending=False, kind="stable").iloc[:count].reset_index(drop=True)

@@ -5,13 +5,13 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer._files import user_path
+from explorer._options import Number, checked
 from explorer.data.formats.decode import Source, is_path
 from explorer.data.formats.tables import TableSource
 from explorer.errors import InputError
@@ -49,6 +49,13 @@ TESTS = {
     "noise": MetaTest("Noise", "Random noise", "%", "Random noise should not beat the models' mean score."),
 }
 GENERICS = ("gaussian", "disc", "mean-gt")
+_NUMBERS = dict.fromkeys(("wrong_gts", "radius"), Number(1, whole=True)) | {
+    "seed": Number(whole=True),
+    "salcut_side": Number(16, whole=True),
+    "size": Number(above=True),
+    "good_fraction": Number(high=1, above=True),
+    "good_score": Number(-math.inf, words=("none",)),
+}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -69,15 +76,8 @@ class StudySettings:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tests", _test_names(self.tests))
-        for name, least in (("seed", 0), ("wrong_gts", 1), ("radius", 1), ("salcut_side", 16)):
-            if not isinstance(value := getattr(self, name), Integral) or value < least:
-                raise InputError(f"{name} is {value!r}. Use a whole number from {least}.")
-        if not (isinstance(self.size, Real) and 0 < self.size < math.inf):
-            raise InputError(f"size is {self.size!r}. Use a positive share of the image's side, such as 0.25.")
-        if not (isinstance(self.good_fraction, Real) and 0 < self.good_fraction <= 1):
-            raise InputError(f"good_fraction is {self.good_fraction!r}. Use a share above 0 and up to 1.")
-        if self.good_score is not None and not (isinstance(self.good_score, Real) and math.isfinite(self.good_score)):
-            raise InputError(f"good_score is {self.good_score!r}. Use a number, such as 0.5.")
+        for name, kind in _NUMBERS.items():
+            object.__setattr__(self, name, checked(name, getattr(self, name), kind))
         if self.generic_kind == "own" and is_path(self.generic) and not user_path(str(self.generic)).is_file():
             raise InputError(f"generic is {str(self.generic)!r}. Use {', '.join(GENERICS)}, an array or a map's file.")
         if self.application is not None and not callable(self.application):
