@@ -59,7 +59,6 @@ from .maps.breakdown import (
     Breakdown as Breakdown,
     ErrorKind as ErrorKind,
     Fix as Fix,
-    error_breakdown as error_breakdown,
 )
 from .maps.context import camouflage_context_measure as camouflage_context_measure, context_measure as context_measure
 from .maps.effort import hce as hce
@@ -124,3 +123,4 @@ from .maps.by_name import (
     mean_specificity as mean_specificity, min_ber as min_ber, min_fpr as min_fpr, si_auc as si_auc, si_f as si_f,
     smoothed_dice as smoothed_dice,
 )  # fmt: skip
+from .loss.on_arrays import error_breakdown as error_breakdown, loss_map as loss_map

@@ -1,4 +1,4 @@
-"""Why a map got its score: each error's kind, and what fixing it would gain.
+"""Why a map got its score: each error's kind, what it cost, and what fixing it would gain.
 
 Objects and regions are 8-connected. The boundary is a band about the ground truth's contour, 0.5% of the image's
 diagonal wide on each side and at least 2 pixels. To fix pixels is to set them to the ground truth, with the map's
@@ -6,19 +6,21 @@ stretch held as it was.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from explorer.metrics.catalogue import get_measure, measure_names
 from explorer.metrics.core.compiling import frozen, kernel
 from explorer.metrics.maps.distance import FAR, squared_distance
-from explorer.metrics.maps.options import DEFAULTS, Conventions, Threshold
+from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import Box, MapPair, Truth
 from explorer.metrics.measure import Measure, score_pair
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class ErrorKind(IntEnum):
@@ -87,6 +89,8 @@ class Fix:
         For each measure, the fixed score minus the actual one, so a better MAE is negative. Gains need not add up.
     mask : ndarray of bool
         Which pixels of the box are meant.
+    lost : dict of str to float
+        For each measure, the sum of its `loss_map` over these pixels. NaN if it has no loss map here.
 
     Examples
     --------
@@ -106,6 +110,7 @@ class Fix:
     box: Box
     gains: dict[str, float]
     mask: np.ndarray = field(repr=False, compare=False)
+    lost: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -126,6 +131,8 @@ class Breakdown:
         One for each kind, in the order of `ErrorKind`.
     regions : tuple of Fix
         The largest connected regions of one kind, largest first. Low confidence makes no regions.
+    lost : dict of str to float
+        The points that each measure lost in all. Those of `by_kind` add up to it.
 
     Examples
     --------
@@ -145,55 +152,60 @@ class Breakdown:
     kinds: np.ndarray = field(repr=False)
     by_kind: tuple[Fix, ...]
     regions: tuple[Fix, ...]
+    lost: dict[str, float] = field(default_factory=dict)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The breakdown as a table, with a row for each measure and each kind or region.
+
+        Returns
+        -------
+        DataFrame
+            ``kind``, ``region``, ``pixels``, ``measure``, ``lost`` and ``gain``. Region 0 is the whole kind, and
+            a measure's rows with region 0 add up to all the points that it lost. The largest regions follow, from 1;
+            each is a part of its kind.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from explorer.metrics import error_breakdown
+        >>> gt = np.zeros((40, 40), bool)
+        >>> gt[5:20, 5:20] = gt[30:35, 30:35] = True
+        >>> pred = gt.copy()
+        >>> pred[30:, 30:] = False  # The small object is missed.
+        >>> error_breakdown(pred, gt, measures=["iou"]).to_frame().query("pixels > 0").round(3)
+                    kind  region  pixels measure  lost  gain
+        0  Missed object       0      25     iou   0.1   0.1
+        6  Missed object       1      25     iou   0.1   0.1
+        """
+        import pandas as pd
+
+        numbered = [*((0, fix) for fix in self.by_kind), *enumerate(self.regions, 1)]
+        rows = [
+            (fix.kind.label, number, fix.pixels, name, fix.lost.get(name, math.nan), fix.gains[name])
+            for name in self.scores
+            for number, fix in numbered
+        ]
+        return pd.DataFrame(rows, columns=["kind", "region", "pixels", "measure", "lost", "gain"])
 
 
-def error_breakdown(
-    pred: ArrayLike,
-    gt: ArrayLike,
-    *,
-    threshold: Threshold = 0.5,
-    measures: Iterable[str] = ("s_measure", "weighted_f", "mae"),
-    regions: int = 5,
+def break_down(
+    pair: MapPair,
+    cut: float,
+    measures: list[Measure],
+    options: Conventions,
+    regions: int,
+    losses: Mapping[str, np.ndarray] | None = None,
 ) -> Breakdown:
-    """Sort a map's errors into kinds at a threshold, and rescore it with each kind or region fixed.
+    """`error_breakdown` of a checked pair, at a threshold that is already a number.
 
-    Parameters
-    ----------
-    pred : array_like, shape (H, W)
-        The predicted map: floats in [0, 1], uint8 or uint16 at full scale, or booleans. It is not stretched.
-    gt : array_like, shape (H, W)
-        The ground truth: booleans, or 0 and one positive value.
-    threshold : float or {"adaptive", "mean+sd"}, default 0.5
-        Foreground is pred ≥ threshold. "adaptive" is twice the map's mean, "mean+sd" its mean plus its deviation.
-    measures : iterable of str, default ("s_measure", "weighted_f", "mae")
-        The grey-map measures whose gains to report.
-    regions : int, default 5
-        How many of the largest regions to rescore.
-
-    Returns
-    -------
-    Breakdown
-        Each pixel's kind, and the gain from fixing each kind and each region.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from explorer.metrics import error_breakdown
-    >>> gt = np.zeros((40, 40), bool)
-    >>> gt[5:20, 5:20] = gt[30:35, 30:35] = True
-    >>> pred = gt.copy()
-    >>> pred[30:, 30:] = False  # The small object is missed.
-    >>> largest = error_breakdown(pred, gt).regions[0]
-    >>> largest.kind.label, round(largest.gains["weighted_f"], 3)
-    ('Missed object', 0.053)
+    `losses` holds loss maps by measure. They do not depend on the cut, so a caller can keep them. A measure without
+    one has NaN for its points lost.
     """
-    pair = MapPair.of(pred, gt)
-    cut = pair.cut(Conventions(threshold=threshold).threshold)
-    return break_down(pair, cut, [get_measure(name) for name in measure_names(measures)], DEFAULTS, regions)
 
+    def lost_on(mask: np.ndarray, window: tuple[slice, slice] = np.s_[:, :]) -> dict[str, float]:
+        known = {name: float(loss[window][mask].sum()) for name, loss in (losses or {}).items()}
+        return {measure.name: known.get(measure.name, math.nan) for measure in measures}
 
-def break_down(pair: MapPair, cut: float, measures: list[Measure], options: Conventions, regions: int) -> Breakdown:
-    """`error_breakdown` of a checked pair, at a threshold that is already a number."""
     kinds = classify(pair, cut, strict=options.compare == ">")
     scores = score_pair(pair, measures, options)
 
@@ -202,11 +214,12 @@ def break_down(pair: MapPair, cut: float, measures: list[Measure], options: Conv
         fixed = scores
         if pixels:
             fixed = score_pair(pair.corrected(mask, _window(box)), measures, options)
-        return Fix(kind, pixels, box, {name: fixed[name] - scores[name] for name in scores}, mask)
+        gains = {name: fixed[name] - scores[name] for name in scores}
+        return Fix(kind, pixels, box, gains, mask, lost_on(mask, _window(box)))
 
     by_kind = tuple(fix(kind, *_cropped(kinds == kind.value)) for kind in ErrorKind)
-    largest = tuple(fix(*region) for region in _largest_regions(by_kind, regions))
-    return Breakdown(cut, boundary_width(kinds.shape), scores, kinds, by_kind, largest)
+    largest = tuple(fix(*region) for region in largest_regions(kinds, regions))
+    return Breakdown(cut, boundary_width(kinds.shape), scores, kinds, by_kind, largest, lost_on(kinds != 0))
 
 
 def boundary_width(shape: tuple[int, ...]) -> float:
@@ -269,19 +282,20 @@ def _window(box: Box) -> tuple[slice, slice]:
     return np.s_[top:bottom, left:right]
 
 
-def _largest_regions(by_kind: tuple[Fix, ...], most: int) -> list[tuple[ErrorKind, np.ndarray, Box]]:
-    """The largest connected regions of wrong pixels. Low confidence is not a place, so it has none."""
+def largest_regions(kinds: np.ndarray, most: int) -> list[tuple[ErrorKind, np.ndarray, Box]]:
+    """The largest connected regions of one kind of error. Low confidence is not a place, so it has none."""
     import cv2
 
     found = []
-    for each in by_kind:
-        if not most or not each.pixels or each.kind is ErrorKind.LOW_CONFIDENCE:
+    for kind in ErrorKind if most else ():
+        whole, box = _cropped(kinds == kind.value)
+        if not whole.size or kind is ErrorKind.LOW_CONFIDENCE:
             continue
-        rows, columns = _window(each.box)
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(each.mask.view(np.uint8), connectivity=8)
+        rows, columns = _window(box)
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(whole.view(np.uint8), connectivity=8)
         for label in 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA], kind="stable")[:most]:
             left, top, width, height, area = stats[label].tolist()
             mask = labels[top : top + height, left : left + width] == label
             top, left = top + rows.start, left + columns.start
-            found.append((area, (each.kind, mask, (top, top + height, left, left + width))))
+            found.append((area, (kind, mask, (top, top + height, left, left + width))))
     return [region for _, region in sorted(found, key=lambda item: -item[0])[:most]]

@@ -18,13 +18,21 @@ GREY, MASK = "map", "mask"
 UserFunction = Callable[[np.ndarray, np.ndarray], float]
 
 
-def _score(measure: Measure, pred: ArrayLike, gt: ArrayLike, options: dict[str, Any]) -> float:
+def checked_pair(
+    measure: Measure, pred: ArrayLike, gt: ArrayLike, options: dict[str, Any]
+) -> tuple[MapPair, Conventions]:
+    """Two arrays and some keywords, as a measure of this family takes them."""
     if unknown := options.keys() - {option.name for option in fields(Conventions)}:
         raise TypeError(f"{measure.name}() has no option {min(unknown)!r}. See explorer.metrics.Conventions.")
     if measure.kind == MASK:
         pred, gt = _as_rows(pred, gt, thresholded=options.get("threshold") is not None)
         options = {name: value for name, value in options.items() if value is not None}
-    return score_pair(MapPair.of(pred, gt), [measure], Conventions(**options))[measure.name]
+    return MapPair.of(pred, gt), Conventions(**options)
+
+
+def _score(measure: Measure, pred: ArrayLike, gt: ArrayLike, options: dict[str, Any]) -> float:
+    pair, conventions = checked_pair(measure, pred, gt, options)
+    return score_pair(pair, [measure], conventions)[measure.name]
 
 
 ARRAY_SCORERS.update({GREY: _score, MASK: _score})

@@ -103,6 +103,11 @@ class MapPair:
         np.putmask(inside, where & ~true, levels.dtype.type(self.low))
         return MapPair(frozen(levels), self.low, self.span, self.truth)
 
+    @cached
+    def perfect(self) -> "MapPair":
+        """The ground truth as its own prediction."""
+        return MapPair(frozen(self.truth.bytes * np.uint8(255)), 0.0, 255.0, self.truth)
+
     def moments(self, split: tuple[int, int]) -> np.ndarray:
         """Count, mean and sum of squared deviations per (block, class), the class 0 being background."""
         return self._moments if split == self.truth.split() else self._moments_at(split)
