@@ -35,6 +35,7 @@ MOVED = {
     "metrics.absolute": "metrics.maps.absolute",
     "metrics.boxes": "metrics.boxes.geometry",
     "metrics.breakdown": "metrics.maps.breakdown",
+    "metrics.breakdown:error_breakdown": "metrics.loss.on_arrays",
     "metrics.calibration": "metrics.classes.calibration",
     "metrics.classification": "metrics.classes.classification",
     "metrics.coco": "metrics.objects.coco",

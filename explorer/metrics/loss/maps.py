@@ -65,10 +65,7 @@ def loss_of(pair: MapPair, measure: Measure, options: Conventions) -> Loss:
         return points_lost(measure, score_of(fixed, "this prediction once partly fixed"), best)
 
     lost, form = points_lost(measure, score, best), measure._loss_map or closed_form(measure)
-    if form is None:
-        values = estimated_loss(pair, options, still_lost)
-    else:
-        values = _summing_to(lost, form(pair, options), pair)
+    values = estimated_loss(pair, options, still_lost) if form is None else _summing_to(lost, form(pair, options), pair)
     return Loss(measure, score, best, form is None, values)
 
 
