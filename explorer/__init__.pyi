@@ -24,4 +24,5 @@ from .studies.advice.advice import Advice as Advice, advise as advise
 from .studies.meta.result import MetaStudy as MetaStudy
 from .studies.meta.study import meta_study as meta_study
 from .studies.meta.votes import vote_summary as vote_summary
+from .studies.salcut.method import salcut as salcut
 from .studies.suitability import suitability as suitability

@@ -24,7 +24,7 @@ class Design:
     good_score: Annotated[float | None, Option(metavar="V", help="MM3 takes maps that score this, instead.")] = None
     radius: Annotated[int | None, Option(metavar="N", help="MM4's edit, in pixels. Default: 2.")] = None
     ranking: Annotated[Path | None, Option(metavar="TABLE", help="MM1's order: image, method, rank.")] = None
-    salcut_side: Annotated[int | None, Option(metavar="N", help="SalCut's longer side. Default: 200.")] = None
+    salcut_side: Annotated[int | None, Option(metavar="N", help="SalCut's longer side. Default: 500.")] = None
 
 
 def meta(

@@ -62,15 +62,15 @@ def outputs(case: Case, scorer: Scorer, settings: StudySettings, cache: bool) ->
 def _cached_salcut(
     photo: np.ndarray, file: Path | None, pair: MapPair, settings: StudySettings, cache: Cache
 ) -> np.ndarray:
-    from explorer.studies.meta.salcut import REVISION, salcut
+    from explorer.studies.salcut.method import REVISION, cut_out
 
     # Keyed by the prepared map, so that any protocol or choice of measures that leads to it shares the cut.
     shape, digest = pair.levels.shape, hashlib.blake2b(pair.levels.data).hexdigest()
-    recipe = repr((REVISION, settings.seed, settings.salcut_side, shape, pair.low, pair.span))
+    recipe = repr((REVISION, settings.salcut_side, shape, pair.low, pair.span))
     key = cache_key("salcut", recipe, file_state(file), digest)
     if (blob := cache.get(key)) is not None:
         return np.unpackbits(np.frombuffer(zlib.decompress(blob), np.uint8), count=pair.levels.size).reshape(shape) > 0
-    mask = salcut(photo, pair.values(), seed=settings.seed, side=settings.salcut_side)
+    mask = cut_out(photo, pair.values(), settings.salcut_side)
     cache.put([(key, zlib.compress(np.packbits(mask).tobytes()))] if key else [])
     return mask
 

@@ -15,6 +15,7 @@ from explorer._options import Number, checked
 from explorer.data.formats.decode import Source, is_path
 from explorer.data.formats.tables import TableSource
 from explorer.errors import InputError
+from explorer.studies.salcut import LONGEST_SIDE
 
 Application = Callable[[np.ndarray | None, np.ndarray], ArrayLike]
 """From a photo (8-bit RGB, or None if there is none) and a map in [0, 1] to a mask, or a map in [0, 1]."""
@@ -72,7 +73,7 @@ class StudySettings:
     radius: int = 2
     application: Application | None = None
     ranking: TableSource | None = None
-    salcut_side: int = 200
+    salcut_side: int = LONGEST_SIDE
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tests", _test_names(self.tests))

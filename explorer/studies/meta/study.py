@@ -70,7 +70,7 @@ def meta_study(
         Any of "mm1" (application ranking), "mm2" (generic map), "mm3" (wrong GT), "mm4" (annotation error) and
         "noise". One that the data cannot support is left out with a warning.
     seed : int, default 0
-        Seeds SalCut, the wrong GTs, the noise and the intervals.
+        Seeds the wrong GTs, the noise and the intervals.
     preds : path, list or mapping, optional
         The methods' maps, if `root` is the GT alone.
     images : path or mapping, optional
@@ -93,7 +93,7 @@ def meta_study(
         MM1's ``function(photo, map) -> mask``, in place of SalCut.
     ranking : path or pandas.DataFrame, optional
         MM1's order as a table, in place of an application: image, method, and rank or score.
-    salcut_side : int, default 200
+    salcut_side : int, default 500
         SalCut shrinks a photo's longer side to this many pixels.
     jobs : int, optional
         How many threads to use.

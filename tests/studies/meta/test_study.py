@@ -11,7 +11,6 @@ from scipy import ndimage, stats
 
 from explorer import CancelledError, ExplorerWarning, InputError, get_protocol, register_measure, score
 from explorer.metrics import catalogue
-from explorer.studies.meta import salcut as salcut_module
 from explorer.studies.meta.paper import paper_table
 from explorer.studies.meta.study import joined, meta_study
 from explorer.synthetic.generic import disc, gaussian, noise
@@ -261,16 +260,9 @@ def test_the_seed_decides_the_result_and_jobs_do_not(root):
     assert other["against"].tolist() != one.trials.query("test == 'mm3'")["against"].tolist()
 
 
-def test_salcut_snaps_to_the_object_and_finds_none_in_an_empty_map():
-    gt = disc((90, 120), radius=0.3) > 0
-    photo = (np.random.default_rng(0).integers(0, 40, (90, 120, 3)) + gt[..., None] * [200, 0, 0]).astype(np.uint8)
-    assert np.array_equal(salcut_module.salcut(photo, gaussian(gt.shape, width=0.17)), gt)
-    assert not salcut_module.salcut(photo, np.zeros(gt.shape)).any()
-
-
 def test_salcut_is_cached_across_measures(root, monkeypatch):
     first = meta_study(root, ["auc"], ["mm1"])
-    monkeypatch.setattr(salcut_module, "salcut", lambda *_, **__: pytest.fail("SalCut ran again"))
+    monkeypatch.setattr("explorer.studies.salcut.method.cut_out", lambda *_, **__: pytest.fail("SalCut ran again"))
     again = meta_study(root, ["mae", "auc"], ["mm1"])
     assert value(again, "auc", "mm1") == value(first, "auc", "mm1")
 
