@@ -6,20 +6,27 @@ import shutil
 import uuid
 from pathlib import Path
 
+from explorer._zips import ZipPath, outermost_zip
 from explorer.errors import InputError
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
-    """With ~ expanded. A mistyped ~name stays as it is, and so is reported like any other wrong path."""
+    """With ~ expanded, and able to lead into a zip.
+
+    A mistyped ~name stays as it is, and so is reported like any other wrong path.
+    """
+    if isinstance(path, ZipPath):
+        return path
     try:
-        return Path(path).expanduser()
+        plain = Path(path).expanduser()
     except (RuntimeError, ValueError):
-        return Path(path)
+        plain = Path(path)
+    return plain if outermost_zip(plain) in (None, plain) else ZipPath(plain)
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> Path:
     """Replace the file in one step, so that a crash or a full disk leaves the old one."""
-    target = user_path(path)
+    target = Path(user_path(path))  # Never a zip's unpacked copy.
     data = content.encode("utf-8", "replace") if isinstance(content, str) else content
     try:
         if target.exists() and not target.is_file():  # A pipe or /dev/stdout must not be replaced.

@@ -58,11 +58,11 @@ class Chooser(param.Parameterized):
                 ui.button("Open", self._open_folder, primary=True),
             ),
             self._folders,
-            html.hint("A folder of such data sets, or a saved result (.zip), opens too."),
+            html.hint("A zip of it opens too, as do a folder of data sets and a saved result."),
         )
         separate = ui.card(
             "Separate paths",
-            "files, folders or globs",
+            "files, folders, zips or globs",
             ui.field(self, "gt", "Ground truth", **wide),
             paths,
             ui.box(
@@ -74,7 +74,7 @@ class Chooser(param.Parameterized):
         )
         dropped = ui.card(
             "Dropped files",
-            "or folders, one a method",
+            "or folders or zips, one a method",
             *self._zones.values(),
             ui.box("row", ui.button("Clear", self._clear), ui.button("Done", self._on_open)),
         )
@@ -136,7 +136,11 @@ class Chooser(param.Parameterized):
             return False
         self._uploads.end_drop(role)
         self._count_files()
-        if inputs := self._uploads.inputs():
+        try:
+            inputs = self._uploads.inputs()
+        except ExplorerError as error:
+            inputs, self._refused = None, str(error)
+        if inputs:
             self._workspace.dropped = inputs
             self._open({"data": [DROPPED]}, close=False)
         self._workspace.problem, self._refused = self._refused or self._workspace.problem, ""

@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from explorer.data.datasets.listing import has_images, has_own_images, sub_folders
+from explorer._zips import outermost_zip
+from explorer.data.datasets.listing import folders_and_zips, has_images, has_own_images, sub_folders, unwrapped
 from explorer.data.formats.decode import split_extension
 from explorer.errors import InputError
 
@@ -80,12 +81,11 @@ class Uploads:
         self._temporary.cleanup()
 
     def _methods(self, drop: Path) -> list[tuple[str, Path]]:
-        """A folder is a method. So is each loose file if there is one GT, or else all of them together."""
-        folders = [(folder.name, folder) for folder in sub_folders(drop) if has_images(folder)]
-        if len(self.files("gt")) == 1:
-            return folders + [
-                (split_extension(file.name)[0], file) for file in sorted(drop.glob("[!.]*")) if file.is_file()
-            ]
+        """A folder or zip is a method. So is each loose file if there is one GT, or else all of them together."""
+        folders = [(name, folder) for name, folder in folders_and_zips(drop).items() if has_images(unwrapped(folder))]
+        if len(truths := self.files("gt")) == 1 and not outermost_zip(truths[0]):
+            loose = [file for file in sorted(drop.glob("[!.]*")) if file.is_file() and not outermost_zip(file)]
+            return folders + [(split_extension(file.name)[0], file) for file in loose]
         return folders + ([(drop.name, drop / "*")] if has_own_images(drop) else [])
 
     def _inside(self, role: str) -> Path:

@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, urlencode
 
 import param
 
+from explorer._zips import is_saved_result
 from explorer.app.start import Start
 from explorer.data.datasets.bundled import samples
 from explorer.data.datasets.confinement import outside
@@ -115,7 +116,7 @@ class Workspace(param.Parameterized):
 
     def suited(self, source: Source) -> Protocol:
         """A protocol that suits some data. The one in use is kept if it does, with its options."""
-        if any(path.lower().endswith(".zip") for path in source.get("data", ())):
+        if any(map(self._is_saved, source.get("data", ()))):
             return self.protocol
         suggested = suggest_protocol(**self._inputs(source))
         is_kept = suggested.family == self.protocol.family and self.protocol.name not in ("semantic", "medical")
@@ -177,13 +178,16 @@ class Workspace(param.Parameterized):
             raise outside(path)
         return real
 
+    def _is_saved(self, path: str) -> bool:
+        return path.lower().endswith(".zip") and is_saved_result(self.allowed(path))
+
     def _load(self, source: Source, protocol: Protocol) -> tuple[tuple[Dataset, ...], Protocol, Any]:
         data = source.get("data", [])
         if not source and self.start.pair:
             return tuple(self.start.pair(protocol)), protocol, None
         if not source and self.start.datasets:
             return self.start.datasets, protocol, self.start.result if protocol == self.start.protocol else None
-        if len(data) == 1 and data[0].lower().endswith(".zip"):
+        if len(data) == 1 and self._is_saved(data[0]):
             from explorer.evaluation.results.result import load_result
 
             saved = Start.from_result(load_result(self.allowed(data[0])))

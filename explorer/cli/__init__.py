@@ -59,4 +59,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # Redirected output on Windows is not UTF-8 by default.
             stream.reconfigure(encoding="utf-8", errors="replace")
-    app(prog_name="seg-explorer")
+    # On Windows, Typer would expand a quoted glob into many arguments before we could pair its files.
+    app(prog_name="seg-explorer", windows_expand_args=False)

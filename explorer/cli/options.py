@@ -1,6 +1,7 @@
 """Groups of options that several commands share."""
 
 import functools
+import glob
 import inspect
 import os
 import sys
@@ -13,6 +14,7 @@ import typer
 from typer import Argument, Option
 
 from explorer._files import user_path
+from explorer._zips import is_saved_result
 from explorer.errors import ExplorerError, InputError
 
 
@@ -21,19 +23,30 @@ class Input:
     roots: Annotated[
         list[Path] | None,
         Argument(
-            metavar="[INPUT]...", help="Folders that hold gt/, pred/<method>/ and maybe images/; or saved results."
+            metavar="[INPUT]...",
+            help="Folders or zips that hold gt/, pred/<method>/ and maybe images/; or saved results.",
         ),
     ] = None
-    gt: Annotated[str | None, Option(metavar="PATH", help="The GT: a file, a folder or a quoted glob.")] = None
+    gt: Annotated[str | None, Option(metavar="PATH", help="The GT: a file, folder, zip or quoted glob.")] = None
     pred: Annotated[list[str] | None, Option(metavar="[NAME=]PATH", help="A method's predictions. Repeat it.")] = None
     images: Annotated[str | None, Option(metavar="PATH", help="The photos.")] = None
     datasets: Annotated[Path | None, Option(metavar="JSON", help="PySODEvalToolkit's data set file.")] = None
     methods: Annotated[Path | None, Option(metavar="JSON", help="PySODEvalToolkit's method file.")] = None
     groups: Annotated[Path | None, Option(metavar="TABLE", help="A table of image and group (patient, video).")] = None
 
+    def __post_init__(self) -> None:
+        self.roots = self.roots and [each for root in self.roots for each in _matches(root)]
+
     @property
     def is_saved(self) -> bool:
-        return {root.suffix.lower() for root in self.roots or ()} == {".zip"}
+        return bool(self.roots) and all(is_saved_result(user_path(root)) for root in self.roots or ())
+
+
+def _matches(root: Path) -> list[Path]:
+    """Windows' shells leave a pattern such as sets/* as it is."""
+    if os.path.exists(user_path(root)) or not glob.has_magic(str(root)):  # noqa: PTH110 - Path's version raises on a long name.
+        return [root]
+    return sorted(map(Path, glob.glob(str(user_path(root))))) or [root]  # noqa: PTH207 - It may be absolute.
 
 
 @dataclass

@@ -37,10 +37,10 @@ def evaluate(
 ) -> Result:
     """Score methods on data sets of files.
 
-    A path is a file, a folder or a glob. The input takes one of four forms::
+    A path is a file, a folder, a zip or a glob. The input takes one of four forms::
 
         evaluate("ecssd")  # holds gt/ and pred/<method>/; or a list of such folders
-        evaluate("gt", {"A": "a", "B": "b"})
+        evaluate("gt", {"A": "a", "B": "b"})  # or "TestDataset", with a folder for each data set on both sides
         evaluate({"SOD": "gt1", "DUTS": "gt2"}, {"A": {"SOD": "a1", "DUTS": "a2"}, "B": {"SOD": "b1"}})
         evaluate("datasets.json", "methods.json")  # PySODEvalToolkit's files
 

@@ -10,6 +10,7 @@ from explorer.data.datasets.dataset import Dataset
 from explorer.data.datasets.groups import with_groups
 from explorer.data.datasets.layout import dataset_name, name_methods, open_roots
 from explorer.data.datasets.pairing import Pairing
+from explorer.data.datasets.several_sets import may_be_groups, merged_notice, open_sets, own_folder, sets_named_by
 from explorer.data.datasets.toolkit import open_toolkit
 from explorer.data.formats.decode import PathLike, is_path
 from explorer.data.formats.tables import TableSource
@@ -47,7 +48,8 @@ def open_inputs(
         datasets = open_toolkit(gt, preds, missing=protocol.reading.missing)
     else:
         methods = preds if isinstance(preds, Mapping) else name_methods([preds] if is_path(preds) else preds)
-        datasets = [_paired(dataset_name(gt), gt, methods, images, pairing)]
+        wants_groups = groups is not None or protocol.average == "group"
+        datasets = _from_paths(gt, methods, images, pairing, wants_groups=wants_groups)
     names = [dataset.name for dataset in datasets]
     if len(set(names)) < len(names):
         raise InputError(f"Two data sets have the same name ({listed(names)}). Rename a folder, or pass a mapping.")
@@ -72,6 +74,23 @@ def _from_roots(roots: Any, pairing: Pairing) -> list[Dataset]:
     return [dataset for root in roots for dataset in open_roots(root, pairing)]
 
 
+def _from_paths(
+    gt: PathLike, methods: Mapping[str, Any], images: Any, pairing: Pairing, *, wants_groups: bool
+) -> list[Dataset]:
+    """One data set, unless the GT and the predictions each have a folder for several."""
+    _require_paths(methods)
+    sets = sets_named_by(gt)
+    is_unclear = may_be_groups(gt, sets)
+    if sets and not is_unclear and (datasets := open_sets(sets, methods, images, pairing)):
+        return datasets
+    name = dataset_name(gt)
+    own = {method: own_folder(name, gt, path) for method, path in methods.items()}
+    dataset = _paired(name, gt, own, images, pairing)
+    if len(sets) > 1 and not wants_groups:
+        return [replace(dataset, notices=(*dataset.notices, merged_notice(gt, sets)))]
+    return [dataset]
+
+
 def _from_mappings(gt: Mapping[str, PathLike], preds: Any, images: Any, pairing: Pairing) -> list[Dataset]:
     if not isinstance(preds, Mapping) or not all(isinstance(each, Mapping) for each in preds.values()):
         raise InputError('With several data sets, give the predictions as {"method": {"data set": folder}}.')
@@ -86,7 +105,11 @@ def _from_mappings(gt: Mapping[str, PathLike], preds: Any, images: Any, pairing:
     return datasets
 
 
-def _paired(name: str, gt: Any, methods: Mapping[str, Any], images: Any, pairing: Pairing) -> Dataset:
+def _require_paths(methods: Mapping[str, Any]) -> None:
     if wrong := [method for method, path in methods.items() if not is_path(path)]:
         raise InputError(f"The predictions of {wrong[0]} must be a path. For arrays, use explorer.Accumulator.")
+
+
+def _paired(name: str, gt: Any, methods: Mapping[str, Any], images: Any, pairing: Pairing) -> Dataset:
+    _require_paths(methods)
     return pairing.pair(gt, {str(method): path for method, path in methods.items()}, images, name)

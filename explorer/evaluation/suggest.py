@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from explorer._files import user_path
 from explorer.data.datasets.layout import truth_folders
 from explorer.data.datasets.listing import list_files, sub_folders
+from explorer.data.datasets.several_sets import sets_named_by
 from explorer.data.datasets.toolkit import is_toolkit_file
 from explorer.data.formats.decode import EXTENSIONS, is_path, split_extension
 from explorer.data.formats.geotiff import is_geotiff
@@ -38,7 +40,8 @@ def suggest_protocol(gt: Any, preds: Any = None, **_: Any) -> Protocol:
     """For `open_inputs`' arguments. Whatever cannot be judged is taken for grey maps, whose reader then explains."""
     source = next(iter(gt.values() if isinstance(gt, Mapping) else [gt] if is_path(gt) else gt), "")
     with suppress(InputError):
-        return get_protocol(_suited(truth_folders(source)[0] if preds is None else Path(source)))
+        truths = truth_folders(source) if preds is None else [each.gt for each in sets_named_by(source).values()]
+        return get_protocol(_suited(truths[0] if truths else user_path(source)))
     return get_protocol()
 
 

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from explorer._files import user_path
 from explorer.data.boxes.collection import NO_CLASS, BoxFile, NotBoxesError
 from explorer.data.boxes.sources import TABLES, box_file, is_table, lacks_classes
 from explorer.data.datasets.dataset import Dataset, pair_listings
-from explorer.data.datasets.listing import Listing, has_images, list_files
+from explorer.data.datasets.listing import Listing, has_images, list_files, unwrapped
 from explorer.data.datasets.names import match_names
 from explorer.data.formats.decode import EXTENSIONS, LOSSY_EXTENSIONS, PathLike
 from explorer.data.notes import Notice, listed, plural
@@ -74,7 +73,7 @@ def is_classless(dataset: Dataset, options: BoxOptions) -> bool:
 
 def _open(source: PathLike, options: BoxOptions, notices: list[Notice]) -> tuple[Listing, BoxFile | None]:
     """Its files, and the parsed one if that holds many images."""
-    path = user_path(source)
+    path = unwrapped(source, (*TABLES, *EXTENSIONS))
     listing = list_files(path, TABLES if path.is_dir() and has_images(path, TABLES) else (*TABLES, *EXTENSIONS))
     tables = [file for file in listing.files.values() if file.suffix.lower() in TABLES]
     try:

@@ -9,7 +9,7 @@ import numpy as np
 
 from explorer.data.classes.tables import TABLE_EXTENSIONS, Calls, Truths, class_key, in_order, read_calls, read_truths
 from explorer.data.datasets.dataset import Case, Dataset, assemble
-from explorer.data.datasets.listing import list_files
+from explorer.data.datasets.listing import list_files, unwrapped
 from explorer.data.formats.decode import PathLike
 from explorer.data.formats.parsed_files import parsed, state_of
 from explorer.data.formats.tables import Names
@@ -48,7 +48,7 @@ def pair_tables(
         found = _tables_in(path)
         stands_for_several = len(preds) == 1 and (len(found) > 1 or method.casefold().startswith("pred"))
         is_loose = Path(path).name == "*" or stands_for_several
-        if is_loose and not Path(path).is_file():
+        if is_loose and not unwrapped(path, TABLE_EXTENSIONS).is_file():
             tables |= found
         else:
             tables |= {f"{method}/{stem}" if len(found) > 1 else method: file for stem, file in found.items()}

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from explorer._files import user_path
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.formats.decode import is_path, split_extension
 from explorer.data.formats.tables import IMAGE_HEADINGS, Names, Row, TableSource, read_table
@@ -17,7 +18,7 @@ _COLUMNS = {"image": IMAGE_HEADINGS, "group": ("patient", "video", "sequence", "
 def with_groups(dataset: Dataset, groups: TableSource | Mapping[str, object]) -> Dataset:
     """The data set with each image's group taken from a table of `image` and `group`, a mapping or nnU-Net's folds."""
     if is_path(groups) and Path(groups).suffix.lower() == ".json":
-        rows = _fold_rows(Path(groups))
+        rows = _fold_rows(user_path(groups))
     elif isinstance(groups, Mapping):
         rows = [Row("The groups", {"image": str(image), "group": str(group)}) for image, group in groups.items()]
     else:

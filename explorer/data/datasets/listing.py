@@ -1,17 +1,20 @@
-"""Listing the image files that a path means: a file, a folder or a glob."""
+"""Listing the image files that a path means: a file, a folder, a zip or a glob."""
 
 import glob
 import os
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from explorer._files import user_path
+from explorer._zips import ZipPath, is_saved_result, member_names, outermost_zip
 from explorer.data.datasets.confinement import require_inside
 from explorer.data.datasets.names import as_text, match_names
 from explorer.data.formats.decode import EXTENSIONS, LOSSY_EXTENSIONS, PathLike, split_extension
 from explorer.errors import InputError
+
+_TABLES = (".json", ".csv", ".tsv", ".xlsx")
 
 
 @dataclass
@@ -25,7 +28,7 @@ class Listing:
 
 
 def list_files(source: PathLike, extensions: tuple[str, ...] = EXTENSIONS) -> Listing:
-    path = user_path(source)
+    path = unwrapped(source, extensions)
     found = _find(path, extensions)
     if not found:
         raise InputError(f"{path}: it holds no image files. These are read: {' '.join(extensions)}.")
@@ -50,8 +53,48 @@ def list_files(source: PathLike, extensions: tuple[str, ...] = EXTENSIONS) -> Li
     return Listing(str(path), lossless | lossy, photos)
 
 
+def unwrapped(source: PathLike, extensions: tuple[str, ...] = EXTENSIONS, keep: Iterable[str] = ()) -> Path:
+    """The path itself or, for a zip or a folder with nothing but a zip, the folder in it that has the content.
+
+    Zipping a folder wraps it in one of its own name. A lone folder whose name is in `keep` is content.
+    """
+    path, kept = user_path(source), {name.casefold() for name in keep}
+    if outermost_zip(path):
+        require_inside(path)
+        path = ZipPath(path)
+        os.fspath(path)  # A refusal comes now, as `is_dir` would swallow it.
+    while _is_listable(path) and not has_own_images(path, extensions if outermost_zip(path) else extensions + _TABLES):
+        inside = folders_and_zips(path)
+        if len(inside) != 1 or min(inside).casefold() in kept or not outermost_zip(only := min(inside.values())):
+            break
+        require_inside(only)
+        os.fspath(path := only)
+    return path
+
+
+def _is_listable(path: Path) -> bool:
+    return os.path.isdir(path) and os.access(path, os.R_OK)  # noqa: PTH112 - Path's version raises on a long name.
+
+
 def sub_folders(folder: Path) -> list[Path]:
-    return [Path(entry.path) for entry in _entries(folder) if entry.is_dir()]
+    return [folder / entry.name for entry in _entries(folder) if entry.is_dir()]
+
+
+def folders_and_zips(folder: Path, holding: Iterable[str] = ()) -> dict[str, Path]:
+    """By name, less .zip. A zip gives way to a folder of its name, which is taken for its unpacked self.
+
+    With `holding`, a zip counts only if it has a folder with one of those names. None is unpacked to find out.
+    """
+    found, wanted = {as_text(each.name): each for each in sub_folders(folder)}, set(holding)
+    for entry in _entries(folder):
+        name, extension = split_extension(as_text(entry.name))
+        if extension != ".zip" or name in found or not entry.is_file():
+            continue
+        members = member_names(path := folder / entry.name)
+        has_wanted = not wanted or any(wanted.intersection(each.casefold().split("/")[:-1]) for each in members)
+        if has_wanted and not (members and is_saved_result(path)):
+            found[name] = ZipPath(path)
+    return found
 
 
 def has_images(folder: Path, extensions: tuple[str, ...] = EXTENSIONS) -> bool:
@@ -75,7 +118,7 @@ def _find(path: Path, extensions: tuple[str, ...]) -> list[tuple[str, Path]]:
         raise InputError(f"{path}: it cannot be opened ({error}). Check the path and its access rights.") from error
     if not glob.has_magic(str(path)):
         raise InputError(f"{path}: there is no such file or folder. Check the path.")
-    base = next(parent for parent in path.parents if not glob.has_magic(str(parent)) or parent.is_dir())
+    base = glob_base(path)
     try:
         found = list(base.glob(str(path.relative_to(base))))
     except ValueError as error:
@@ -85,6 +128,11 @@ def _find(path: Path, extensions: tuple[str, ...]) -> list[tuple[str, Path]]:
     if not matches:
         raise InputError(f"{path}: this pattern matches no image files. Check it, and quote it in a shell.")
     return [(_varying_part(file.relative_to(base), path.relative_to(base)), file) for file in matches]
+
+
+def glob_base(pattern: Path) -> Path:
+    """The folder in which a glob starts."""
+    return next(parent for parent in pattern.parents if not glob.has_magic(str(parent)) or parent.is_dir())
 
 
 def _varying_part(file: Path, pattern: Path) -> str:

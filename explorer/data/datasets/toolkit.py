@@ -6,6 +6,7 @@ from typing import Any
 
 from explorer._files import user_path
 from explorer.data.datasets.dataset import Case, Dataset, assemble
+from explorer.data.datasets.listing import unwrapped
 from explorer.data.formats.decode import PathLike
 from explorer.data.formats.text_files import read_json, read_text
 from explorer.data.notes import Notice, listed
@@ -22,12 +23,12 @@ def open_toolkit(datasets: PathLike, methods: PathLike, *, missing: str = "refus
     found = []
     for name, entry in sets.items():
         preds = {
-            method: _folder(entries[name], Path(methods), f"{method} → {name}")
+            method: _folder(entries[name], user_path(methods), f"{method} → {name}")
             for method, entries in models.items()
             if name in entries
         }
         if preds:
-            found.append(_open_set(name, _entries(entry, f"{datasets}: {name}"), Path(datasets), preds, missing))
+            found.append(_open_set(name, _entries(entry, f"{datasets}: {name}"), user_path(datasets), preds, missing))
     if not found:
         raise InputError(
             f"{methods}: no method has an entry for a data set of {datasets} ({listed(sets)}). "
@@ -76,7 +77,7 @@ def _folder(entry: object, config: Path, where: str) -> tuple[Path, dict[str, Pa
         raise InputError(
             f'{config}: {where} needs text for "path" and "suffix", as in {{"path": "gt", "suffix": ".png"}}.'
         )
-    folder = _locate(path, config)
+    folder = unwrapped(_locate(path, config))
     try:
         names = [file.name for file in folder.iterdir() if not file.name.startswith(".")]
     except (OSError, ValueError) as error:

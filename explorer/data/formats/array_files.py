@@ -1,6 +1,7 @@
 """Decoders for NumPy, MATLAB and NIfTI files. Nothing here unpickles."""
 
 import gzip
+import os
 import zipfile
 from pathlib import Path
 from typing import IO, Any
@@ -59,7 +60,7 @@ def read_mat(path: Path, limit: Limits) -> np.ndarray:
 def read_nifti(path: Path, limit: Limits) -> Raster:
     import nibabel
 
-    image: Any = nibabel.load(path, mmap=False)  # The header alone.
+    image: Any = nibabel.load(os.fspath(path), mmap=False)  # The header alone.
     check_size(str(path), image.shape, limit)
     is_placed = image.header["sform_code"] or image.header["qform_code"]
     is_packed = path.suffix.lower() == ".gz"

@@ -69,8 +69,9 @@ def decoding(path: Path) -> Iterator[None]:
     except MemoryError as error:
         raise UnreadableFileError(f"{path}: there is not enough memory to decode it. Try --jobs 1.") from error
     except Exception as error:  # Decoders raise errors of every type on damaged bytes.
+        cause = str(error).replace(os.fspath(path), str(path))  # The two differ for a zip's member.
         raise UnreadableFileError(
-            f"{path}: it cannot be decoded ({str(error) or type(error).__name__}). "
+            f"{path}: it cannot be decoded ({cause or type(error).__name__}). "
             "It may be damaged or cut short: export or copy it again."
         ) from error
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from explorer._files import user_path
 from explorer.data.formats.raster import Raster
 from explorer.data.notes import FileNote
 
@@ -51,7 +52,7 @@ def mark_missing(raster: Raster, page: Any, mask: np.ndarray | None, *, has_alph
         mask = alpha if mask is None else mask
     if mask is not None:
         raster.masked = None if mask.all() else mask == 0
-    elif Path(f"{raster.name}.msk").exists():
+    elif user_path(f"{raster.name}.msk").exists():
         raster.notes.append(MASK_BESIDE)
 
 

@@ -7,7 +7,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from cachetools import LRUCache
 
+from explorer._zips import outermost_zip
+
 Parsed = TypeVar("Parsed")
+GONE = "gone"
 # Of the files on disk. A run visits every method's file for each image, so all of them must fit at once.
 _MOST_BYTES = 4e9
 _LEAST_BYTES = _MOST_BYTES / 512  # What a small file counts as, which limits their number.
@@ -24,16 +27,18 @@ _lock = threading.RLock()
 
 
 def state_of(path: Path) -> str:
-    """Text that changes whenever the file does."""
+    """Text that changes whenever the file does, or a link on its path is pointed at another. Or else GONE."""
     return _status(path)[0]
 
 
 def _status(path: Path) -> tuple[str, int]:
     try:
-        status = path.stat()
+        status = (outermost_zip(path) or path).stat()
     except OSError:
-        return "gone", 0
-    return f"{path.name}|{status.st_ino}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}", status.st_size
+        return GONE, 0
+    which = (status.st_dev, status.st_ino or path.resolve())  # Some network drives number no files.
+    # The change time catches a copy that keeps its size and modification time.
+    return f"{path.name}|{which}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}", status.st_size
 
 
 def parsed(parse: Callable[..., Parsed], path: Path, *options: Hashable) -> Parsed:

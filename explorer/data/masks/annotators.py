@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from explorer._files import user_path
-from explorer.data.datasets.listing import Listing, list_files
+from explorer.data.datasets.listing import Listing, glob_base, list_files
 from explorer.data.datasets.names import match_names, natural_key
 from explorer.data.formats.decode import EXTENSIONS, PathLike, decode_any, decoding, is_path, split_extension
 from explorer.data.formats.matlab import read_variable
@@ -76,7 +76,7 @@ def _grouped(listing: Listing, grouping: Grouping) -> dict[str, dict[Path, str]]
 
 
 def _pattern(image: str, files: dict[Path, str]) -> Path:
-    pattern = Path(next(iter(files.values())))
+    pattern = user_path(next(iter(files.values())))
     if odd := files.keys() ^ set(annotator_files(pattern)):
         raise InputError(
             f"{min(odd)}: it is unclear whether this is an annotator of {image!r}. Give the annotators' files one "
@@ -89,7 +89,9 @@ def annotator_files(source: Path) -> list[Path]:
     """The file itself, or the files of a glob."""
     if not glob.has_magic(str(source)) or source.is_file():
         return [source]
-    files = [Path(each) for each in glob.glob(str(source)) if split_extension(each)[1] in EXTENSIONS]  # noqa: PTH207
+    base = glob_base(source)
+    found = glob.glob(str(source.relative_to(base)), root_dir=base)  # noqa: PTH207 - It skips hidden files.
+    files = [base / each for each in found if split_extension(each)[1] in EXTENSIONS]
     return sorted(files, key=lambda file: natural_key(str(file))) or [source]
 
 

@@ -7,8 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from explorer._files import user_path
-from explorer.data.datasets.listing import Listing, has_images, list_files, sub_folders
+from explorer.data.datasets.listing import Listing, has_images, list_files, sub_folders, unwrapped
 from explorer.data.datasets.names import natural_key
 from explorer.data.formats.decode import PathLike
 from explorer.data.masks.labels import read_grid
@@ -27,7 +26,7 @@ _STACK = FileNote("each plane of the stack was read as a mask")
 
 def list_questions(source: PathLike) -> Listing:
     """Each innermost sub-folder is a question, even if it is empty, and so is each file at the top."""
-    root = user_path(source)
+    root = unwrapped(source)
     listing = list_files(root)
     files = {stem: path for stem, path in listing.files.items() if "/" not in stem}
     folders = {stem.rpartition("/")[0]: path.parent for stem, path in listing.files.items() if "/" in stem}

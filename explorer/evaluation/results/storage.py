@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from explorer._files import user_path
 from explorer._version import __version__
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.array_files import npy_stream
@@ -107,7 +108,7 @@ def _text(path: Path | None) -> str | None:
 
 
 def _path(text: str | None) -> Path | None:
-    return None if text is None else Path(text)
+    return None if text is None else user_path(text)
 
 
 def _dataset_json(dataset: Dataset) -> dict[str, Any]:
@@ -123,7 +124,7 @@ def _read_dataset(entry: dict[str, Any]) -> Dataset:
     cases = (
         Case(
             str(case["name"]),
-            Path(case["gt"]),
+            user_path(case["gt"]),
             {method: _path(text) for method, text in case["preds"].items()},
             _path(case["image"]),
             str(case["group"]),

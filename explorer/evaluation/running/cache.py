@@ -15,6 +15,7 @@ import numpy as np
 import platformdirs
 
 from explorer._version import __version__
+from explorer.data.formats.parsed_files import GONE, state_of
 from explorer.data.notes import FileNote
 from explorer.evaluation.running.records import Record
 
@@ -27,17 +28,10 @@ def cache_folder() -> Path:
 
 
 def file_state(path: Path | None) -> str | None:
-    """Text that changes whenever the file does, or None if it is gone.
-
-    The change time catches a copy that keeps its size and modification time.
-    """
+    """Text that changes whenever the path's content does, or None if it is gone."""
     if path is None:
         return "absent"
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return f"{path.absolute()}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}"
+    return None if (state := state_of(path)) == GONE else f"{path.absolute()}|{state}"
 
 
 def cache_key(*parts: str | None) -> bytes | None:

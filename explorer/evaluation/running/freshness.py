@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from explorer._zips import outermost_zip
 from explorer.evaluation.results.result import Result
 
 
@@ -16,7 +17,7 @@ class Drift(NamedTuple):
 
 
 def drift(result: Result) -> Drift:
-    written_at = cache(_written_at)
+    written_at, linked_at = cache(_written_at), cache(_linked_at)
     written: dict[Path, None] = {}
     gone: dict[Path, None] = {}
     for run in result._runs:
@@ -25,15 +26,21 @@ def drift(result: Result) -> Drift:
             for file in filter(None, (*truth_files(case), case.preds.get(run.method))):
                 if (moment := written_at(file)) is None:
                     gone[file] = None
-                elif run.scored_at is not None and moment > run.scored_at:
+                elif run.scored_at is not None and max(moment, *map(linked_at, (file, *file.parents))) > run.scored_at:
                     written[file] = None
     return Drift(list(written), list(gone))
+
+
+def _linked_at(path: Path) -> float:
+    """When a link was last pointed somewhere; 0 for anything else."""
+    plain = Path(path)
+    return plain.lstat().st_ctime if plain.is_symlink() else 0
 
 
 def _written_at(file: Path) -> float | None:
     """The change time, as a copy can keep an old modification time. On Windows that field is the creation time."""
     try:
-        status = file.stat()
+        status = (outermost_zip(file) or file).stat()
     except (OSError, ValueError):
         return None
     return max(status.st_mtime, status.st_ctime) if os.name == "nt" else status.st_ctime

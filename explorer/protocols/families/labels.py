@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from explorer._files import user_path
 from explorer._options import FLAG, Choice, option
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.datasets.groups import with_groups
@@ -214,7 +215,7 @@ def _dataset_json(dataset: Dataset, protocol: Protocol) -> Path | None:
 def _beside(dataset: Dataset, name: str) -> Path | None:
     """nnU-Net keeps its JSON files in the folder above the GT's."""
     file = dataset.cases[0].gt
-    folders = Path(file).absolute().parents[:2] if is_path(file) else ()
+    folders = user_path(file).absolute().parents[:2] if is_path(file) else ()
     return next((folder / name for folder in folders if (folder / name).is_file()), None)
 
 
