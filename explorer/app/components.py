@@ -8,6 +8,7 @@ from markupsafe import escape
 from panel.custom import JSComponent
 
 from explorer._static import static
+from explorer.report import html as markup
 
 
 class _Component(JSComponent):
@@ -41,6 +42,48 @@ class Markup(_Component):
         self.param.update(html=str(escape(html)), visible=bool(html))
 
 
+class PanelHeader(Markup):
+    """The top line of one of Audit's cards: its title, its actions, and a button that makes it fill the window.
+
+    `panel` names the card in addresses and figures. A layout's `select(PanelHeader)` finds them all.
+    """
+
+    enlarged = param.Boolean()
+    _esm = static("around.js") + static("markup.js") + static("header.js")
+
+    def __init__(self, panel: str, title: str = "", aside: str = "") -> None:
+        super().__init__(on_key=self._pressed, css_classes=[f"header-{panel}"])
+        self.panel, self.title, self.aside = panel, title, aside
+        self._actions: dict[str, tuple[markup.Html, Callable[[str], None]]] = {}
+        self.param.watch(lambda _: self._render(), "enlarged")
+        self._render()
+
+    def label(self, aside: str, *, title: str | None = None) -> None:
+        self.title, self.aside = title or self.title, aside
+        self._render()
+
+    def set_action(self, name: str, content: markup.Html, on_key: Callable[[str], None]) -> None:
+        """Put buttons before the enlarging one. A key of "name" or "name rest" in them calls `on_key` with the rest."""
+        self._actions[name] = content, on_key
+        self._render()
+
+    def _pressed(self, key: str) -> None:
+        name, _, rest = key.partition(" ")
+        self._actions[name][1](rest)
+
+    def _render(self) -> None:
+        icon, meaning = ("shrink", "Back to the page (Esc)") if self.enlarged else ("enlarge", "Fill the window")
+        buttons = [content for content, _ in self._actions.values()], markup.action(icon, meaning, class_="enlarge")
+        self.show(markup.div(markup.heading(self.title, self.aside), buttons, class_="titlebar"))
+
+
+class Dock(_Component):
+    """Keeps its sibling of class "docks" in sight, when the box of class "dock-place" that holds both is not."""
+
+    _esm = static("around.js") + static("dock.js")
+    _stylesheets: ClassVar = [":host { position: absolute !important; }"]
+
+
 class Hotkeys(_Component):
     """Reports the left and right arrows as {"step": ±1, "shift": bool} while its parent is in view."""
 
@@ -53,6 +96,12 @@ class Address(_Component):
 
     query = param.String()
     _esm = static("address.js")
+
+    def _handle_msg(self, data: Any) -> None:
+        try:
+            super()._handle_msg(data)
+        finally:
+            self._send_msg({})
 
 
 class Dropzone(_Component):

@@ -28,9 +28,10 @@ class Shell:
         self._pages: dict[str, Any] = {}
         self._header, self._problem = Markup(on_key=self._pressed), Markup(styles={"padding": "12px 16px 0"})
         self._drawer, self._body = ui.box("", visible=False), ui.box("")
-        self._address = Address(workspace.restore, query=workspace.query)
+        self._address = Address(self._restore, query=workspace.query)
         self.layout = ui.box("root", self._header, self._problem, self._drawer, self._body, self._address)
         workspace.param.watch(lambda *_: self._refresh(), [name for name in workspace.param if name != "name"])
+        workspace.address.param.watch(lambda _: setattr(self._address, "query", workspace.query), "changed")
         self._refresh()
 
     def _refresh(self) -> None:
@@ -43,6 +44,10 @@ class Shell:
             self._body.append(self._pages[page].layout)
         for name, view in self._pages.items():
             view.layout.visible = name == page
+
+    def _restore(self, query: str) -> None:
+        with ui.batched(self.layout):
+            self.workspace.restore(query)
 
     def _header_html(self, page: str) -> html.Html:
         datasets = self.workspace.datasets

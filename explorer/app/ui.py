@@ -9,12 +9,12 @@ import panel as pn
 import param
 
 from explorer._static import static
-from explorer.app.components import Markup
+from explorer.app.components import Dock, Markup
 from explorer.errors import ExplorerError
 from explorer.report import html
 
 TABLE_FORMATS = {"LaTeX": "tex", "Markdown": "md", "CSV": "csv", "Excel": "xlsx", "JSON": "json"}
-_GRIDS = {"halves", "thirds", "quarters"}
+_GRIDS = {"halves", "thirds", "quarters", "panels", "details"}
 WIDGET: dict[str, Any] = {"margin": 0, "stylesheets": [static("widgets.css")]}
 
 
@@ -45,6 +45,11 @@ def bokeh(model: Any, sizing_mode: str = "stretch_width") -> pn.pane.Bokeh:
 def well(plot: Any) -> pn.Column:
     """The dark frame of an image panel."""
     return box("well", bokeh(plot))
+
+
+def docked(*controls: Any) -> pn.Column:
+    """Controls in a card that the whole page follows. They float into view when the card is not."""
+    return box("dock-place", box("docks", *controls), Dock())
 
 
 def button(label: str, action: Callable[[], Any], *, primary: bool = False, **params: Any) -> pn.widgets.Button:

@@ -1,6 +1,7 @@
 """One user's state: the open data, the protocol, and where they are. It holds no widgets."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from urllib.parse import parse_qs, urlencode
 import param
 
 from explorer._zips import is_saved_result
+from explorer.app.address import AddressState
 from explorer.app.start import Start
 from explorer.data.datasets.bundled import samples
 from explorer.data.datasets.confinement import outside
@@ -19,6 +21,8 @@ from explorer.errors import ExplorerError, InputError
 from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.pairs import mask_check
 from explorer.evaluation.suggest import suggest_protocol
+from explorer.metrics.catalogue import get_measure
+from explorer.metrics.measure import Measure
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 
@@ -38,6 +42,7 @@ class Workspace(param.Parameterized):
     image = param.String()
     method = param.String()
     versus = param.String(doc="A second method to show beside the first.")
+    measure = param.String(doc="The one that Audit explains, and orders images by. Empty means the first.")
     result = param.Parameter(doc="The benchmark's result for the open data, once there is one.")
     lesson = param.String()
     problem = param.String(doc="Why the last request could not be met.")
@@ -45,6 +50,8 @@ class Workspace(param.Parameterized):
     def __init__(self, start: Start, **params: Any) -> None:
         super().__init__(protocol=start.protocol, **params)
         self.start = start
+        self.address = AddressState()
+        self.address.param.watch(lambda event: event.new and setattr(self, "problem", event.new), "refusal")
         self.source: Source = {}
         self.wanted: Source = {}
         """The data last asked for. After a refusal, other options or a reload try it again."""
@@ -67,6 +74,12 @@ class Workspace(param.Parameterized):
         if self.dataset not in self._settled:
             self._settled[self.dataset] = self.protocol._family.settle(self.protocol, self.current)
         return self._settled[self.dataset]
+
+    @property
+    def chosen_measure(self) -> Measure:
+        with suppress(ExplorerError):  # It may be of another family's, chosen before other data was opened.
+            return get_measure(self.measure, self.protocol.family)
+        return self.protocol._entries()[0]
 
     def holds_masks(self, method: str) -> bool:
         check = mask_check(self.current, method, self.protocol)
@@ -126,9 +139,21 @@ class Workspace(param.Parameterized):
         """Move to another page, data set, image or method, keeping whatever is not named and still exists."""
         self.param.update(**self._placed(self.datasets, place))
 
-    def step(self, what: str, by: int) -> None:
-        names = [case.name for case in self.current.cases] if what == "image" else self.current.methods
-        self.go(**{what: names[(names.index(getattr(self, what)) + by) % len(names)]})
+    def step(self, what: str, by: int, among: Sequence[str] | None = None) -> None:
+        """To another image or method. The compared method is passed over, unless it is the only other."""
+        if among is None and what == "image":
+            among = [case.name for case in self.current.cases]
+        elif among is None:
+            methods = self.current.methods
+            among = [each for each in methods if each != self.versus or len(methods) == 2]
+        if (now := getattr(self, what)) in among:
+            self.go(**{what: among[(among.index(now) + by) % len(among)]})
+        elif among:
+            self.go(**{what: among[0 if by > 0 else -1]})
+
+    @property
+    def _scopes(self) -> tuple[str, str]:
+        return self.page, f"{self.page}/{self.protocol.family}"
 
     @property
     def query(self) -> str:
@@ -140,9 +165,8 @@ class Workspace(param.Parameterized):
         place["protocol"] = self.protocol._settings if self.protocol != self.start.protocol else ""
         if self.page == "learn":  # A lesson's address is handed out, so it says no more than it must.
             place |= {"lesson": self.lesson, "image": "", "method": "", "versus": ""}
-        return urlencode(
-            {name: value for name, value in (place | self.source).items() if value}, doseq=True, safe="/:|"
-        )
+        given = {name: value for name, value in (place | self.source).items() if value}
+        return urlencode(given | self.address.values(self._scopes), doseq=True, safe="/:|,")
 
     def restore(self, query: str) -> None:
         """Go where an address points. What cannot be restored is named, and the rest still opens."""
@@ -150,6 +174,8 @@ class Workspace(param.Parameterized):
         source = {name: given[name] for name in _SOURCE_KEYS if name in given}
         place = {"page": "audit", "versus": "", "lesson": ""}
         place |= {name: given[name][0] for name in ("dataset", "image", "method", *place) if name in given}
+        view = {name: values[0] for name, values in given.items()}
+        self.address.expect(view)
         problem, protocol = "", self.start.protocol
         if place["page"] not in PAGES:
             problem = f"There is no page named {place['page']!r}. Choose from: {', '.join(PAGES)}."
@@ -166,7 +192,9 @@ class Workspace(param.Parameterized):
             self.open_start(page=place["page"])
         named = ("dataset", "image", "method", "versus")
         lost = [place[name] for name in named if place.get(name, getattr(self, name)) != getattr(self, name)]
-        self.problem = problem or (f"The address names {lost[0]!r}, which this data does not have." if lost else "")
+        self.address.restore(self._scopes, view)
+        unknown = f"The address names {lost[0]!r}, which this data does not have." if lost else ""
+        self.problem = problem or unknown or self.address.refusal
 
     def allowed(self, path: str) -> Path:
         """The path, unless the server is shared and it lies outside the folders given at its start."""
@@ -222,6 +250,8 @@ class Workspace(param.Parameterized):
         name = choose("dataset", [each.name for each in datasets])
         dataset = next(each for each in datasets if each.name == name)
         method = choose("method", dataset.methods)
+        if method == self.versus and "versus" not in place:  # Opening the compared method swaps the two.
+            place = {**place, "versus": self.method}
         return dict(place) | {
             "dataset": name,
             "image": choose("image", [case.name for case in dataset.cases]),

@@ -1,30 +1,39 @@
 """Image panels that share their photo, pan, zoom and crosshair, and keep pixels square."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import param
 from bokeh import events, models
 from bokeh.core.properties import validate
 from bokeh.plotting import figure
 
 from explorer.plots.charts.look import tooltip
-from explorer.plots.window import Window, packed_rgba
+from explorer.plots.window import MOST_PIXELS_A_SIDE, Window, packed_rgba
 
-# Fits a box into the frame with one scale on both axes. Only the browser knows the frame's size.
+# Fits a box into the frame with one scale on both axes. Only the browser knows the frame's size. The panels share
+# their ranges, so the largest in view decides: they are all of one size unless one is enlarged.
 _FIT = """
-if (plot.properties.inner_width.is_unset || plot.properties.inner_height.is_unset) return
+const plots = goal._plots ??= new Set()
+if (cause == "resized") plots.add(cb_obj)
+if (cause == "asked") goal._box = goal.data.box
+const area = (each) => each.properties.inner_width.is_unset || each.properties.inner_height.is_unset
+  || !cb_context.index.find_one(each)?.el.checkVisibility() ? 0 : each.inner_width * each.inner_height
+const plot = [...plots].sort((a, b) => area(b) - area(a))[0]
+if (!plot || !(area(plot) > 1)) return
 const width = plot.inner_width, height = plot.inner_height
-if (!(width > 1 && height > 1)) return
-const [top, bottom, left, right] = whole ? [0, goal.data.shape[0], 0, goal.data.shape[1]] : goal.data.box
+const [top, bottom, left, right] = goal._box ?? goal.data.box
 const scale = Math.max((right - left) / width, (bottom - top) / height)
 const x = (left + right) / 2, y = (top + bottom) / 2
 plot.x_range.setv({start: x - scale * width / 2, end: x + scale * width / 2})
 plot.y_range.setv({start: y + scale * height / 2, end: y - scale * height / 2})
 """
-_REPORT_VIEW = """
-if (Math.max(goal.data.shape[0], goal.data.shape[1]) <= 1024) return
-clearTimeout(view._timer)
-view._timer = setTimeout(() => { view.data = {box: [y.end, y.start, x.start, x.end]} }, 200)
+_FIT_WHOLE = "goal.data = {box: [0, goal.data.shape[0], 0, goal.data.shape[1]], shape: goal.data.shape}"
+_REPORT_MOVE = """
+const box = goal._box = [cb_obj.y1, cb_obj.y0, cb_obj.x0, cb_obj.x1], {data} = goal
+clearTimeout(moved._timer)
+moved._timer = setTimeout(() => { if (goal.data === data) moved.data = {box} }, 200)
 """
 _HOVER = """
 const row = Math.floor(special_vars.y), column = Math.floor(special_vars.x)
@@ -52,13 +61,16 @@ def clear(*sources: models.ColumnDataSource) -> None:
         source.data = {name: [] for name in source.data}
 
 
-class Stage:
-    """Makes linked panels, which must all be laid out at one size.
+class Stage(param.Parameterized):
+    """Makes linked panels, which must all be laid out at one size, except for one that is enlarged.
 
     `on_window` is called when the user has moved over a large image, and other pixels are needed.
     """
 
+    zoom = param.NumericTuple(None, length=4, doc="The (top, bottom, left, right) zoomed to, or None for the whole.")
+
     def __init__(self, on_window: Callable[[], None] = lambda: None) -> None:
+        super().__init__()
         self.shape: tuple[int, ...] = (0, 0)
         self.window = Window(0, 1, 0, 1)
         self.highlight = line_source()
@@ -68,12 +80,16 @@ class Stage:
         self._x, self._y = models.Range1d(0, 1, syncable=False), models.Range1d(1, 0, syncable=False)
         self._goal = models.ColumnDataSource({"box": [0, 1, 0, 1], "shape": [1, 1, 0, 0]})
         self._spans = [models.Span(dimension=way, line_color="white", line_alpha=0.55) for way in ("width", "height")]
-        view = models.ColumnDataSource({"box": [0, 1, 0, 1]})
-        view.on_change("data", lambda _, __, data: self._move_to(Window.around(self.shape, *data["box"])))
-        report = models.CustomJS(args={"goal": self._goal, "view": view, "x": self._x, "y": self._y}, code=_REPORT_VIEW)
-        self._x.js_on_change("start", report)
-        self._y.js_on_change("start", report)
-        self._zooms = 0
+        moved = models.ColumnDataSource({"box": [0, 1, 0, 1]})
+        moved.on_change("data", lambda _, __, data: self._take(data["box"]))
+        self._goal.on_change("data", lambda _, __, data: self._take(data["box"]))
+        self._report = models.CustomJS(args={"goal": self._goal, "moved": moved}, code=_REPORT_MOVE)
+        self._fit_whole = models.CustomJS(args={"goal": self._goal}, code=_FIT_WHOLE)
+        self._refit, fit = (
+            models.CustomJS(args={"goal": self._goal, "cause": cause}, code=_FIT) for cause in ("resized", "asked")
+        )
+        self._goal.js_on_change("data", fit)
+        self._zooms, self._taken = 0, self.zoom
 
     def panel(self, name: str, *, photo: float | None = None, movable: bool = True) -> figure:
         """With `photo`, its first renderer is the photo at that brightness."""
@@ -94,15 +110,10 @@ class Stage:
         )
         if movable:
             plot.toolbar.active_scroll = wheel
-        fit, fit_whole = (
-            models.CustomJS(args={"plot": plot, "goal": self._goal, "whole": whole}, code=_FIT)
-            for whole in (False, True)
-        )
         for changed in ("inner_width", "inner_height"):
-            plot.js_on_change(changed, fit)
-        if not self._goal.js_property_callbacks:
-            self._goal.js_on_change("data", fit)
-        plot.js_on_event(events.DoubleTap, fit_whole)
+            plot.js_on_change(changed, self._refit)
+        plot.js_on_event(events.RangesUpdate, self._report)
+        plot.js_on_event(events.DoubleTap, self._fit_whole)
         if photo is not None:
             draw_image(plot, self._photo_source, global_alpha=photo)
         return plot
@@ -132,17 +143,32 @@ class Stage:
 
     def zoom_to(self, box: Sequence[int] | None) -> None:
         """Bring (top, bottom, left, right) into view with some context, or the whole image."""
-        if box is None:
-            top, bottom, left, right = 0, self.shape[0], 0, self.shape[1]
-            self._move_to(Window.whole(self.shape))
-        else:
+        if box is not None:
             margin = max(8, round(0.15 * max(box[1] - box[0], box[3] - box[2])))
             top, bottom = max(box[0] - margin, 0), min(box[1] + margin, self.shape[0])
             left, right = max(box[2] - margin, 0), min(box[3] + margin, self.shape[1])
-        self._zooms += 1  # Asking for the same box again must still reach the browser.
-        self._goal.data = {"box": [top, bottom, left, right], "shape": [*self.shape[:2], self._zooms, 0]}
+            box = top, bottom, left, right
+        self._ask(box)
 
-    def _move_to(self, window: Window) -> None:
+    @param.depends("zoom", watch=True)
+    def _follow_zoom(self) -> None:
+        if self.zoom != self._taken:
+            self._ask(self.zoom)
+
+    def _ask(self, box: Sequence[float] | None) -> None:
+        self._zooms += 1  # Asking for the same box again must still reach the browser.
+        box = box or (0, self.shape[0], 0, self.shape[1])
+        self._goal.data = {"box": list(box), "shape": [*self.shape[:2], self._zooms, 0]}
+
+    def _take(self, box: Sequence[float]) -> None:
+        """Note what is in view, and send the pixels that it needs."""
+        (height, width), (top, bottom, left, right) = self.shape[:2], box
+        top, bottom, left, right = max(top, 0), min(bottom, height), max(left, 0), min(right, width)
+        is_part = top < bottom and left < right and (bottom - top, right - left) != (height, width)
+        inside = math.floor(top), math.ceil(bottom), math.floor(left), math.ceil(right)
+        self._taken = self.zoom = inside if is_part else None
+        is_large = max(height, width) > MOST_PIXELS_A_SIDE
+        window = Window.around(self.shape, *box) if is_part and is_large else Window.whole(self.shape)
         if window != self.window:
             self.window = window
             self.show_photo(self._photo)

@@ -17,6 +17,12 @@ Html = Markup
 Classes = str | Mapping[str, object]
 """CSS classes: a string of them, or a mapping from each to whether it applies."""
 
+_ICONS = {
+    "enlarge": "M9.5 2.5h4v4M13.5 2.5 9.5 6.5M6.5 13.5h-4v-4M2.5 13.5l4-4",
+    "shrink": "M13.5 6.5h-4v-4M9.5 6.5l4-4M2.5 9.5h4v4M6.5 9.5l-4 4",
+    "close": "M4 4l8 8M12 4l-8 8",
+    "save": "M8 2.5v8M4.5 7.5 8 11l3.5-3.5M3 13.5h10",
+}
 _VOID = {"br", "img", "input", "link", "meta"}
 
 
@@ -145,6 +151,12 @@ def listing(source: str) -> Html:
 def chip(*children: object, key: str, pressed: bool | None = None, class_: Classes = "", **attributes: object) -> Html:
     """A button, which is a toggle if it has `pressed`."""
     return tag("button", *children, class_=_classes("chip", class_), key=key, aria_pressed=pressed, **attributes)
+
+
+def action(icon: str, meaning: str, *, key: str | None = None, class_: Classes = "") -> Html:
+    """A small button in a panel's header."""
+    picture = tag("svg", tag("path", d=_ICONS[icon]), viewBox="0 0 16 16", aria_hidden=True)
+    return tag("button", picture, class_=_classes("action", class_), key=key, title=meaning, aria_label=meaning)
 
 
 def pager(place: str, previous: str | None, following: str | None) -> Html:

@@ -1,13 +1,19 @@
-// Keeps the address bar in step with the app. A change of page or data is an entry in the history.
+// Keeps the address bar in step with the app. Another page, data set or image is an entry in the history.
 export function render({model}) {
-  const place = (query) => ["page", "data", "lesson"].map((key) => new URLSearchParams(query).get(key)).join()
-  const write = (first) => {
-    const moved = place(location.search) !== place(model.query)
-    history[moved && first !== true ? "pushState" : "replaceState"](null, "", `?${model.query}`)
-    if (moved) scrollTo(0, 0)
+  const differ = (...keys) => {
+    const [old, now] = [location.search, model.query].map((query) => new URLSearchParams(query))
+    return keys.some((key) => old.get(key) !== now.get(key))
+  }
+  let unanswered = 0  // Until the app has followed Back, what it says is of the place that was left.
+  const write = (replace) => {
+    if (unanswered) return
+    const turned = differ("page", "data", "lesson"), moved = turned || differ("dataset", "image")
+    history[moved && replace !== true ? "pushState" : "replaceState"](null, "", `?${model.query}`)
+    if (turned) scrollTo(0, 0)
   }
   model.on("query", write)
-  addEventListener("popstate", () => model.send_msg(location.search))
+  model.on("msg:custom", () => { unanswered--; write(true) })
+  addEventListener("popstate", () => { unanswered++; model.send_msg(location.search) })
   write(true)
   document.getElementById("starting")?.remove()
   window.Bokeh.documents[0]?.on_event("connection_lost", () => document.getElementById("lost").hidden = false)

@@ -1,9 +1,14 @@
-// Arrow keys, unless a control is using them. In a notebook they apply only under the pointer.
+// Arrow keys, unless a control needs them. In a notebook they apply only under the pointer.
 export function render({model, el}) {
+  // A slider keeps the focus after a drag, but needs the arrows only if it was reached with Tab.
+  let tabbed = false
+  const point = () => { tabbed = false }
   const press = (event) => {
+    tabbed ||= event.key === "Tab"
     const step = {ArrowLeft: -1, ArrowRight: 1}[event.key]
     const target = event.composedPath()[0]
-    const busy = target.matches?.("input, select, textarea, [role=slider], [contenteditable=true]")
+    const typing = target.matches?.("input:not([type=checkbox]), textarea, [contenteditable=true]")
+    const busy = typing || (tabbed && target.matches?.("[role=slider]"))
     const view = el.getRootNode().host.getRootNode().host
     if (!step || busy || event.altKey || event.ctrlKey || event.metaKey || !view?.checkVisibility()) return
     if (!document.body.dataset.explorer && !view.matches(":hover")) return
@@ -11,6 +16,7 @@ export function render({model, el}) {
     event.stopPropagation()
     model.send_msg({step, shift: event.shiftKey})
   }
-  document.addEventListener("keydown", press, true)
-  model.on("remove", () => document.removeEventListener("keydown", press, true))
+  const listeners = Object.entries({keydown: press, pointerdown: point})
+  for (const each of listeners) document.addEventListener(...each, true)
+  model.on("remove", () => listeners.forEach((each) => document.removeEventListener(...each, true)))
 }

@@ -12,7 +12,7 @@ import panel as pn
 from explorer.app import ui
 from explorer.app.audit import scores
 from explorer.app.audit.subject import Subject
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.app.workspace import Workspace
 from explorer.data.notes import Notice
 from explorer.report import html
@@ -46,7 +46,9 @@ class Frame(Generic[PanelsT]):
         self.controls, self.layout = ui.box("", sizing_mode=None), ui.box("stack")
         self.top, self.notes = Markup(), Markup()
         self._table = Markup(on_key=lambda method: workspace.go(method=method))
-        self.all_scores = ui.card("All scores on this image", "click a method to open it", self._table)
+        self.all_scores = ui.box(
+            "card", PanelHeader("scores", "All scores on this image", "click a method to open it"), self._table
+        )
         self._panels: dict[tuple[int, int], PanelsT] = {}
         self._sections: list[pn.Column] = []
 

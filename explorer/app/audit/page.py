@@ -8,15 +8,15 @@ import panel as pn
 
 from explorer.app import ui
 from explorer.app.audit.frame import Frame
+from explorer.app.audit.image_list import ImageList
 from explorer.app.components import Hotkeys, Markup
 from explorer.app.workspace import Workspace
 from explorer.errors import ExplorerError
 from explorer.metrics.catalogue import folder_of
 from explorer.report import html
 
-_PLACE = ["page", "datasets", "dataset", "protocol", "image", "method", "versus"]
-_MOST_LISTED = 2000
-_WIDEST = {"dataset": 180, "image": 380, "method": 240, "versus": 125}
+_PLACE = ["page", "datasets", "dataset", "protocol", "image", "method", "versus", "measure"]
+_WIDEST = {"dataset": 180, "image": 380, "method": 240, "versus": 300}
 
 
 class Page:
@@ -26,22 +26,28 @@ class Page:
         self._views: dict[str, Frame] = {}
         self._selects = {name: self._select(name, widest) for name, widest in _WIDEST.items()}
         self._steppers = {"image": self._stepper("image", "← →"), "method": self._stepper("method", "Shift ← →")}
-        self._toolbar = ui.box(
-            "toolbar", self._selects["dataset"].widget, *self._steppers.values(), self._selects["versus"].widget
-        )
+        self.images = ImageList(workspace, self._show_choices)
+        dataset, versus = self._selects["dataset"].widget, self._selects["versus"].widget
+        image, method = self._steppers.values()
+        self._toolbar = ui.box("toolbar", dataset, image, self.images.choice.widget, method, versus)
         self._problem, self._is_slow = Markup(), False
         self._busy = Markup(" ", styles={"position": "absolute"})
-        keys = Hotkeys(lambda press: workspace.step("method" if press["shift"] else "image", press["step"]))
-        self.layout = ui.box("page", keys, self._busy, self._toolbar, self._problem)
+        keys = Hotkeys(lambda press: self._step("method" if press["shift"] else "image", press["step"]))
+        self.layout = ui.box("page audit", keys, self._busy, self._toolbar, self.images.task.layout, self._problem)
+        workspace.address.keep("audit", workspace, "measure")
+        workspace.address.keep("audit", self.images, "order")
         workspace.param.watch(lambda *_: self._refresh(), _PLACE)
         self._refresh()
+
+    def _step(self, what: str, by: int) -> None:
+        self._workspace.step(what, by, self.images.names() if what == "image" else None)
 
     def _select(self, name: str, widest: int) -> ui.Choice:
         return ui.Choice(lambda value: self._workspace.go(**{name: value}), widest, css_classes=[name])
 
     def _stepper(self, what: str, keys: str) -> pn.Column:
         back, on = (
-            ui.button(sign, partial(self._workspace.step, what, by), css_classes=[f"{word}-{what}"])
+            ui.button(sign, partial(self._step, what, by), css_classes=[f"{word}-{what}"])
             for sign, by, word in (("‹", -1, "previous"), ("›", 1, "next"))
         )
         label = Markup(html.span(what.capitalize(), class_="hint", title=f"Keys: {keys}"), sizing_mode=None)
@@ -64,10 +70,11 @@ class Page:
 
     def _show_choices(self) -> None:
         workspace, dataset = self._workspace, self._workspace.current
+        self.images.refresh()
         others = {f"beside {each}": each for each in dataset.methods if each != workspace.method}
         options: dict[str, list[str] | dict[str, str]] = {
             "dataset": [each.name for each in workspace.datasets],
-            "image": _around([case.name for case in dataset.cases], workspace.image),
+            "image": self.images.options(),
             "method": list(dataset.methods),
             "versus": {"Side by side…": ""} | others,
         }
@@ -96,9 +103,3 @@ class Page:
             self._problem.show(html.error(error) + html.empty("This pair cannot be shown", advice))
         for name, view in self._views.items():
             view.layout.visible = view.controls.visible = name == family
-
-
-def _around(names: list[str], current: str) -> list[str]:
-    """A longer list makes the browser crawl. It moves in blocks, and the Benchmark page finds any image by name."""
-    start = max(0, names.index(current) // (_MOST_LISTED // 2) * (_MOST_LISTED // 2) - _MOST_LISTED // 4)
-    return names if len(names) <= _MOST_LISTED else names[start : start + _MOST_LISTED]

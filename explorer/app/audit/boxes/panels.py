@@ -10,7 +10,7 @@ from bokeh.plotting import figure
 from explorer.app import ui
 from explorer.app.audit.panels.match_list import MOST_OF_A_KIND, Entry, match_table
 from explorer.app.audit.subject import Subject
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.metrics.boxes.matching import DetectionView
 from explorer.metrics.boxes.pair import BoxPair
 from explorer.metrics.objects.coco_masks import decoded
@@ -38,8 +38,11 @@ class BoxPanels:
         self._stage = stage.Stage()
         self._frame = models.BoxAnnotation(fill_color=colours.AXIS, fill_alpha=0.12, line_alpha=0, level="image")
         self._boxes = {name: models.ColumnDataSource(_columns([]), name=name) for name in ("true", "found", "chosen")}
-        self._title, self._counts = Markup(), Markup(css_classes=["counts"])
-        self._list_title, self._table = Markup(), Markup(on_key=self._choose, css_classes=["objects"])
+        self._title, self._counts = PanelHeader("detections", "Detections"), Markup(css_classes=["counts"])
+        self._list_title, self._table = (
+            PanelHeader("matches", "Matches"),
+            Markup(on_key=self._choose, css_classes=["objects"]),
+        )
         legend = html.legend([*LEGEND, (colours.GT, "Matched GT, dashed"), (UNCOUNTED, "Not counted")])
         self.layout = ui.box(
             "halves",
@@ -69,8 +72,8 @@ class BoxPanels:
         self._chosen = ""
         self._pair: BoxPair = subject.read(method).pair
         shape = shape_of(self._pair)
-        self._title.show(html.heading("Detections", method))
-        self._list_title.show(html.heading("Matches", f"{_rule(self._pair)}; click one to find it"))
+        self._title.label(method)
+        self._list_title.label(f"{_rule(self._pair)}; click one to find it")
         self._frame.update(left=0, right=shape[1], top=0, bottom=shape[0], visible=subject.photo is None)
         self._stage.show(shape, subject.photo)
         self.draw()

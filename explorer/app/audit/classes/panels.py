@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.app import ui
 from explorer.app.audit.subject import Subject
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.app.workspace import Workspace
 from explorer.data.formats.decode import decode
 from explorer.data.masks.photo import read_photo
@@ -34,15 +34,16 @@ class ClassPanels:
         self._image, self._calibration = Markup(), Markup()
         self._matrix = Markup(on_key=self._choose_cell, css_classes=["confusion"])
         self._errors = Markup(on_key=lambda image: workspace.go(image=image), css_classes=["errors"])
+        self._image_header, self._errors_header = PanelHeader("image"), PanelHeader("errors")
         self._diagram = ReliabilityDiagram()
         self._chart = ui.bokeh(self._diagram.plot)
         cards = ui.box(
             "thirds",
-            ui.box("card", self._image),
-            ui.card("Confusions", "all images", self._matrix),
-            ui.card("Reliability", "all images", self._chart, self._calibration),
+            ui.box("card", self._image_header, self._image),
+            ui.box("card", PanelHeader("confusions", "Confusions", "all images"), self._matrix),
+            ui.box("card", PanelHeader("reliability", "Reliability", "all images"), self._chart, self._calibration),
         )
-        self.rows = [cards, ui.box("card", self._errors)]
+        self.rows = [cards, ui.box("card", self._errors_header, self._errors)]
 
     def show(self, subject: Subject, method: str) -> None:
         if subject is not self._subject:
@@ -81,8 +82,9 @@ class ClassPanels:
             parts.append(html.p(f"{run.method} says ", html.b(names[predicted]), ": ", verdict, class_="spaced"))
             if not np.isnan(stated).any():
                 parts.append(_bars_html(names, stated, true))
-        photo = _photo_html(case.image, "width:100%;height:170px;margin-top:8px;border-radius:6px")
-        return html.join(html.heading(case.name, f"truly {names[true]}"), photo, parts)
+        photo = _photo_html(case.image, "width:100%;height:170px;border-radius:6px")
+        self._image_header.label(f"truly {names[true]}", title=case.name)
+        return html.join(photo, parts)
 
     def _errors_html(self, run: Run) -> html.Html:
         rows, names = run.evidence[steps.CASES.key], list(run.classes)
@@ -92,7 +94,8 @@ class ClassPanels:
         )
         title = "{} predicted as {}".format(*(names[each] for each in self._cell)) if self._cell else "Errors"
         if not chosen.size:
-            return html.heading(title) + html.hint(f"{run.method} has none.")
+            self._errors_header.label("", title=title)
+            return html.hint(f"{run.method} has none.")
         confidence = stated[np.arange(len(rows)), predicted]
         figures = []
         for row in chosen[np.argsort(-confidence[chosen], kind="stable")[:_MOST_IMAGES]]:
@@ -103,9 +106,9 @@ class ClassPanels:
             figures.append(html.figure(_photo_html(case.image), caption, call, key=case.name))
         part = f"{len(figures)} of " if len(figures) < len(chosen) else ""
         order = ", most confident first" if steps.has_scores(rows) else ""
-        heading = html.heading(title, f"{part}{plural(len(chosen), 'image')}{order}")
+        self._errors_header.label(f"{part}{plural(len(chosen), 'image')}{order}", title=title)
         grid = "grid-template-columns:repeat(auto-fill,minmax(145px,1fr))"
-        return heading + html.div(figures, class_="gallery spaced", style=grid)
+        return html.div(figures, class_="gallery", style=grid)
 
 
 def _bars_html(names: list[str], stated: np.ndarray, true: int) -> html.Html:

@@ -10,7 +10,7 @@ from bokeh import models
 from explorer.app import ui
 from explorer.app.audit.panels.board import Board, Picture, match_legend
 from explorer.app.audit.subject import Subject
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.data.notes import plural
 from explorer.metrics.core.arrays import full_scale
 from explorer.metrics.edges.pair import EdgePair
@@ -68,12 +68,13 @@ class EdgePanels:
         self._truth = Picture(board, "Ground truth", self.truth_key, "", photo=self.truth_photo)
         self._map = Picture(board, "Edge map", layers.STRENGTH, html.ramp_legend(colours.GREYS, "0", "1"), photo=0)
         self._matches = Picture(board, "Matches", layers.MATCHES, "", photo=0.25)
-        self._curve, self._title = Curve(), Markup()
+        self._curve, self._title = Curve(), PanelHeader("curve", "Precision and recall")
         self._table = Markup(on_key=lambda key: settings.fix(float(key)), css_classes=["thresholds"])
         curve = ui.box("card", self._title, ui.bokeh(self._curve.plot))
+        header = PanelHeader("thresholds", "This image by threshold", "click a row to see its matches")
         self.rows = [
             ui.box("thirds", self._truth.card, self._map.card, self._matches.card),
-            ui.box("thirds", curve, ui.box("card double", self._table)),
+            ui.box("thirds", curve, ui.box("card double", header, self._table)),
         ]
         self._shown_at: float | None = None
 
@@ -98,7 +99,7 @@ class EdgePanels:
         )
         self._map.show(layers.scaled(pair.pred / np.float32(full_scale(pair.pred))), about.pred)
         self._curve.line.data = self._sweep = subject.protocol._family.curves(subject.runs[method])
-        self._title.show(html.heading("Precision and recall", method))
+        self._title.label(method)
         self._shown_at = None
         self.show_matches()
 
@@ -128,7 +129,6 @@ class EdgePanels:
             cells = (label, html.small("best") if is_best else None), *(show(float(value)) for value in values)
             rows.append(html.row(*cells, class_={"best": is_best}, key=cut))
         self._table.show(
-            html.heading("This image by threshold", "click a row to see its matches")
-            + html.table(["Threshold", "Precision", "Recall", "F"], rows, "dense", chosen=threshold)
+            html.table(["Threshold", "Precision", "Recall", "F"], rows, "dense", chosen=threshold)
             + html.hint(self._rule, spaced=True)
         )

@@ -10,7 +10,7 @@ from explorer.app import ui
 from explorer.app.audit.panels.match_list import MOST_OF_A_KIND, Entry, match_table
 from explorer.app.audit.panels.match_pictures import MatchPictures
 from explorer.app.audit.subject import Subject
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.metrics.instances.entries import OF_MATCHES
 from explorer.plots import colours
 from explorer.plots.layers.matches import hues
@@ -30,7 +30,10 @@ class InstancePanels(param.Parameterized):
         self._section: Section | None = None
         self._chosen, self._is_moving = "", False
         self._pictures = MatchPictures("instances", LEGEND, self._draw, self._tapped)
-        self._title, self._table = Markup(), Markup(on_key=self._choose, css_classes=["objects"])
+        self._title, self._table = (
+            PanelHeader("instances", "Instances"),
+            Markup(on_key=self._choose, css_classes=["objects"]),
+        )
         self._planes, self._slider = ui.Choice(self._turn), ui.slider(self, "index", "Slice")
         self._slices = ui.box("card", ui.box("row", self._planes.widget, self._slider))
         self.layout = ui.box("stack", self._pictures.layout, self._slices, ui.box("card", self._title, self._table))
@@ -41,7 +44,7 @@ class InstancePanels(param.Parameterized):
         self._subject, self._pair, self._chosen = subject, subject.read(method).pair, ""
         found = self._pair.matches
         counts = f"{len(found.pairs):,} matched, {len(found.missed):,} missed, {len(found.false):,} false"
-        self._title.show(html.heading("Instances", f"{counts}; click one, here or in a picture, to find it"))
+        self._title.label(f"{counts}; click one, here or in a picture, to find it")
         self._pictures.label(method, "Ground truth", self._pair.pred.ids, self._pair.gt.ids)
         self._entries = list(self._listed())
         self._slices.visible = len(subject.shape) == 3

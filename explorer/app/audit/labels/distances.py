@@ -7,7 +7,7 @@ import param
 from bokeh import models
 
 from explorer.app import ui
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.metrics.labels.options import LabelConventions
 from explorer.metrics.labels.pair import LabelPair
 from explorer.metrics.labels.surface.distances import Hd95Convention, SurfaceDistances
@@ -30,7 +30,8 @@ class Distances(param.Parameterized):
         super().__init__()
         self.voxels: SurfaceDistances | None = None
         self._scored: SurfaceDistances | None = None
-        self._title, self._legend, self._nsd = Markup(), Markup(), Markup(sizing_mode=None, css_classes=["nsd"])
+        self._title = PanelHeader("distances", "Surface distances")
+        self._legend, self._nsd = Markup(), Markup(sizing_mode=None, css_classes=["nsd"])
         self._bars = models.ColumnDataSource({name: [] for name in ("left", "middle", "right", "pred", "gt")})
         self._plot = plot = chart("", "Surface points", height=210, y_axis_type="log")
         plot.update(x_range=models.Range1d(0, 1), y_range=models.Range1d(0.7, 10))
@@ -50,7 +51,7 @@ class Distances(param.Parameterized):
         self.layout = ui.box("card", self._title, self._body, self._legend)
 
     def show(self, pair: LabelPair, name: str, title: str, options: LabelConventions) -> None:
-        self._title.show(html.heading("Surface distances", title))
+        self._title.label(title)
         self.unit = "mm" if pair.spacing else "voxels"
         self.voxels = voxels = next(pair.surfaces("voxel", name)) if name else None
         self._body.visible = voxels is not None and math.isfinite(voxels.hd())

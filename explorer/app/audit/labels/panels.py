@@ -9,7 +9,7 @@ from explorer.app import ui
 from explorer.app.audit.labels import tables as label_tables
 from explorer.app.audit.labels.distances import Distances
 from explorer.app.audit.subject import Subject
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.plots import colours, stage
 from explorer.plots.pictures.labels import LEGEND, OUTCOMES, label_colours, outcome_codes, positions
 from explorer.report import html
@@ -28,7 +28,8 @@ class LabelPanels(param.Parameterized):
         self._names, self._mapper = models.ColumnDataSource({"name": []}), stage.indexed([colours.CLEAR])
         self._rim = models.ColumnDataSource({"x": [], "y": [], "share": []})
         self._hidden, self._class, self._cell = {0}, "", ""
-        self._titles, self._toggles = [Markup() for _ in range(3)], Markup(on_key=self._toggle)
+        titles = {"gt": "Ground truth", "pred": "Prediction", "outcome": "Right and wrong"}
+        self._titles, self._toggles = [PanelHeader(*each) for each in titles.items()], Markup(on_key=self._toggle)
         self._tables = label_tables.ClassTables("pixels", "see its errors alone", self._choose_class, self._choose_cell)
         self._distances, self._rim_legend, self._legend = Distances(), Markup(), Markup()
         plots = self._plots()
@@ -36,7 +37,9 @@ class LabelPanels(param.Parameterized):
         cards = [ui.box("card", *parts) for parts in zip(self._titles, map(ui.well, plots), under, strict=False)]
         self._distances.layout.css_classes = ["card", "double"]
         self._surfaces = ui.box(
-            "thirds", ui.card("Contours", "by distance", ui.well(plots[3]), self._rim_legend), self._distances.layout
+            "thirds",
+            ui.box("card", PanelHeader("contours", "Contours", "by distance"), ui.well(plots[3]), self._rim_legend),
+            self._distances.layout,
         )
         self.layout = ui.box("stack", ui.box("thirds", *cards), self._tables.layout, self._surfaces)
         self.rows = [self.layout]
@@ -65,8 +68,8 @@ class LabelPanels(param.Parameterized):
         self._tints, self._cell = label_colours(self._pair), ""
         self._class = self._class if self._class in label_tables.present(self._pair) else ""
         self._names.data = {"name": [*(label_tables.name_of(subject, each) for each in self._labels), "void"]}
-        for markup, title in zip(self._titles, ("Ground truth", "Prediction", "Right and wrong"), strict=True):
-            markup.show(html.heading(title, "" if title == "Ground truth" else method))
+        for header in self._titles[1:]:
+            header.label(method)
         self._surfaces.visible = any(entry._evidence.key == "surfaces" for entry in subject.measures)
         self._stage.show(subject.shape, subject.photo)
         self._restyle()

@@ -8,11 +8,10 @@ import param
 from bokeh import events, models
 
 from explorer.app import ui
-from explorer.app.components import Markup
+from explorer.app.components import PanelHeader
 from explorer.plots import colours, stage
 from explorer.plots.layers.planes import Plane
 from explorer.plots.window import MOST_PIXELS_A_SIDE
-from explorer.report import html
 
 _HOVER = """
 const {image, dw, dh} = gt.data, [rows, columns] = image[0].shape
@@ -47,7 +46,7 @@ class SlicePanel(param.Parameterized):
         for line in self._lines:
             plot.add_layout(line)
         plot.on_event(events.Tap, lambda event: on_tap(self._voxel_at(event.y, event.x)))
-        self._title, self._slider = Markup(), ui.slider(self, "index", "Slice", css_classes=["grow", name])
+        self._title, self._slider = PanelHeader(name), ui.slider(self, "index", "Slice", css_classes=["grow", name])
         self.layout = ui.box("card", self._title, ui.well(plot), ui.box("row", self._slider))
 
     def show(self, plane: Plane, shape: tuple[int, ...], spacing: Sequence[float], method: str) -> None:
@@ -59,7 +58,7 @@ class SlicePanel(param.Parameterized):
         self._stride = math.ceil(self._sides.max() / MOST_PIXELS_A_SIDE)
         self._stage.show(tuple(self._sides * self._steps))
         self._slider.end = max(shape[plane.axis] - 1, 1)
-        self._title.show(html.heading(plane.name, " · ".join(filter(None, (method, plane.sides)))))
+        self._title.label(" · ".join(filter(None, (method, plane.sides))), title=plane.name)
 
     def frame(self, box: tuple[slice, ...]) -> None:
         """Zoom to a box of the volume, with enough round it to tell where it is."""

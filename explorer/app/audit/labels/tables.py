@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.app import ui
 from explorer.app.audit.subject import Subject
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.evaluation.results.slices import class_column
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.labels.pair import LabelPair
@@ -44,8 +44,10 @@ class ClassTables:
         self._table, self._matrix = Markup(on_key=on_class), Markup(on_key=on_cell, css_classes=["matrix"])
         self.layout = ui.box(
             "halves",
-            ui.card("Classes", f"sizes in {unit}; click one to {on_click}", self._table),
-            ui.card("Confusion matrix", f"click a cell to find its {unit}", self._matrix),
+            ui.box("card", PanelHeader("classes", "Classes", f"sizes in {unit}; click one to {on_click}"), self._table),
+            ui.box(
+                "card", PanelHeader("confusion", "Confusion matrix", f"click a cell to find its {unit}"), self._matrix
+            ),
         )
 
     def show(self, subject: Subject, method: str, tints: Mapping[int, str], name: str, cell: str) -> None:

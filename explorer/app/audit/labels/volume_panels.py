@@ -12,7 +12,7 @@ from explorer.app.audit.labels import tables as label_tables
 from explorer.app.audit.labels.distances import Distances
 from explorer.app.audit.labels.slices import SlicePanel
 from explorer.app.audit.subject import Subject
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.plots import colours
 from explorer.plots.charts.look import chart
 from explorer.plots.layers.planes import planes_of
@@ -43,7 +43,7 @@ class VolumePanels(param.Parameterized):
             panel.param.watch(partial(self._slid, panel), "index")
         self._choice, self._legend = ui.Choice(self._choose_class), Markup()
         self._tables = label_tables.ClassTables("voxels", "inspect it", self._choose_class, self._choose_cell)
-        self._distances, self._profile_title = Distances(), Markup()
+        self._distances, self._profile_title = Distances(), PanelHeader("profile", "Error in each slice")
         self._windowing = [ui.slider(self, "level", "Level"), ui.slider(self, "window", "Window")]
         self._farthest = ui.button("Farthest point", self._go_farthest)
         controls = ui.box(
@@ -107,7 +107,7 @@ class VolumePanels(param.Parameterized):
             self._distances.show(pair, name, title, subject.protocol.conventions)
             self._points, self._shares = self._distances.points()
             self._farthest.disabled, self._charts.visible = not len(self._shares), bool(name)
-            self._profile_title.show(html.heading("Error in each slice", f"{title}, {axial.name.lower()}; click a bar"))
+            self._profile_title.label(f"{title}, {axial.name.lower()}; click a bar")
             self._errors.data = {"slice": [], "fp": [], "fn": []}
             box = pair.box(name) if name else ()
             if box:

@@ -15,7 +15,7 @@ from explorer.app.audit.maps.subject import cliff_notices
 from explorer.app.audit.maps.threshold import ThresholdControl
 from explorer.app.audit.maps.why import WhyTable
 from explorer.app.audit.subject import Subject
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.data.notes import Notice
 from explorer.metrics.maps.breakdown import ErrorKind, break_down
 from explorer.metrics.maps.options import Conventions
@@ -25,6 +25,14 @@ from explorer.plots.layers import maps as map_layers
 from explorer.report import html
 
 _REGIONS = 5
+_TITLES = {
+    "overlay": "Overlay",
+    "outcome": "Right and wrong",
+    "errors": "Error map",
+    "kinds": "Errors by kind",
+    "split": "S-measure split",
+    "cause": "Main cause",
+}
 _GREYS, _GLOW = colours.ramp(*colours.GREYS), colours.ramp(colours.PRED + "00", colours.PRED)
 _VALUES = (
     "const truth = at(code) == 2 * stride ? 'ignored' : Number(at(code) >= stride),"
@@ -61,10 +69,7 @@ class MapPanels:
         self._value, self._code, self._error, self._kinds = (stage.image_source() for _ in range(4))
         self._outline = stage.line_source()
         self._error_mapper = models.LinearColorMapper(colours.ramp(*colours.HEAT))
-        self._titles = {
-            title: Markup()
-            for title in ("Overlay", "Right and wrong", "Error map", "Errors by kind", "S-measure split")
-        }
+        self._headers = {name: PanelHeader(name, title) for name, title in _TITLES.items()}
         self._overlay_legend, self._error_legend = Markup(), Markup()
         self.why = WhyTable(lambda key: shared.select(self, key))
         settings, prefix = shared.settings, "" if first else "versus "
@@ -74,27 +79,27 @@ class MapPanels:
         self._structure = StructurePanel(plots["structure"])
         overlay_controls = ui.box("joined", ui.segments(settings, "overlay"), ui.slider(settings, "opacity", "Opacity"))
         structure_controls = ui.box(
-            "row",
-            ui.segments(settings, "weighting", {"By area (code)": "area", "By foreground (paper)": "foreground"}),
+            "row roomy",
             ui.slider(settings, "alpha", "α, object weight"),
             ui.slider(settings, "lam", "λ, spread penalty"),
+            ui.segments(settings, "weighting", {"By area (code)": "area", "By foreground (paper)": "foreground"}),
         )
-        wells = zip(self._titles.values(), map(ui.well, plots.values()), strict=True)
+        wells = zip(self._headers.values(), map(ui.well, plots.values()), strict=False)
         overlay, outcome, error, kinds, split = (ui.box("card", *parts) for parts in wells)
         overlay.append(self._overlay_legend)
         outcome.append(ui.bokeh(shared.threshold.readouts[0 if first else 1]))
         error.append(self._error_legend)
         kinds.append(Markup(html.legend(zip(colours.KINDS, (kind.label for kind in ErrorKind), strict=True))))
         split.append(Markup(html.ramp_legend(StructurePanel.STOPS, "block score 0", "1")))
-        arithmetic = ui.box("card double", self._structure.markup)
+        arithmetic = ui.box("card", self._structure.header, self._structure.markup)
         if first:
             overlay.append(overlay_controls)
-            error.append(ui.box("row", ui.segments(settings, "error_map")))
+            error.append(ui.segments(settings, "error_map"))
             arithmetic.append(structure_controls)
         self.rows = [
-            ui.box("thirds", overlay, outcome, error),
-            ui.box("thirds", kinds, ui.box("card double", self.why.markup)),
-            ui.box("thirds", split, arithmetic),
+            ui.box("panels", overlay, error, outcome, *([shared.threshold.sweep] if first else [])),
+            ui.box("panels", split, kinds, ui.box("card", self._headers["cause"], self.why.cause)),
+            ui.box("details", arithmetic, ui.box("card", self.why.header, self.why.markup)),
         ]
 
     def _draw_layers(self, plots: dict[str, figure]) -> None:
@@ -147,8 +152,8 @@ class MapPanels:
         self._method, self._subject = method, subject
         self._pair: MapPair = subject.read(method).pair
         self._options: Conventions = subject.protocol.conventions
-        for title, markup in self._titles.items():
-            markup.show(html.heading(title, method))
+        for header in self._headers.values():
+            header.label(method)
         self._break_down()
         self.show_structure()
         self.draw()

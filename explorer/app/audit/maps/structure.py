@@ -3,7 +3,7 @@
 from bokeh import models
 from bokeh.plotting import figure
 
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair
 from explorer.metrics.maps.structure import Block, ObjectTerm, StructureEvidence, structure_evidence
@@ -16,6 +16,7 @@ class StructurePanel:
     STOPS = ("#d55e00", "#9a9a9a", "#009e73")
 
     def __init__(self, plot: figure) -> None:
+        self.header = PanelHeader("arithmetic", "How the S-measure adds up")
         self.markup = Markup(css_classes=["structure"])
         self._blocks = models.ColumnDataSource(
             {name: [] for name in ("left", "right", "top", "bottom", "x", "y", "score", "label")}
@@ -41,9 +42,9 @@ class StructurePanel:
                 text_align="center",
                 text_color="white",
                 text_font={"value": "system-ui"},
-                text_font_size="12px",
+                text_font_size="11px",
                 background_fill_color="#10131acc",
-                padding=4,
+                padding=3,
                 border_radius=4,
             ),
         }
@@ -66,8 +67,8 @@ class StructurePanel:
         self._centroid.data = {"x": [column + 0.5], "y": [row + 0.5]} if blocks else {"x": [], "y": []}
         aside = f"the GT's centroid is at row {row:.1f}, column {column:.1f}" if blocks else ""
         caveat = html.hint("These settings differ from the protocol's, which the other scores keep.")
-        heading = html.heading("How the S-measure adds up", aside)
-        self.markup.show(html.join(heading, arithmetic(evidence), None if options == protocol else caveat))
+        self.header.label(aside)
+        self.markup.show(html.join(arithmetic(evidence), None if options == protocol else caveat))
 
 
 def arithmetic(evidence: StructureEvidence) -> html.Html:
@@ -89,7 +90,7 @@ def arithmetic(evidence: StructureEvidence) -> html.Html:
     )
     total = f"max(0, {total})" if evidence.score == 0 else total
     formula = html.p(f"S = α × object + (1 − α) × region = {total} = ", score, class_="formula")
-    return html.table(head, rows, text_columns=(0, 1)) + formula
+    return html.table(head, rows, "dense", text_columns=(0, 1)) + formula
 
 
 def _block_reason(block: Block) -> str:

@@ -9,7 +9,7 @@ from bokeh.plotting import figure
 
 from explorer._static import static
 from explorer.app import ui
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.metrics.maps.options import DEFAULTS, Conventions
 from explorer.metrics.maps.pair import MapPair
 from explorer.plots import colours
@@ -35,7 +35,7 @@ _READOUT = html.div(
 ) + html.div(
     (html.span(f"{label} ", html.b(f"{{{name}}}")) for name, label in _CURVES.items()),
     class_="legend",
-    style="margin-top:8px",
+    style="margin-top:4px",
 )
 _FOLLOW = """
 const cuts = sweeps[0].data.threshold
@@ -64,7 +64,7 @@ class ThresholdControl:
         self.thresholds = np.zeros(1)
         self.mapper = indexed(map_layers.outcome_palette(0))
         self._sweeps = [models.ColumnDataSource({name: [] for name in _COLUMNS}, syncable=False) for _ in range(2)]
-        look = {"margin": 0, "height": 46, "sizing_mode": "stretch_width", "stylesheets": [static("markup.css")]}
+        look = {"margin": 0, "height": 40, "sizing_mode": "stretch_width", "stylesheets": [static("markup.css")]}
         self.readouts = [models.Div(**look, syncable=False, disable_math=True) for _ in self._sweeps]
         self._marker = models.IndexFilter([], syncable=False)
         self._line = models.Span(dimension="height", location=0.5, line_color=colours.AXIS, syncable=False)
@@ -78,7 +78,7 @@ class ThresholdControl:
             format="0.000",
             margin=0,
             sizing_mode="stretch_width",
-            css_classes=["grow", "threshold"],
+            css_classes=["threshold"],
             stylesheets=[static("widgets.css")],
         )
         shown = {"slider": slider, "mapper": self.mapper, "marker": self._marker, "rule": self._line}
@@ -90,17 +90,25 @@ class ThresholdControl:
         slider.js_on_change("value", models.CustomJS(args=arguments, code=_FOLLOW))
         slider.on_change("value_throttled", lambda _, __, value: self._choose(float(value)))
         rules: dict[str, float | str] = {"0.5": 0.5, "Adaptive": "adaptive", "Best F": "best"}
-        buttons = [ui.button(label, partial(self._choose, rule)) for label, rule in rules.items()]
-        self.layout = ui.box("joined wide", ui.bokeh(slider), *buttons)
+        buttons = [
+            ui.button(label, partial(self._choose, rule), css_classes=["small"]) for label, rule in rules.items()
+        ]
         self._whose = Markup()
         series = html.legend(((colours.series_colour(i), name) for i, name in enumerate(_CURVES.values())), stroke=True)
         precision = self._trace("recall", "precision", "Recall", "Precision")
         roc = self._trace("fpr", "recall", "False-positive rate", "Recall")
+        self.sweep = ui.box(
+            "card",
+            PanelHeader("sweep", "Threshold sweep"),
+            series,
+            ui.box("plot", ui.bokeh(self._sweep_chart())),
+            ui.docked(ui.bokeh(slider), ui.box("joined", *buttons)),
+        )
+        follow = "the dot follows the threshold"
         self.curves = ui.box(
-            "thirds",
-            ui.card("Scores along the sweep", "", ui.bokeh(self._sweep_chart()), series),
-            ui.card("Precision and recall", "", ui.bokeh(precision), self._whose),
-            ui.card("ROC", "", ui.bokeh(roc), html.hint("The dots follow the threshold slider.")),
+            "halves",
+            ui.box("card", PanelHeader("precision", "Precision and recall", follow), ui.bokeh(precision), self._whose),
+            ui.box("card", PanelHeader("roc", "ROC", follow), ui.bokeh(roc)),
         )
 
     @property
@@ -155,7 +163,8 @@ class ThresholdControl:
             plot.scatter(x, y, source=source, view=view, size=8, color=colour, fill_alpha=fill)
 
     def _sweep_chart(self) -> figure:
-        plot = chart("Threshold", "Score", x_range=(-0.02, 1.02), y_range=(-0.02, 1.04), name="sweep")
+        plot = chart("", "", x_range=(-0.02, 1.02), y_range=(-0.02, 1.04), name="sweep", min_border=4)
+        plot.min_border_left = 30  # The slider below is laid out to match.
         plot.add_layout(self._line)
         for index, name in enumerate(_CURVES):
             self._draw(plot, "threshold", name, colours.series_colour(index))

@@ -28,7 +28,6 @@ class View(Frame[MapPanels]):
         self._stage, self._settings = stage.Stage(self._window_moved), Settings()
         self._threshold = ThresholdControl(self._threshold_moved)
         self._shared = Shared(self._stage, self._settings, self._threshold, stage.line_source(), self._select)
-        self.controls = self._threshold.layout
         for names, step in (
             (["overlay", "opacity"], MapPanels.style_overlay),
             (["error_map"], MapPanels.draw_error),
@@ -53,8 +52,8 @@ class View(Frame[MapPanels]):
         self._threshold.show({method: self.subject.read(method).pair for method in self.methods})
 
     def arrange(self, sections: Sequence[pn.Column]) -> None:
-        self.layout.extend([self.top, sections[0], self.notes])
-        ui.append_later(self.layout, *sections[1:], self._threshold.curves, self.all_scores)
+        self.layout.extend([self.top, *sections[:2], self.notes])
+        ui.append_later(self.layout, *sections[2:], self._threshold.curves, self.all_scores)
 
     def show_text(self, tiles: html.Html, found: Sequence[Notice]) -> None:
         found = [*(notice for panels in self.shown for notice in panels.cliffs), *found]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.metrics.maps.breakdown import Breakdown, Fix
 from explorer.metrics.measure import Measure
 from explorer.plots import colours
@@ -13,6 +13,8 @@ from explorer.report.sections import gain_cell
 
 class WhyTable:
     def __init__(self, on_row: Callable[[str], None]) -> None:
+        self.header = PanelHeader("why", "Why this score", "click a row to zoom to it, and again to zoom out")
+        self.cause = Markup(css_classes=["cause"])
         self.markup = Markup(on_key=on_row, css_classes=["why"])
         self._chosen = ""
 
@@ -42,10 +44,9 @@ class WhyTable:
             f"Errors at threshold {breakdown.threshold:.3f}; the boundary is {breakdown.boundary_px:.3g} px wide. "
             "Each row is fixed alone, so gains need not add up."
         )
+        self.cause.show(html.p(self._headline()))
         self.markup.show(
-            html.heading("Why this score", "click a row to zoom to it, and again to zoom out")
-            + html.p(self._headline())
-            + html.table(head, rows, "dense", chosen=self._chosen)
+            html.table(head, rows, "dense", chosen=self._chosen)
             + html.hint(note, " ", html.code(self._signature), spaced=True)
         )
 

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from explorer.app import ui
 from explorer.app.audit.subject import Subject
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.metrics.parcels.boundaries import boundary_mask
 from explorer.plots import colours, stage
 from explorer.plots.layers.outlines import MATCHES, Key
@@ -83,7 +83,7 @@ class Picture:
         self._board, self._title, self._source = board, title, stage.image_source()
         self._thick = None if truth else stage.image_source()
         self.codes: np.ndarray | None = None
-        self.heading, self.legend = Markup(), Markup(legend)
+        self.heading, self.legend = PanelHeader(title.lower().replace(" ", "-"), title), Markup(legend)
         is_second = any(each._title == title for each in board.pictures)
         plot = board.stage.panel(f"versus {title.lower()}" if is_second else title.lower(), photo=photo)
         layer = stage.draw_image(plot, self._source, stage.indexed(key.colours))
@@ -109,7 +109,7 @@ class Picture:
         if self.codes is not None:
             window = self._board.stage.window
             coarse = f"; worst of each {window.step}×{window.step}, zoom in for all" if window.step > 1 else ""
-            self.heading.show(html.heading(self._title, self._aside + coarse))
+            self.heading.label(self._aside + coarse)
             shown = self.codes[window.worst_pixels(self.codes[window.crop])]
             self._source.data = window.placed(shown)
             if self._thick is not None:

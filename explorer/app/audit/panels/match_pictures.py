@@ -6,7 +6,7 @@ import numpy as np
 from bokeh import events, models
 
 from explorer.app import ui
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.plots import colours, stage
 from explorer.plots.layers.matches import HUES, Layers
 from explorer.plots.window import packed_rgba
@@ -29,7 +29,7 @@ class MatchPictures:
         self._layers = [stage.image_source() for _ in Layers._fields]
         self._numbers = {"pred": stage.image_source(), "gt": stage.image_source()}
         self._names = models.ColumnDataSource({"pred": [[]], "gt": [[]]})
-        self._titles = [Markup() for _ in Layers._fields]
+        self._titles = [PanelHeader(side) for side in Layers._fields]
         partners = (HUES[0], "Partners share a colour")
         self._legend = Markup(html.legend(legend))
         unmatched = (colours.FN, "Missed"), (colours.FP, "False")
@@ -44,8 +44,8 @@ class MatchPictures:
         self.layout = ui.box("thirds", *cards)
 
     def label(self, method: str, truth: str, pred_names: Sequence[object], gt_names: Sequence[object]) -> None:
-        for markup, title in zip(self._titles, (truth, "Prediction", "Right and wrong"), strict=True):
-            markup.show(html.heading(title, "" if title == truth else method))
+        for header, title in zip(self._titles, (truth, "Prediction", "Right and wrong"), strict=True):
+            header.label("" if title == truth else method, title=title)
         sides = {"pred": pred_names, "gt": gt_names}
         self._names.data = {side: [["none", *map(str, names)]] for side, names in sides.items()}
 

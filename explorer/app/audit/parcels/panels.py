@@ -8,7 +8,7 @@ import param
 from explorer.app import ui
 from explorer.app.audit.panels.board import Board, Picture, match_legend
 from explorer.app.audit.subject import Subject
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.data.notes import plural
 from explorer.metrics.parcels.boundaries import TOLERANCES, boundary_f1
 from explorer.metrics.parcels.objects import ParcelEvidence, ParcelFault
@@ -39,6 +39,7 @@ class FaultList:
 
     def __init__(self, board: Board) -> None:
         self._board = board
+        self.header = PanelHeader("fault-list", "Faults")
         self.markup = Markup(on_key=self._pressed, css_classes=["faults"])
 
     def show(self, evidence: ParcelEvidence, faults: list[ParcelFault]) -> None:
@@ -78,9 +79,9 @@ class FaultList:
         rows = [self._row(index) for index in listed[self._start : self._start + _ROWS_A_PAGE]]
         kinds = "merged, split, missed or invented" if self._kind == "all" else self._kind
         table = html.table(head, rows, "dense", chosen=f"fault {self._chosen}", text_columns=(0, 1))
+        self.header.label(f"{parcels}; click a row to zoom to it, and again to zoom out")
         self.markup.show(
-            html.heading("Faults", f"{parcels}; click a row to zoom to it, and again to zoom out")
-            + html.tabs(tabs, f"kind {self._kind}", "steps")
+            html.tabs(tabs, f"kind {self._kind}", "steps")
             + (table if rows else html.p(f"No parcel is {kinds}.", class_="empty"))
             + self._pages(len(listed))
             + html.hint(_RULE, spaced=True)
@@ -125,10 +126,11 @@ class ParcelPanels:
         self._faults = FaultList(board)
         self._table = Markup(on_key=lambda key: settings.param.update(tolerance=int(key)), css_classes=["tolerances"])
         slider = ui.slider(settings, "tolerance", "Tolerance in pixels", drags=False)
+        header = PanelHeader("tolerances", "Boundary pixels by tolerance", "click a row, or move the slider")
         self.rows = [
             ui.box("thirds", self._overlay.card, self._over.card, self._under.card),
-            ui.box("thirds", self._kinds.card, ui.box("card double", self._faults.markup)),
-            ui.box("thirds", self._matches.card, ui.box("card double", self._table, ui.box("row", slider))),
+            ui.box("thirds", self._kinds.card, ui.box("card double", self._faults.header, self._faults.markup)),
+            ui.box("thirds", self._matches.card, ui.box("card double", header, self._table, ui.box("row", slider))),
         ]
 
     def show(self, subject: Subject, method: str) -> None:
@@ -159,7 +161,6 @@ class ParcelPanels:
         ]
         score = "F1" if len(tiles) == 1 else f"Mean F1 of {len(tiles):,} tiles"
         self._table.show(
-            html.heading("Boundary pixels by tolerance", "click a row, or move the slider")
-            + html.table(["Tolerance", "Matched", "False", "Missed", score], rows, chosen=tolerance)
+            html.table(["Tolerance", "Matched", "False", "Missed", score], rows, chosen=tolerance)
             + html.hint(_FORMS[self._form], " They are not the BSDS quantities of those names.", spaced=True)
         )

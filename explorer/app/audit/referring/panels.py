@@ -8,7 +8,7 @@ from explorer.app import ui
 from explorer.app.audit.panels.match_list import Entry, match_table
 from explorer.app.audit.panels.match_pictures import MatchPictures
 from explorer.app.audit.subject import Subject
-from explorer.app.components import Markup
+from explorer.app.components import Markup, PanelHeader
 from explorer.metrics.referring.pair import ReferringPair
 from explorer.plots.pictures.referring import LEGEND, shape_of, target_layers, tints_of
 from explorer.report import html
@@ -18,7 +18,8 @@ from explorer.report.table import show
 class TargetPanels:
     def __init__(self) -> None:
         self._pictures = MatchPictures("targets", LEGEND[:3], self._draw, self._tapped)
-        self._title, self._table = Markup(), Markup(on_key=self._choose, css_classes=["objects"])
+        self._title = PanelHeader("pairs", "Pairs", "click one to see it alone")
+        self._table = Markup(on_key=self._choose, css_classes=["objects"])
         self._rule, self._chosen = Markup(), ""
         self.layout = ui.box("stack", self._pictures.layout, ui.box("card", self._title, self._table, self._rule))
         self.rows = [self.layout]
@@ -30,7 +31,6 @@ class TargetPanels:
         self._names = [(targets[column], maps[row]) for row, column in pair.evidence.pairs.tolist()]
         self._pictures.label(method, "Targets", *([each[side] for each in self._names] for side in (1, 0)))
         self._pictures.explain(LEGEND if pair.evidence.judging == "gate" else LEGEND[:3])
-        self._title.show(html.heading("Pairs", "click one to see it alone"))
         unrated = "There are no ratings, so each pair counts by its IoU alone."
         rules = {
             "ungated": "" if options.matching == "order" else unrated,
