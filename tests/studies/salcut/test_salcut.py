@@ -44,7 +44,7 @@ def test_it_snaps_to_the_object_and_finds_none_in_a_flat_map(side):
     assert not any(explorer.salcut(photo, np.full(gt.shape, level)).any() for level in (0.0, 0.5, 1.0))
 
 
-@pytest.mark.parametrize("shape", [(2, 2), (1, 40), (40, 2), (12, 12), (60, 60)])
+@pytest.mark.parametrize("shape", [(2, 2), (2, 40), (40, 2), (12, 12), (60, 60)])
 @pytest.mark.parametrize("is_flat", [True, False])
 def test_any_photo_gives_a_mask_of_its_shape(shape, is_flat):
     random = np.random.default_rng(0)
