@@ -123,4 +123,5 @@ from .maps.by_name import (
     mean_specificity as mean_specificity, min_ber as min_ber, min_fpr as min_fpr, si_auc as si_auc, si_f as si_f,
     smoothed_dice as smoothed_dice,
 )  # fmt: skip
-from .loss.on_arrays import error_breakdown as error_breakdown, loss_map as loss_map
+from .loss.class_breakdown import ClassBreakdown as ClassBreakdown
+from .loss.on_arrays import class_breakdown as class_breakdown, error_breakdown as error_breakdown, loss_map as loss_map

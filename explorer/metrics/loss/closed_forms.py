@@ -53,6 +53,8 @@ def closed_form(measure: Measure) -> Form | None:
         return lambda pair, _: weighted_evidence(pair).error.astype(np.float64)
     if evidence is steps.SOFT:  # MAE and the soft overlaps lose Σ|d| over a denominator.
         return lambda pair, _: absolute_error(pair)
+    if measure.name == "miou":  # Each wrong pixel counts once against either class.
+        name = "iou"
     if name is None:
         return None
     if evidence is steps.CUT:

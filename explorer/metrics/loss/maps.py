@@ -9,7 +9,7 @@ import numpy as np
 
 from explorer.errors import InputError
 from explorer.metrics.loss.closed_forms import absolute_error, closed_form
-from explorer.metrics.loss.estimate import estimated_loss
+from explorer.metrics.loss.estimate import Effort, estimated_loss
 from explorer.metrics.maps import steps
 from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair
@@ -65,7 +65,11 @@ def loss_of(pair: MapPair, measure: Measure, options: Conventions) -> Loss:
         return points_lost(measure, score_of(fixed, "this prediction once partly fixed"), best)
 
     lost, form = points_lost(measure, score, best), measure._loss_map or closed_form(measure)
-    values = estimated_loss(pair, options, still_lost) if form is None else _summing_to(lost, form(pair, options), pair)
+    values = (
+        estimated_loss(pair, options, still_lost, Effort.of(measure, pair.size))
+        if form is None
+        else _summing_to(lost, form(pair, options), pair)
+    )
     return Loss(measure, score, best, form is None, values)
 
 
