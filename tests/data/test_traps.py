@@ -20,7 +20,6 @@ PENDING = {
     "colour_table-miou",
     "labels_less_one-miou",
     "labels_less_one-warns",
-    "detection_cap-box_ap",
     "interpolated_labels-miou",
     "organ_files-dice",
     "organ_files-warns",

@@ -2,6 +2,7 @@ import contextlib
 import copy
 import io
 import json
+import warnings
 from itertools import permutations
 
 import numpy as np
@@ -380,3 +381,26 @@ def test_real_annotations(real_data):
     assert "joined by file name" in done.stderr
     expected = cocoeval(gt, found["annotations"], "bbox").stats[0]
     assert pd.read_csv(io.StringIO(done.stdout))["box_ap"][0] == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("classes", "options", "warns"),
+    [
+        ("aaaa", {"max_detections": 3}, True),
+        ("aaaa", {"max_detections": 3, "matching": "hungarian"}, True),
+        ("aabb", {"max_detections": 3, "classes": "ignore"}, True),
+        ("aabb", {"max_detections": 3}, False),
+        ("aaaa", {"max_detections": 4}, False),
+        ("aaaa", {"max_detections": "none"}, False),
+    ],
+)
+def test_detections_that_the_cap_drops_are_warned_of(classes, options, warns):
+    gt = {"boxes": [[20 * at, 0, 20 * at + 10, 10] for at in range(4)], "labels": list(classes)}
+    pred = gt | {"scores": [0.9, 0.8, 0.7, 0.6]}
+    running = explorer.Accumulator("coco", **options)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        running.update(pred, gt)
+        for scores in (running.compute(), explorer.score(pred, gt, "coco", **options)):
+            assert (scores["box_ap"] < 0.8) == warns
+    assert sum("max_detections=none" in str(each.message) for each in caught) == 2 * warns

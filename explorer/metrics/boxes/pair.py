@@ -115,6 +115,12 @@ class BoxPair:
             tuple(levels), options.ap, pred.classes, pred.scores, outcomes, partners, best, gt.classes, ~gt.crowd
         )
 
+    @property
+    def is_capped(self) -> bool:
+        """Whether `max_detections` leaves out any detection."""
+        limit = self.options.max_detections
+        return limit is not None and len(self.pred) > limit and not self._within_limit().all()
+
     def _within_limit(self) -> np.ndarray:
         order = np.lexsort((-self.pred.scores, self._pred_classes))
         owners, within = self._pred_classes[order], np.empty(len(order), bool)

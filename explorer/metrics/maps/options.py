@@ -38,6 +38,7 @@ class Conventions(Options):
         - "salmetric": an empty prediction's precision is 1, as is an empty GT's recall.
         - "kvasir": a zero denominator gives 1 for precision and F2.
         - "anet": for an empty GT the background is scored, and a prediction that selects nothing selects all.
+          This holds for precision, recall, F, Dice and IoU alone.
     alpha : float, default 0.5
         The S-measure's weight on its object term.
     lam : float, default 0.5

@@ -49,18 +49,27 @@ STRUCTURE = Evidence("structure", _structure, reads=("alpha", "lam", "weighting"
 WEIGHTED = Evidence("weighted", _weighted)
 
 
+def _for_overlap(counts: Counts, options: Conventions) -> Counts:
+    """ANet's rule rewrites the counts, but only for precision, recall, F and IoU."""
+    return counts._as_anet() if options.empty == "anet" else counts
+
+
+def _f(counts: Counts, options: Conventions) -> np.ndarray:
+    return _for_overlap(counts, options).f_beta(beta_squared=options.beta_squared, empty=options.empty)
+
+
 def _f2(counts: Counts, options: Conventions) -> np.ndarray:
     empty = "one" if options.empty == "kvasir" else options.empty
-    return counts.f_beta(beta_squared=4 if options.f2 == "true" else 1, empty=empty)
+    return _for_overlap(counts, options).f_beta(beta_squared=4 if options.f2 == "true" else 1, empty=empty)
 
 
 RATIOS: dict[str, Callable[[Counts, Conventions], np.ndarray]] = {
-    "f": lambda counts, options: counts.f_beta(beta_squared=options.beta_squared, empty=options.empty),
+    "f": _f,
     "e": lambda counts, options: counts.e_measure(denominator=options.denominator),
-    "dice": lambda counts, options: counts.dice(empty=options.empty),
-    "iou": lambda counts, options: counts.iou(empty=options.empty),
-    "precision": lambda counts, options: counts.precision(empty=options.empty),
-    "recall": lambda counts, options: counts.recall(empty=options.empty),
+    "dice": lambda counts, options: _for_overlap(counts, options).dice(empty=options.empty),
+    "iou": lambda counts, options: _for_overlap(counts, options).iou(empty=options.empty),
+    "precision": lambda counts, options: _for_overlap(counts, options).precision(empty=options.empty),
+    "recall": lambda counts, options: _for_overlap(counts, options).recall(empty=options.empty),
     "specificity": lambda counts, options: counts.specificity(empty=options.empty),
     "accuracy": lambda counts, _: counts.accuracy(),
     "f2": _f2,
@@ -70,8 +79,7 @@ RATIOS: dict[str, Callable[[Counts, Conventions], np.ndarray]] = {
 
 def of_counts(formula: Callable[[Counts, Conventions], np.ndarray]) -> Step:
     def step(packed: np.ndarray, options: Conventions) -> np.ndarray:
-        counts = unpack(packed)
-        return formula(counts._as_anet() if options.empty == "anet" else counts, options)
+        return formula(unpack(packed), options)
 
     return step
 

@@ -10,12 +10,21 @@ from explorer.data.boxes.sources import TABLES, TrueBoxes, read_detections, read
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import EXTENSIONS, PathLike
 from explorer.data.formats.parsed_files import state_of
+from explorer.data.notes import FileNote
 from explorer.metrics.boxes.geometry import covered_share
 from explorer.metrics.boxes.options import BoxOptions
 from explorer.metrics.boxes.pair import BoxPair
 from explorer.protocols.families.objects import ObjectFamily
 from explorer.protocols.family import Family, MaskCheck, Prepared, Reference
 from explorer.protocols.protocol import Protocol, names
+
+
+def _capped(limit: int) -> FileNote:
+    return FileNote(
+        f"a class has over {limit:,} detections, and the weaker ones were dropped, which lowers recall and AP where "
+        "objects are that many; --set max_detections=none scores them all",
+        True,
+    )
 
 
 class Detections(ObjectFamily[TrueBoxes, BoxPair]):
@@ -64,7 +73,8 @@ class Detections(ObjectFamily[TrueBoxes, BoxPair]):
         found, notes = read_detections(case, method, reference.truth, protocol.reading, options, holds_masks)
         if options.classes == "ignore":
             found, true = (replace(each, classes=np.full(len(each), "object")) for each in (found, true))
-        return Prepared(BoxPair(found, true, options), notes)
+        pair = BoxPair(found, true, options)
+        return Prepared(pair, [*notes, _capped(options.max_detections)] if pair.is_capped else notes)
 
     def cache_salt(self, case: Case, method: str, protocol: Protocol) -> str:
         # Many images share a file, and a photo may give the size.
