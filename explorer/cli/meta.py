@@ -34,6 +34,7 @@ def meta(
     running: Running,
     out: Output,
     trials: Annotated[bool, Option("--trials", help="Give every trial in place of the summary.")] = False,
+    compare: Annotated[bool, Option("--compare", help="Test each pair of measures: is the lead real?")] = False,
     votes: Annotated[Path | None, Option(metavar="FILE", help="Analyse MM5's votes, and run no test.")] = None,
     seed: Seed = 0,
 ) -> None:
@@ -50,21 +51,27 @@ def meta(
     emit = steps.Printer(out)
     given = {name: value for name, value in vars(design).items() if value is not None}
     if votes:
-        if given or trials or any(vars(source).values()) or recipe != Recipe():
+        if given or trials or compare or any(vars(source).values()) or recipe != Recipe():
             raise InputError("--votes analyses that file alone. Drop the input and the study's options.")
         return _analyse_votes(votes, seed, emit)
     if {"good_fraction", "good_score"} <= given.keys():
         raise InputError("--good-score takes the place of --good-fraction. Drop one.")
+    if trials and compare:
+        raise InputError("--trials and --compare are different tables. Ask for one at a time.")
     settings = StudySettings(seed=seed, **given)
     if recipe.measures is None and recipe.protocol in (None, "saliency"):
         recipe = replace(recipe, measures=",".join(PAPER_MEASURES))
     protocol = steps.protocol_of(recipe)
+    if compare and len(protocol.measures) < 2:
+        raise InputError("--compare sets measures against each other. Give at least two with --measures.")
     datasets = steps.datasets_of(source, protocol)
     with steps.workers_of(running, "Testing") as workers:
         study = run_study(datasets, protocol, settings, workers)
     steps.tell(study.notices)
     if trials:
         emit(study.trials.assign(signature=study.signature))
+    elif compare:
+        emit(study.compare())
     elif writer_for(out.output, out.format) in (to_latex, to_markdown):
         emit(study_table(study.table()))
     else:

@@ -54,6 +54,18 @@ def fill(page, label, value):
     page.keyboard.press("Tab")
 
 
+def test_a_setting_changed_during_a_run_is_noticed_until_it_is_put_back(monkeypatch):
+    page, finishes = Page(Workspace(Start())), []
+    page._design.param.update(tests=("mm2",), measures=("mae",))
+    monkeypatch.setattr(page._running, "start", lambda _, work, done: finishes.append(lambda: done(work(Workers()))))
+    page._run()
+    page._design.size = 0.4
+    finishes[0]()
+    assert "settings have changed" in page._problem.html
+    page._design.size = 0.25
+    assert page._problem.html == ""
+
+
 @pytest.mark.browser
 def test_a_study_its_counterexamples_and_their_audit(page, url, root, tmp_path):
     study = explorer.meta_study(root, ["s_measure", "weighted_f", "pixel_ap", "auc", "mae"], good_fraction=1)

@@ -43,6 +43,9 @@ class Design(param.Parameterized):
     seed = param.Parameter(_USUAL.seed)
     _unfolded = param.Boolean()
 
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.param if name != "name" and not name.startswith("_")}
+
     def settings(self, workspace: Workspace) -> StudySettings:
         if self.generic == "own" and not self.own_map:
             raise InputError("MM2 is set to use a map of yours, but none is named. Give its file under Settings.")

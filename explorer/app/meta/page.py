@@ -43,6 +43,7 @@ class Page(param.Parameterized):
         self._trial_tabs: dict[tuple[str, str], TrialTab] = {}
         self._voting: Voting | None = None
         self._shown: tuple = ()
+        self._ran_with: dict[str, Any] = {}
         self._running, self._drawing = Task(self._run), Task(self._redraw)
         self._tabs = Markup(on_key=self._go, css_classes=["wide"])
         self._datasets = ui.Choice(lambda name: workspace.go(dataset=name))
@@ -59,12 +60,14 @@ class Page(param.Parameterized):
         workspace.param.watch(lambda *_: self._forget(), ["datasets", "protocol"])
         workspace.param.watch(lambda *_: self._refresh(), ["page", "dataset"])
         self.param.watch(lambda *_: self._refresh(), ["tab", "measure"])
-        options = [name for name in self._design.param if not name.startswith("_")]
-        self._design.param.watch(lambda *_: self._problem.show(_STALE if self._study else ""), options)
+        self._design.param.watch(lambda *_: self._say_if_stale(), list(self._design.values()))
         self._refresh()
 
     def _go(self, tab: str) -> None:
         self.tab = tab if tab in _TABS else "overview"
+
+    def _say_if_stale(self) -> None:
+        self._problem.show(_STALE if self._study and self._design.values() != self._ran_with else "")
 
     def _toggle_settings(self) -> None:
         if not self._settings.objects:
@@ -92,7 +95,7 @@ class Page(param.Parameterized):
         possible = [test for test in tests if not all(obstacle(test, each, settings) for each in workspace.datasets)]
         # SalCut takes far longer than the rest, so their results are shown first.
         stages = [tests[1:], tests[:1]] if "mm1" in possible and len(possible) > 1 else [tests]
-        self._settings.visible = False
+        self._settings.visible, self._ran_with = False, self._design.values()
         self._forget(tests)
         self._start(protocol, settings, stages)
 
@@ -102,6 +105,7 @@ class Page(param.Parameterized):
             self._study, self._waiting = joined(self._stages), sum(stages[1:], ())
             if stages[1:]:
                 self._start(protocol, settings, stages[1:])
+            self._say_if_stale()
             self._refresh()
 
         work = partial(run_study, self._workspace.datasets, protocol, replace(settings, tests=stages[0]))

@@ -15,7 +15,7 @@ from explorer.evaluation.results.statistics import RESAMPLES
 from explorer.plots.colours import series_colour
 from explorer.report import html
 from explorer.report.formats import writer_for
-from explorer.report.studies import study_table
+from explorer.report.studies import WINNER_NOTE, study_table
 from explorer.report.table import Table, show
 from explorer.studies.meta.paper import PAPER_SOURCE, paper_table
 from explorer.studies.meta.result import MetaStudy
@@ -113,19 +113,29 @@ def _verdicts(study: MetaStudy, dataset: str) -> html.Html:
         for test, rows in tests.items():
             row, value = rows.loc[measure], printed(rows["value"][measure], test)
             span = f"{printed(row['low'], test)}–{printed(row['high'], test)}, " if row["low"] < row["high"] else ""
-            score = html.span(value, class_={"best": _is_best(row["value"], rows["value"])})
+            score = html.span(value, class_={"best": study._winners.get((dataset, test)) == measure})
             cells.append((score, html.BR, html.small(f"{span}n = {row['n']:,}")))
         lines.append([_name(study, measure), *cells])
     methods = plural(len(study.datasets[dataset].methods), "method")
     note = (
         f"From the maps of {methods}. Under each value is its 95% interval, from {RESAMPLES:,} bootstrap draws of "
-        "the n images used, unless all gave the same value."
+        "the n images used, unless all gave the same value. " + WINNER_NOTE
     )
     return html.table(["Measure", *head], lines) + html.hint(note, spaced=True) + html.signature(study.signature)
 
 
-def _is_best(value: float, among: pd.Series) -> bool:
-    return among.nunique() > 1 and show(value) == show(among.min())
+def pairs_table(study: MetaStudy, dataset: str, test: str) -> html.Html:
+    """Each pair of measures in one test, and whether the lead is real."""
+    pairs, labels, lines = study.compare(), labels_of(study), []
+    for row in pairs[(pairs["dataset"] == dataset) & (pairs["test"] == test)].to_dict("records"):
+        better = row["verdict"].removesuffix(" is better")
+        verdict = html.b(f"{labels[better]} is better") if better in labels else row["verdict"].capitalize()
+        span = f"{printed(row['low'], test)} to {printed(row['high'], test)}"
+        numbers = printed(row["difference"], test), span, show(row["p_adjusted"], "p"), row["wins"], row["losses"]
+        lines.append([f"{labels[row['a']]} − {labels[row['b']]}", verdict, *numbers])
+    head = ["Pair", "Verdict", "Difference", "95% interval", "Holm’s p", "Better", "Worse"]
+    note = "Below 0 favours the first. Better and Worse count the images, or groups, on which it did better or worse."
+    return html.table(head, lines, "dense", text_columns=(0, 1)) + html.hint(note, spaced=True)
 
 
 def _as_printed(value: float, test: str) -> str:
@@ -134,14 +144,20 @@ def _as_printed(value: float, test: str) -> str:
 
 def _side_by_side(frame: pd.DataFrame, text: Callable[[float, str], str] = printed) -> html.Html:
     table = study_table(frame)
-    blocks = {name: rows.set_index("measure") for name, rows in table.frame.groupby("dataset", sort=False)}
+    places, blocks = table.places(), table.frame.groupby("dataset", sort=False).groups
     names = [html.cell(name, class_="group", colspan=len(table.scales)) for name in blocks]
-    columns = [(test, rows[test]) for rows in blocks.values() for test in table.scales]
-    lines = []
-    for measure in dict.fromkeys(table.frame["measure"]):
-        values = ((text(own[measure], test), _is_best(own[measure], own)) for test, own in columns)
-        lines.append([measure, *(html.cell(value, class_={"best": best}) for value, best in values)])
-    head = ["Measure", *(table.heading(test) for test, _ in columns)]
+    lines = [
+        [
+            measure,
+            *(
+                html.cell(text(rows[test][row], test), class_={"best": places[test][row] == 1})
+                for row in rows.index
+                for test in table.scales
+            ),
+        ]
+        for measure, rows in table.frame.groupby("measure", sort=False)
+    ]
+    head = ["Measure", *(table.heading(test) for _ in blocks for test in table.scales)]
     return html.table(head, lines, "dense", over_head=["", *names])
 
 
@@ -158,6 +174,7 @@ def downloads(study: MetaStudy, workspace: Workspace) -> list[Any]:
     tables = [button(label, f"meta.{kind}", lambda: table) for label, kind in ui.TABLE_FORMATS.items()]
     details = [
         button("Intervals and counts, CSV", "meta_summary.csv", lambda: Table(study.summary)),
+        button("Paired tests, CSV", "meta_pairs.csv", lambda: Table(study.compare())),
         button("Counterexamples, CSV", "meta_counterexamples.csv", worst),
         button("Every trial, CSV", "meta_trials.csv", lambda: Table(study.trials.assign(signature=study.signature))),
     ]

@@ -18,7 +18,7 @@ from explorer.errors import ExplorerError
 from explorer.plots.colours import series_colour
 from explorer.report import html
 from explorer.report.table import Table
-from explorer.studies.meta.result import MetaStudy
+from explorer.studies.meta.result import NO_SIZE, MetaStudy
 from explorer.studies.meta.settings import StudySettings
 
 _PAGE = 6
@@ -77,9 +77,13 @@ class TrialTab:
         self._top, self._start = _Anchor(), _Anchor()
         aside = "with 95% intervals; click a row for its counterexamples"
         measures = ui.card("The measures", aside, ui.box("stack", self._table, self._chart), kind="double")
+        pairs = markup(results.pairs_table(study, dataset, test))
+        self._pairs = ui.card("Is the lead real?", "paired exact tests, corrected for the number of pairs", pairs)
+        self._pairs.visible = len(study.measures) > 1
         self._list = ui.box(
             "stack",
             ui.box("thirds", explained(test, html.hint(_recipe(test, study.settings))), measures),
+            self._pairs,
             self._drawing.layout,
             ui.box("card", self._start.layout, self._heading, self._gallery),
             self._varying.layout,
@@ -128,7 +132,9 @@ class TrialTab:
         self._gallery.show(figures + place if len(rows) else nothing)
         if chart is not None:
             self._chart.objects = [chart]
-            if self._test in ("mm2", "mm3"):
+            if self._test == "mm2" and not self._study.settings.has_size:
+                self._sensitivity.append(markup(html.hint(NO_SIZE + " Choose the Gaussian or the disc for that.")))
+            elif self._test in ("mm2", "mm3"):
                 self._vary()
 
     def _pressed(self, key: str) -> None:
@@ -162,7 +168,7 @@ class TrialTab:
         used = getattr(study.settings, option)
         chart = sensitivity_chart(table, labels, (axis, results.axis_of(self._test)), used)
         legend = html.legend(((series_colour(i), label) for i, label in enumerate(labels.values())), stroke=True)
-        values = Table(table.assign(signature=study.signature))
+        values = Table(table)
         button = results.download(self._workspace, "Values, CSV", f"{self._test}_sensitivity.csv", lambda: values)
         return ui.card(
             "Does the verdict depend on the setting?",

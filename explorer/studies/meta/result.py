@@ -14,12 +14,16 @@ from explorer._options import Number, checked
 from explorer.data.notes import Notice, listed
 from explorer.errors import InputError
 from explorer.evaluation.running.workers import Progress, Workers, open_workers
+from explorer.evaluation.single import warn_of
+from explorer.studies.meta.comparing import compare_measures
 from explorer.studies.meta.findings import Findings, TrialEvidence
 from explorer.studies.meta.generic import Generic, generic_trials
 from explorer.studies.meta.paper import paper_table
 from explorer.studies.meta.settings import StudySettings
 from explorer.studies.meta.switch import good_maps, switch_trials
 
+_COMPARED = "dataset test a b difference low high p p_adjusted wins losses n verdict signature"
+NO_SIZE = "The study's generic map has no size to vary."
 _SIZES = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
 _FRACTIONS = (0.1, 0.2, 0.3, 0.418, 0.6, 0.8, 1.0)
 _SCORES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
@@ -124,14 +128,63 @@ class MetaStudy:
         Returns
         -------
         pandas.DataFrame
-            The values of `summary`, and the `signature`.
+            The values of `summary`, and the `signature`. Exported, it marks a value only where `compare` finds that
+            measure better than every other.
         """
         values = self.summary.set_index(["dataset", "measure", "test"])["value"].unstack("test")
         rows = pd.MultiIndex.from_product([list(self.datasets), list(self.measures)], names=["dataset", "measure"])
         values = values.reindex(index=rows, columns=list(self.tests)).rename_axis(columns=None)
         if wide:
             values = pd.concat([values.loc[name].add_prefix(f"{name} ") for name in self.datasets], axis=1)
-        return values.reset_index().assign(signature=self.signature)
+        frame = values.reset_index().assign(signature=self.signature)
+        frame.attrs["winners"] = [
+            ("", f"{name} {test}", measure) if wide else (name, test, measure)
+            for (name, test), measure in self._winners.items()
+        ]
+        return frame
+
+    def compare(self) -> pd.DataFrame:
+        """Test, for every pair of measures in every test, whether the lead of one is real.
+
+        Images are the units, or groups where there are any. The p-value is that of an exact test, which flips the
+        sign of each unit's share of the difference, so a verdict takes at least six units on which the two differ.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `dataset`, `test`, the measures `a` and `b`, and the `difference` a − b of their values, with its 95%
+            interval from `low` to `high`. Lower is better, so below 0 favours a. `p_adjusted` is `p` with Holm's
+            correction over the test's pairs. a did better on `wins` units and worse on `losses`, of `n` images.
+            `verdict` says it in words.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> measures = ["s_measure", {"coverage": lambda pred, gt: pred.mean()}]
+        >>> study = explorer.meta_study(explorer.samples(), measures, "noise", cache=False, progress=False)
+        >>> study.compare()["verdict"].tolist()
+        ['s_measure is better']
+        """
+        return self._pairs.copy()
+
+    @cached
+    def _pairs(self) -> pd.DataFrame:
+        rows = (
+            {"dataset": each.scored.dataset.name, "test": each.test, "signature": self.signature} | row
+            for each in self._findings
+            for row in compare_measures(each, self.settings.seed)
+        )
+        return pd.DataFrame(rows, columns=_COMPARED.split())
+
+    @cached
+    def _winners(self) -> dict[tuple[str, str], str]:
+        """By data set and test, the measure that is better than every other, where there is one."""
+        return {
+            key: measure
+            for key, pairs in self._pairs.groupby(["dataset", "test"], sort=False)
+            for measure in self.measures
+            if (pairs["verdict"] == f"{measure} is better").sum() == len(self.measures) - 1
+        }
 
     paper_table = staticmethod(paper_table)
 
@@ -195,7 +248,8 @@ class MetaStudy:
         Parameters
         ----------
         test : {"mm2", "mm3"}
-            MM2 varies the disc's radius if the study used the disc, and else the Gaussian's width. MM3 varies
+            MM2 varies the disc's radius if the study used the disc, and else the Gaussian's width. A mean GT or a
+            map of your own has no size, so you get Gaussians, signed as such, with a warning. MM3 varies
             `good_score` if the study set it, and else `good_fraction`.
         values : list of float, optional
             The settings to try. By default, seven usual ones and the study's own.
@@ -207,7 +261,7 @@ class MetaStudy:
         Returns
         -------
         pandas.DataFrame
-            The columns dataset, test, parameter, setting, measure, value, low, high and n.
+            The columns dataset, test, parameter, setting, measure, value, low, high, n and each row's signature.
         """
         if test not in ("mm2", "mm3"):
             raise InputError(f"There is no sensitivity analysis of {test!r}. Choose mm2 or mm3.")
@@ -217,8 +271,12 @@ class MetaStudy:
             option, usual = "good_fraction", _FRACTIONS
         else:
             option, usual = "good_score", _SCORES
-        values = {*usual, getattr(self.settings, option)} if values is None else values
-        variants = [replace(self.settings, **{option: value}) for value in sorted(set(values))]  # type: ignore[arg-type]
+        settings = replace(self.settings, tests=(test,))
+        if test == "mm2" and not settings.has_size:
+            warn_of([Notice(NO_SIZE + " These values are those of Gaussians.", warning=True)])
+            settings = replace(settings, generic="gaussian")
+        values = {*usual, getattr(settings, option)} if values is None else values
+        variants = [replace(settings, **{option: value}) for value in sorted(set(values))]  # type: ignore[arg-type]
         if not variants:
             raise InputError("No values were given. Pass some, such as [0.1, 0.25, 0.5].")
         found, vary = self._of(test, dataset), self._over_sizes if test == "mm2" else self._over_cuts
@@ -229,13 +287,14 @@ class MetaStudy:
                 {"dataset": each.scored.dataset.name, "test": test, "parameter": parameter}
                 | {"setting": getattr(variant, option), "measure": measure}
                 | {name: summary[name] for name in ("value", "low", "high", "n")}
+                | {"signature": f"{self.protocol.signature} {variant.signature()}"}
                 for each in found
                 for variant, measure, summary in vary(each, variants, workers)
             )
 
     def _over_sizes(self, findings: Findings, variants: list[StudySettings], workers: Workers) -> Iterator[tuple]:
-        kind, scored = "disc" if self.settings.generic_kind == "disc" else "gaussian", findings.scored
-        found = generic_trials(scored, [Generic(kind, each.size) for each in variants], workers)
+        scored = findings.scored
+        found = generic_trials(scored, [Generic(each.generic_kind, each.size) for each in variants], workers)
         for variant, per_measure in zip(variants, found, strict=True):
             for trials in per_measure:
                 yield variant, trials.measure.name, trials.summary(len(scored.cases), variant.seed)

@@ -80,7 +80,10 @@ class StudySettings:
         for name, kind in _NUMBERS.items():
             object.__setattr__(self, name, checked(name, getattr(self, name), kind))
         if self.generic_kind == "own" and is_path(self.generic) and not user_path(str(self.generic)).is_file():
-            raise InputError(f"generic is {str(self.generic)!r}. Use {', '.join(GENERICS)}, an array or a map's file.")
+            raise InputError(
+                f"{self.generic}: the generic map is missing, as there is no such file. "
+                f"Check the path, or use {', '.join(GENERICS)}."
+            )
         if self.application is not None and not callable(self.application):
             raise InputError("application must be a function of (photo, map) that returns a mask.")
         if self.application is not None and self.ranking is not None:
@@ -90,6 +93,11 @@ class StudySettings:
     def generic_kind(self) -> str:
         """One of `GENERICS`, or "own"."""
         return self.generic if isinstance(self.generic, str) and self.generic in GENERICS else "own"
+
+    @property
+    def has_size(self) -> bool:
+        """Whether the generic map is drawn at `size`."""
+        return self.generic_kind in ("gaussian", "disc")
 
     def signature(self, own_map: np.ndarray | None = None) -> str:
         """The settings that decide the chosen tests' values."""

@@ -89,14 +89,18 @@ class Trials:
         with np.errstate(invalid="ignore"):  # A user's measure may be infinite on both sides.
             return merit(self.rival - self.score, self.measure)
 
-    def summary(self, images: int, seed: int, among: np.ndarray | bool = True) -> dict[str, float]:
-        """The mean over trials, or over those `among`, with images resampled whole. Rankings weigh images alike."""
+    def by_image(self, images: int, among: np.ndarray | bool = True) -> np.ndarray:
+        """Each image's total over its usable trials, and their number. A ranking's trials count as one."""
         value = self.value
         used = ~np.isnan(value) & among
-        totals, counts = np.bincount(self.image[used], value[used]).astype(float), np.bincount(self.image[used])
+        totals, counts = (np.bincount(self.image[used], each, images).astype(float) for each in (value[used], None))
+        return np.array([totals, counts] if self.distance is None else [ratio(totals, counts), counts > 0])
+
+    def summary(self, images: int, seed: int, among: np.ndarray | bool = True) -> dict[str, float]:
+        """The mean over trials, or over those `among`, with images resampled whole."""
+        value, (totals, counts) = self.value, self.by_image(images, among)
+        used = ~np.isnan(value) & among
         totals, counts = totals[counts > 0], counts[counts > 0]
-        if self.distance is not None:
-            totals, counts = totals / counts, np.ones(len(counts), int)
         n, mean, low, high = len(counts), np.nan, np.nan, np.nan
         if n:
             draws = [ratio(weights @ totals, weights @ counts) for weights in bootstrap_weights(n, seed)]

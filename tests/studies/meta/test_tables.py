@@ -16,17 +16,17 @@ def study(tmp_path_factory):
 
 
 def test_every_frame_exports_in_every_format(study, tmp_path):
-    frames = study.table(), study.table(wide=True), study.summary, study.trials, study.paper_table()
+    frames = study.table(), study.table(wide=True), study.summary, study.trials, study.paper_table(), study.compare()
     for frame in (*frames, study.counterexamples("mm2", "mean_recall"), study.sensitivity("mm2", [0.2, 2])):
         for kind in ("tex", "md", "txt", "json", "xlsx", "csv"):
             written = explorer.export(frame, tmp_path / f"t.{kind}")
             if kind in ("md", "txt") and "signature" in frame:
-                assert study.signature in written.read_text("utf-8")
+                assert all(each in written.read_text("utf-8") for each in frame["signature"])
         numbers = frame.select_dtypes("number")
         pd.testing.assert_frame_equal(pd.read_csv(written)[numbers.columns], numbers, check_dtype=False)
 
 
-def test_the_lowest_value_of_each_data_set_is_bold(study):
+def test_a_significant_lead_is_bold(study):
     table = study.table().set_index(["measure", "dataset"])
     assert (table.loc["s_measure", "mm2"] < table.loc["mean_recall", "mm2"]).all()
     row = next(line for line in to_latex(study_table(study.table())).splitlines() if line.startswith("S-measure"))
