@@ -17,6 +17,7 @@ from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.results.result import Result as Result, load_result as load_result
 from .evaluation.single import Scores as Scores, score as score
 from .metrics.catalogue import register_measure as register_measure
+from .metrics.own.plugins import load_plugin as load_plugin
 from .protocols.protocol import Protocol as Protocol
 from .protocols.signature import get_protocol as get_protocol
 from .report.export import export as export

@@ -5,7 +5,8 @@ import glob
 import inspect
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import redirect_stdout
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -97,6 +98,7 @@ class Output:
     ] = None
 
 
+Plugins = Annotated[list[Path] | None, Option(metavar="FILE.py", help="Run this file, which registers your measures.")]
 Seed = Annotated[int, Option(metavar="N", min=0, help="Seeds every random draw.")]
 
 
@@ -112,6 +114,7 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
                 names = groups[each.name].parameters.keys() & values.keys()
                 values[each.name] = each.annotation(**{name: values.pop(name) for name in names})
         try:
+            _load_plugins(values.pop("plugin", None) or ())
             _protect_inputs(values)
             command(**values)
         except ExplorerError as error:
@@ -126,9 +129,20 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
         for each in own
         for part in (groups[each.name].parameters.values() if each.name in groups else [each])
     ]
+    flat.append(inspect.Parameter("plugin", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Plugins))
     run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in flat}
     return run
+
+
+def _load_plugins(files: Iterable[Path]) -> None:
+    for file in files:
+        from explorer.metrics.own.plugins import load_plugin
+
+        with redirect_stdout(sys.stderr):  # What it prints must not end up in a table.
+            names = load_plugin(file)
+        if not names:
+            print(f"note: {file} registers no measure. Call explorer.register_measure in it.", file=sys.stderr)
 
 
 def _protect_inputs(values: dict[str, Any]) -> None:

@@ -107,9 +107,9 @@ def require_groups(dataset: Dataset, protocol: Protocol) -> None:
         raise InputError(f"{dataset.name}: averaging by group needs groups. Use sub-folders, or pass --groups.")
 
 
-def lone_dataset(pred: Any, gt: Any, group: str = "") -> Dataset:
+def lone_dataset(pred: Any, gt: Any, group: str = "", image: Any = None) -> Dataset:
     """A data set of one case, from two arrays or paths."""
-    case = Case("image", as_source(gt), {LONE_METHOD: as_source(pred)}, group=group)
+    case = Case("image", as_source(gt), {LONE_METHOD: as_source(pred)}, as_source(image), group)
     return Dataset("", (LONE_METHOD,), (case,))
 
 

@@ -65,7 +65,9 @@ class Scores(dict[str, float]):
         return f"Scores({super().__repr__()}, signature={self.signature!r})"
 
 
-def score(pred: Source, gt: Source, protocol: str | Protocol = "saliency", **options: Any) -> Scores:
+def score(
+    pred: Source, gt: Source, protocol: str | Protocol = "saliency", *, image: Source | None = None, **options: Any
+) -> Scores:
     """Score one prediction against its ground truth.
 
     Parameters
@@ -76,6 +78,8 @@ def score(pred: Source, gt: Source, protocol: str | Protocol = "saliency", **opt
         The ground truth.
     protocol : str or Protocol, default "saliency"
         A protocol, or its name, its signature or the path of a saved one.
+    image : array_like or path, optional
+        The photo, for a measure of your own that takes it.
     **options
         Overrides of the protocol, as for `evaluate`: ``measures``, ``foreground``, ``ignore``, ``logits``, ``scale``,
         ``resize``, ``threshold``, ``classes``, ``spacing`` and the rest of `get_protocol(name).options`.
@@ -118,7 +122,7 @@ def score(pred: Source, gt: Source, protocol: str | Protocol = "saliency", **opt
         raise InputError(
             "The prediction is None. If it came from cv2.imread, that path is wrong: pass the path itself."
         )
-    dataset = lone_dataset(pred, gt)
+    dataset = lone_dataset(pred, gt, image=image)
     protocol = family.settle(protocol, dataset)
     for run in whole_runs(dataset, protocol):
         warn_of(found := protocol._unread_notices() + family.notices(run))

@@ -42,6 +42,7 @@ from .labels.confusion import (
     mcc as mcc,
     miou as miou,
 )
+from .labels.contour import boundary_f as boundary_f
 from .labels.shape import boundary_iou as boundary_iou, cldice as cldice
 from .labels.soft import cross_entropy as cross_entropy, soft_dice as soft_dice, soft_iou as soft_iou
 from .labels.surface.distances import (
@@ -54,6 +55,7 @@ from .labels.surface.distances import (
     nsd as nsd,
     surface_distances as surface_distances,
 )
+from .labels.topology import betti_error as betti_error
 from .maps.absolute import mae as mae
 from .maps.breakdown import (
     Breakdown as Breakdown,

@@ -3,19 +3,23 @@
 import copyreg
 import difflib
 import re
-from collections.abc import Iterable
-from functools import cache
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from importlib import import_module
 from types import ModuleType
-
-import numpy as np
+from typing import Any, get_args
 
 from explorer._options import Choice, Options, checked
 from explorer.errors import InputError
-from explorer.metrics.maps.on_arrays import GREY, UserFunction, _UserGather
-from explorer.metrics.measure import Evidence, Measure
+from explorer.metrics.measure import Measure
+from explorer.metrics.own.function import Missing, Takes, UserFunction, UserMeasure, require_callable
+from explorer.metrics.own.naming import is_plain, named_by, on_grid
 
 MeasureLike = str | Measure | UserFunction
+Measures = MeasureLike | Mapping[str, UserFunction] | Iterable[Any]
+"""Whatever `measures=` takes: one of these, or a list of them."""
 
 FAMILIES = {
     "map": "grey maps and binary masks",
@@ -30,11 +34,15 @@ FAMILIES = {
 }
 """The kinds of data. Each has `options`, `pair` and `entries` in its folder here."""
 DEFAULT_FAMILY = "map"
-"""That of a protocol that names none, and of users' own measures."""
+"""That of a protocol that names none."""
 
-_OWN: dict[str, Measure] = {}
+_OWN: dict[str, tuple[UserMeasure, ...]] = {}
+"""By registered name, a measure for each point of its grid of parameters."""
 # Result tables use these as column names.
 _RESERVED = {"dataset", "method", "image", "group", "label", "name", "n", "failed", "signature", "area"}
+# Programs may have registered these before they were built in, so a user's measure takes their place.
+_REPLACEABLE = {"boundary_f", "betti_error"}
+_UserGather = UserMeasure  # As released pickles name it.
 
 
 def folder_of(family: str) -> str:
@@ -57,8 +65,45 @@ def _built_in(family: str) -> dict[str, Measure]:
     return {entry.name: entry for entry in _part(family, "entries").MEASURES}
 
 
+@lru_cache(4096)
+def own_entries(own: UserMeasure, family: str) -> dict[str, Measure]:
+    """None, in a family that takes no users' measures or cannot give this one what it takes."""
+    build = getattr(_part(family, "entries"), "own_entries", lambda _: ())
+    return {entry.name: entry for entry in build(own)}
+
+
 def _entries(family: str) -> dict[str, Measure]:
-    return _built_in(family) | _OWN if _OWN and family == DEFAULT_FAMILY else _built_in(family)
+    found = dict(_built_in(family))
+    for grid in list(_OWN.values()):
+        for own in grid:
+            found |= own_entries(own, family)
+    return found
+
+
+class BoundName(str):
+    """A name that holds its entry, so that a protocol keeps its function when another gets that name."""
+
+    entry: Measure
+
+    @classmethod
+    def of(cls, entry: Measure) -> "BoundName":
+        name = cls(entry.name)
+        name.entry = entry
+        return name
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (self.entry.name,)
+
+
+def find_measure(name: str, family: str) -> Measure | None:
+    """`get_measure`, without loading plugins or refusing."""
+    if isinstance(name, BoundName):
+        return name.entry
+    return _entries(family).get(name) or getattr(_part(family, "entries"), "UNLISTED", {}).get(name)
+
+
+def _load_installed_plugins() -> None:
+    import_module("explorer.metrics.own.plugins").load_installed()
 
 
 @cache
@@ -97,6 +142,7 @@ def measures(family: str | None = None) -> tuple[Measure, ...]:
     >>> [each.name for each in metrics.measures("edges")]
     ['ods', 'ois', 'edge_ap']
     """
+    _load_installed_plugins()
     found: dict[str, Measure] = {}
     for each in [family] if family else FAMILIES:
         found |= {name: entry for name, entry in _entries(each).items() if name not in found}
@@ -125,41 +171,71 @@ def get_measure(name: str, family: str | None = None) -> Measure:
     ('HD95', False)
     """
     for each in [family] if family else FAMILIES:
-        if name in (entries := _entries(each)):
-            return entries[name]
+        if entry := find_measure(name, each):
+            return entry
+    known = [entry.name for entry in measures(family)]  # This loads the installed plugins.
+    if entry := next(filter(None, (find_measure(name, each) for each in ([family] if family else FAMILIES))), None):
+        return entry
     if family and (homes := [noun for each, noun in FAMILIES.items() if name in _entries(each)]):
         reason = getattr(_part(family, "entries"), "REFUSED", {}).get(name)
         raise InputError(
             f"{name} does not score {FAMILIES[family]}: {reason or f'it is a measure of {homes[0]}'}. Choose another "
             f"--protocol, or one of: {', '.join(list(_entries(family))[:24])}."
         )
-    known = [entry.name for entry in measures(family)]
     close = [each for each in known if each.endswith("_ap")] if name == "ap" else []
     close = close or difflib.get_close_matches(str(name).lower(), known, n=3)
     hint = f"Did you mean {' or '.join(close)}? " if close else ""
-    raise InputError(f"There is no measure named {name!r}. {hint}`seg-explorer measures` lists them all.")
+    raise InputError(
+        f"There is no measure named {name!r}. {hint}`seg-explorer measures` lists them all, and --plugin adds yours."
+    )
 
 
 def register_measure(
-    name: str, function: UserFunction, *, higher_is_better: bool = True, label: str | None = None
-) -> Measure:
-    """Add your own measure of grey maps to the catalogue, for use wherever a name goes.
+    name: str,
+    function: UserFunction,
+    *,
+    higher_is_better: bool = True,
+    label: str | None = None,
+    takes: Takes = "map",
+    parameters: Mapping[str, Any] | None = None,
+    version: str | int | None = None,
+    loss_map: UserFunction | None = None,
+) -> Any:
+    """Add your own measure to the catalogue, for use wherever a name goes.
 
     Parameters
     ----------
     name : str
         Letters, digits and underscores. Registering a name again replaces your earlier function.
     function : callable
-        ``function(pred, gt) -> float``. It receives the map as the protocol prepared it (float64 in [0, 1])
-        and a boolean ground truth, and may return NaN for "undefined".
+        ``function(pred, gt) -> float``, which may return NaN for "undefined". If it has an argument named
+        ``photo`` it receives the image (8-bit RGB, or a volume's scan), and if it has one named ``spacing``, a
+        pixel's size along each axis.
     higher_is_better : bool, default True
         Its direction, for ranks and studies.
     label : str, optional
         How tables head it. By default, its name.
+    takes : {"map", "mask", "labels"}, default "map"
+        What the function receives.
+
+        - "map": the prediction as the protocol prepared it (float64 in [0, 1]), and a boolean ground truth.
+        - "mask": two boolean masks, the prediction cut at the protocol's threshold. This also gives
+          ``max_<name>`` (``min_<name>`` if lower is better), ``mean_<name>`` and ``adaptive_<name>``.
+        - "labels": two whole label maps or volumes.
+
+        On label maps and volumes, the first two are called for each class that either side holds.
+    parameters : mapping, optional
+        Keywords for the function. Lists of values make a grid, with a measure for each combination, named as in
+        ``near_sigma=2``. `name` then stands for all of them.
+    version : str or int, optional
+        With one, its values are cached. Change it whenever the function changes.
+    loss_map : callable, optional
+        Called like `function`, it returns each pixel's share of the score that is lost, for `metrics.loss_map`.
 
     Returns
     -------
     Measure
+        For a grid, a tuple of them.
 
     Examples
     --------
@@ -169,55 +245,178 @@ def register_measure(
     >>> worst = metrics.register_measure("worst_error", worst_error, higher_is_better=False)
     >>> worst([[0.75, 0.5]], [[1, 0]])
     0.5
+    >>> def near(pred, gt, within):
+    ...     return (abs(pred - gt) <= within).mean()
+    >>> [each.name for each in metrics.register_measure("near", near, parameters={"within": [0.1, 0.5]})]
+    ['near_within=0.1', 'near_within=0.5']
     """
+    _require_a_name(name, function)
+    if not isinstance(parameters, Mapping | None) or not (loss_map is None or callable(loss_map)):
+        raise InputError('parameters must be a dict, such as {"sigma": [1, 2]}, and loss_map a function.')
+    takes = checked("takes", takes, Choice(*get_args(Takes)))
+    stamp = None if version is None else str(version)
+    own = UserMeasure(name, function, takes, bool(higher_is_better), label or "", version=stamp, loss_map=loss_map)
+    grid = _register(name, on_grid(replace(own, is_declared=True), parameters or {}))
+    entries = tuple(get_measure(each.name) for each in grid)
+    return entries[0] if grid[0].name == name else entries
+
+
+def _require_a_name(name: object, function: object) -> None:
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z]\w*", name) or not callable(function):
         raise InputError('Pass a name of letters, digits and _, then a function: register_measure("mine", f).')
-    if name in _RESERVED or any(name in _built_in(family) for family in FAMILIES):
-        raise InputError(f"The name {name!r} is taken by a built-in measure or a column. Choose another.")
-    _OWN[name] = _own_measure(name, function, label or name, higher_is_better)
-    return _OWN[name]
 
 
-def stored_measure(name: str, label: str, higher_is_better: bool) -> Measure:
-    """A user's measure as a saved result knows it: its values are there, its function is not."""
-
-    def gone(*_: np.ndarray) -> float:
-        raise InputError(f"A saved result does not hold the function of {name!r}. Register it and score again.")
-
-    return _own_measure(name, gone, str(label), bool(higher_is_better))
-
-
-def _own_measure(name: str, function: UserFunction, label: str, higher_is_better: bool) -> Measure:
-    return Measure(
-        name=name,
-        label=label,
-        meaning=(function.__doc__ or "").strip().partition("\n")[0] or "A measure of your own.",
-        higher_is_better=higher_is_better,
-        range=(-np.inf, np.inf),
-        kind=GREY,
-        builtin=False,
-        _evidence=Evidence(f"user:{name}", _UserGather(name, function)),
-    )
+def _register(name: str, grid: tuple[UserMeasure, ...]) -> tuple[UserMeasure, ...]:
+    for own in grid:
+        require_callable(own)
+    for each in {name, *own_entries(grid[0], DEFAULT_FAMILY)} - _REPLACEABLE:
+        if each in _RESERVED or _is_built_in(each):
+            raise InputError(f"The name {each!r} is taken by a built-in measure or a column. Choose another.")
+    _OWN.pop(name, None)  # The latest comes last, and so wins if two give the same name.
+    _OWN[name] = grid
+    return grid
 
 
-def measure_names(chosen: str | Iterable[MeasureLike], family: str = DEFAULT_FAMILY) -> tuple[str, ...]:
-    """Checked names from a comma-separated string, or from names, entries and named functions."""
-    items = [part.strip() for part in chosen.split(",") if part.strip()] if isinstance(chosen, str) else chosen
-    names = tuple(dict.fromkeys(get_measure(_name_of(item), family).name for item in items))
+def _is_built_in(name: str) -> bool:
+    return any(name in _built_in(family) for family in FAMILIES)
+
+
+def described(entry: Measure) -> list[Any]:
+    """What a saved file keeps of a user's measure: the arguments of `stored_measure` after the name."""
+    own = entry._own
+    return [entry.label, entry.higher_is_better, *([own.takes, own.name] if own else [])]
+
+
+def stored_measure(
+    name: str,
+    label: str,
+    higher_is_better: bool,
+    takes: Takes = "map",
+    base: str = "",
+    *,
+    family: str = DEFAULT_FAMILY,
+) -> Measure:
+    """A user's measure as a saved file knows it: its values are there, its function is not.
+
+    `base` is the mask measure of which it is the max, min, mean or adaptive form.
+    """
+    own = UserMeasure(str(base or name), Missing(name), takes, bool(higher_is_better))
+    return replace(own_entries(own, family)[name], label=str(label))
+
+
+def measure_names(chosen: Measures, family: str = DEFAULT_FAMILY) -> tuple[str, ...]:
+    """Checked names from whatever `measures=` takes. Functions are registered on the way."""
+    items = list(_flattened(chosen))
+    functions = {id(item): _from_function(item, family) for item in items if _is_function(item)}
+    _number_namesakes(functions)
+    names: list[str] = []
+    for item in items:
+        if isinstance(item, tuple):
+            names += _inline(_under_name(*item, family), family)
+        elif id(item) in functions:
+            names += _inline(functions[id(item)], family)
+        elif isinstance(item, Measure) and item._own and not isinstance(item._own.function, Missing):
+            entry = own_entries(item._own, family).get(item.name)
+            names.append(BoundName.of(entry or get_measure(item.name, family)))
+        else:
+            names += _named(item if isinstance(item, str) else _built_in_name(item) or item.name, family)
     if not names:
         raise InputError("No measure was chosen. Name at least one, such as s_measure.")
-    return names
+    return tuple(dict.fromkeys(names))
 
 
-def _name_of(item: MeasureLike) -> str:
+def _flattened(chosen: Any) -> Iterator[Any]:
+    """Names, entries, functions, and (name, function) for the items of mappings."""
+    if isinstance(chosen, BoundName) or callable(chosen):
+        name = getattr(chosen, "__name__", "")
+        yield name if any(own.is_declared and own.function is chosen for own in _OWN.get(name, ())) else chosen
+    elif isinstance(chosen, str):
+        yield from filter(None, map(str.strip, chosen.split(",")))
+    elif isinstance(chosen, Mapping):
+        yield from chosen.items()
+    elif isinstance(chosen, Iterable):
+        for each in chosen:
+            yield from _flattened(each)
+    else:
+        raise InputError(f"{chosen!r} is no measure. Give names, functions of (pred, gt), or a dict of functions.")
+
+
+def _named(name: str, family: str) -> list[str]:
+    """One measure, or a whole grid, in any of its forms."""
+    if find_measure(name, family) is None:
+        _load_installed_plugins()
+        form, _, base = name.partition("_")
+        grid = [own.name for own in _OWN.get(name, ())] or [f"{form}_{own.name}" for own in _OWN.get(base, ())]
+        return [get_measure(each, family).name for each in grid or [name]]
+    return [name if isinstance(name, BoundName) else str(name)]
+
+
+def _built_in_name(item: Any) -> str | None:
     if isinstance(item, Measure):
-        return item.name
-    if not callable(item):
-        return item
-    name = getattr(item, "__name__", "")
-    if not name.isidentifier():
-        raise InputError('That function has no name. Give it one: explorer.register_measure("mine", function).')
-    if getattr(item, "__module__", "").startswith("explorer.metrics"):
-        return name
-    known = _OWN.get(name)
-    return register_measure(name, item, higher_is_better=known is None or known.higher_is_better).name
+        return item.name if item.builtin else None
+    is_ours = (getattr(item, "__module__", None) or "").startswith("explorer.metrics")
+    return getattr(item, "__name__", None) if is_ours else None
+
+
+def _is_function(item: Any) -> bool:
+    return callable(item) and not isinstance(item, Measure) and not _built_in_name(item)
+
+
+def _from_function(given: UserFunction, family: str) -> UserMeasure:
+    """A partial is named by its values, and is otherwise like the measure that it was made from."""
+    function, values = given, {}
+    if isinstance(given, partial):
+        function, values = partial(given.func, *given.args) if given.args else given.func, given.keywords
+    own = _like(function, values, family)
+    version = own.version if all(map(is_plain, values.values())) else None
+    return named_by(replace(own, parameters=tuple((dict(own.parameters) | values).items()), version=version), values)
+
+
+def _like(function: UserFunction, values: Mapping[str, Any], family: str) -> UserMeasure:
+    """A function with whatever the catalogue knows of it, or else of the function that last had its name."""
+    if isinstance(function, Measure) and function._own and function._own.name == function.name:
+        return function._own
+    name = function.name if isinstance(function, Measure) else getattr(function, "__name__", "")
+    if isinstance(function, Measure) or (_built_in_name(function) and _is_built_in(name)):
+        entry = function if isinstance(function, Measure) else find_measure(name, family) or get_measure(name)
+        takes = _part(family, "entries").taken_by(entry, values) if _takes_own(family) else "map"
+        return UserMeasure(name, function, takes, entry.higher_is_better, entry.label)
+    name = name if name.isidentifier() else "lambda"
+    namesake = _OWN.get(name, ())[:1]
+    for own in (*namesake, *(grid[0] for grid in _OWN.values())):
+        if own.is_declared and own.function is function:
+            return replace(own, name=name, label=own.label if own.name == name else "", parameters=())
+    if namesake:
+        return UserMeasure(name, function, namesake[0].takes, namesake[0].higher_is_better)
+    return UserMeasure(name, function)
+
+
+def _number_namesakes(functions: dict[int, UserMeasure]) -> None:
+    """Lambdas become lambda_1 and so on. So do functions that share a name, as those from one factory do."""
+    counts, numbers = Counter(own.name for own in functions.values()), Counter[str]()
+    for key, own in functions.items():
+        if own.name == "lambda" or counts[own.name] > 1:
+            numbers[own.name] += 1
+            functions[key] = replace(own, name=f"{own.name}_{numbers[own.name]}", label="")
+
+
+def _under_name(name: str, function: UserFunction, family: str) -> UserMeasure:
+    _require_a_name(name, function)
+    own, earlier = _from_function(function, family), _OWN.get(name, (None,))[0]
+    if earlier is not None and not earlier.higher_is_better:
+        own = replace(own, higher_is_better=False)
+    return replace(own, name=name, label="")
+
+
+def _takes_own(family: str) -> bool:
+    return hasattr(_part(family, "entries"), "own_entries")
+
+
+def _inline(own: UserMeasure, family: str) -> list[str]:
+    if not _takes_own(family):
+        raise InputError(
+            f"{own.name} cannot score {FAMILIES[family]}: a function of your own takes grey maps, masks, label maps "
+            "or volumes. Choose another protocol, or a built-in measure."
+        )
+    _register(own.name, (replace(own, is_declared=False),))
+    return [BoundName.of(get_measure(own.name, family))]

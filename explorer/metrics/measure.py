@@ -11,7 +11,7 @@ AP, has no terms for one image to add; it gives `weigh` in place of step 2.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,11 +20,16 @@ from explorer._options import Options
 from explorer.errors import InputError
 from explorer.metrics.counts import ratio
 
+if TYPE_CHECKING:
+    from explorer.metrics.own.function import UserMeasure
+
 PairT = TypeVar("PairT")
 OptionsT = TypeVar("OptionsT", bound=Options)
 
 Step = Callable[[np.ndarray, OptionsT], np.ndarray]
 """A function of arrays, on their last axis, and of the family's options."""
+Photo = Callable[[], np.ndarray]
+"""Reads a pair's photo or scan, which few measures need."""
 Weighing = Callable[[np.ndarray, int, OptionsT], Callable[[np.ndarray], np.ndarray]]
 """From all images' evidence, the number of classes and the options, to the terms under weights (..., images)."""
 
@@ -118,6 +123,7 @@ class Measure:
     _reduce: Step = field(default=only, repr=False)
     _weigh: Weighing | None = field(default=None, repr=False)
     _reads: tuple[str, ...] = field(default=(), repr=False)
+    _own: "UserMeasure | None" = field(default=None, repr=False)
     _loss_map: Callable[[Any, Any], np.ndarray] | None = field(default=None, repr=False)
 
     @property

@@ -167,7 +167,7 @@ class Protocol(Generic[OptionsT]):
 
     def _unread(self) -> Set[str]:
         """The options of other measures than its own."""
-        chosen = (entry for entry in catalogue.measures(self.family) if entry.name in self.measures)
+        chosen = filter(None, (catalogue.find_measure(name, self.family) for name in self.measures))
         return catalogue.measure_options(self.family).difference(*(entry._options for entry in chosen))
 
     def _stated(self) -> set[str]:
@@ -208,7 +208,7 @@ class Protocol(Generic[OptionsT]):
         ]
 
     def _owner(self, name: str) -> object:
-        return next((part for part in (self.conventions, self.reading) if name in vars(part)), self)
+        return next((part for part in (self.conventions, self.reading) if name in part.__dataclass_fields__), self)
 
     def _with(self, options: dict[str, Any]) -> Self:
         if not options:

@@ -7,9 +7,8 @@ import numpy as np
 from explorer.data.notes import Notice, listed, plural
 from explorer.evaluation.results.averaging import is_pooled
 from explorer.evaluation.results.run import Run
-from explorer.metrics.maps.options import Conventions
-from explorer.metrics.maps.pair import MapPair
 from explorer.metrics.measure import Measure
+from explorer.metrics.own.function import UserMeasure
 
 
 def run_notices(runs: Sequence[Run]) -> list[Notice]:
@@ -51,16 +50,17 @@ def direction_notices(entries: Iterable[Measure]) -> list[Notice]:
             warning=True,
         )
         for entry in entries
-        if not entry.builtin and all(_prefers_inverse(entry, side) for side in range(8, 40, 3))
+        if entry._own and all(_prefers_inverse(entry._own, side) for side in range(8, 40, 3))
     ]
 
 
-def _prefers_inverse(entry: Measure, side: int) -> bool:
+def _prefers_inverse(own: UserMeasure, side: int) -> bool:
     """Tried on several squares, so that a random measure is not accused."""
     mask = np.zeros((64, 64), bool)
     mask[12 : 12 + side, 20 : 20 + side] = True
+    kind, truth = {"map": (float, bool), "mask": (bool, bool), "labels": (np.uint8, np.uint8)}[own.takes]
     try:
-        perfect, inverse = (entry._evidence.gather(MapPair.of(each, mask), Conventions())[0] for each in (mask, ~mask))
+        perfect, inverse = (own.score(each.astype(kind), mask.astype(truth), None, None) for each in (mask, ~mask))
     except Exception:  # The function may suit only the user's own images.
         return False
-    return bool(inverse > perfect if entry.higher_is_better else inverse < perfect)
+    return bool(inverse > perfect if own.higher_is_better else inverse < perfect)

@@ -26,7 +26,7 @@ from explorer.data.formats.raster import Limits
 from explorer.data.notes import Notice
 from explorer.errors import InputError
 from explorer.evaluation.results.run import Run
-from explorer.metrics.catalogue import stored_measure
+from explorer.metrics.catalogue import BoundName, described, stored_measure
 from explorer.protocols.signature import get_protocol
 
 _FORMAT, _VERSION = "segmentation-explorer-result", 1
@@ -140,9 +140,7 @@ def _run_json(run: Run) -> dict[str, Any]:
         "method": run.method,
         "signature": run.protocol._settings,
         "measures": run.protocol.measures,
-        "own_measures": {
-            entry.name: [entry.label, entry.higher_is_better] for entry in run.entries if not entry.builtin
-        },
+        "own_measures": {entry.name: described(entry) for entry in run.entries if not entry.builtin},
         "images": run.images.tolist(),
         "groups": run.groups.tolist(),
         "areas": run.areas.tolist(),
@@ -158,11 +156,10 @@ def _read_run(entry: dict[str, Any], archive: zipfile.ZipFile, index: int) -> Ru
     own, names = entry["own_measures"], tuple(entry["measures"])
     # The user's functions are not stored, so their names must not be looked up.
     rest = "|".join(part for part in entry["signature"].split("|") if not part.startswith("measures:"))
-    protocol = replace(get_protocol(rest), measures=names)
-    entries = tuple(
-        stored_measure(name, *own[name]) if name in own else replace(protocol, measures=(name,))._entries()[0]
-        for name in names
-    )
+    protocol = get_protocol(rest)
+    stored = {name: BoundName.of(stored_measure(name, *about, family=protocol.family)) for name, about in own.items()}
+    protocol = replace(protocol, measures=tuple(stored.get(name, name) for name in names))
+    entries = tuple(protocol._entries())
     evidence = {}
     for position, (key, shape) in enumerate(entry["evidence"]):
         with archive.open(f"runs/{index}/{position}.npy") as file:

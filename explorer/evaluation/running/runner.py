@@ -28,8 +28,7 @@ def run_datasets(
     workers.expect(sum(len(dataset.cases) * len(dataset.methods) for dataset in datasets))
     runs: list[Run] = []
     notices: list[Notice] = []
-    # A user's function can change between runs without the signature showing it.
-    with closing(Cache(enabled=workers.cache and all(entry.builtin for entry in protocol._entries()))) as cache:
+    with closing(Cache(enabled=workers.cache and None not in _own_stamps(protocol))) as cache:
         for dataset, job in zip(datasets, jobs, strict=True):
             found = list(dataset.notices)
             if at_once := whole_runs(dataset, job.protocol):
@@ -45,16 +44,23 @@ def run_datasets(
     return runs, notices + ([Notice(cache.fault)] if cache.fault else [])
 
 
+def _own_stamps(protocol: Protocol) -> list[str | None]:
+    """A user's function can change between runs without the signature showing it, so only its version can tell."""
+    return [entry._own and entry._own.cache_stamp for entry in protocol._entries() if not entry.builtin]
+
+
 def _score(cases: Sequence[Case], job: Job, workers: Workers, cache: Cache) -> list[dict[str, Outcome]]:
     outcomes: list[dict[str, Outcome]] = [{} for _ in cases]
     recipe = f"{job.protocol._settings}|{job.holds_masks}|{job.fixes}|{workers.cache and code_digest()}"
+    recipe += repr(_own_stamps(job.protocol))
+    takes_photo = any(entry._own and "photo" in entry._own.arguments for entry in job.protocol._entries())
     size = max(1, min(_MOST_CASES_PER_TASK, len(cases) // 32))
 
     def tasks() -> Iterator[tuple[list[tuple[int, dict[str, bytes | None]]], tuple]]:
         for start in range(0, len(cases), size):
             tags, todo = [], []
             for index, case in enumerate(cases[start : start + size], start):
-                keys = _keys(case, recipe, job.protocol) if workers.cache else dict.fromkeys(case.preds)
+                keys = _keys(case, recipe, job.protocol, takes_photo) if workers.cache else dict.fromkeys(case.preds)
                 hits = {method: hit for method, key in keys.items() if (hit := decode_record(cache.get(key)))}
                 outcomes[index].update(hits)
                 workers.advance(len(hits))
@@ -82,8 +88,9 @@ def _absolute(case: Case) -> Case:
     return replace(case, gt=case.gt.absolute(), preds=preds, image=case.image and case.image.absolute())
 
 
-def _keys(case: Case, recipe: str, protocol: Protocol) -> dict[str, bytes | None]:
+def _keys(case: Case, recipe: str, protocol: Protocol, takes_photo: bool) -> dict[str, bytes | None]:
     truth = [file_state(file) for file in protocol._family.truth_files(case)]
+    truth += [file_state(case.image)] if takes_photo else []
     return {
         method: cache_key(recipe, *truth, file_state(path), protocol._family.cache_salt(case, method, protocol))
         for method, path in case.preds.items()

@@ -8,7 +8,10 @@ import numpy as np
 
 from explorer.metrics.labels import steps
 from explorer.metrics.labels.confusion import accuracy_from, ber_from, kappa_from, mcc_from, recall_from, volume_error
+from explorer.metrics.labels.own import own_entries, taken_by
 from explorer.metrics.measure import Measure, Step, class_mean
+
+__all__ = ["MEASURES", "own_entries", "taken_by"]
 
 _ABSENT = "A class in neither map is left out, and one in only one map scores 0, unless the empty rule differs."
 _FAR = "A class in neither map is left out, and one in only one map scores the diagonal, unless the empty rule differs."
@@ -149,6 +152,20 @@ MEASURES = (
         "IoU of the pixels within 2% of the diagonal of each mask's outline", steps.share("boundary_iou"),
         "A ring scores 1 against a disc with the same outline.", source="Cheng et al., arXiv 2103.16562",
         _evidence=steps.BOUNDARY_IOU,
+    ),
+    _entry(
+        "boundary_f", "Boundary F", "How much of each outline lies near the other.",
+        "2PR / (P + R), of the boundary pixels within ⌈0.008·diagonal⌉ of the other boundary",
+        steps.share("boundary_f"), "It ignores spacing, and how far beyond the radius an error lies.",
+        "It was defined in 2-D; the 3-D form is ours.", source="Perazzi et al., CVPR 2016", _evidence=steps.BOUNDARY_F,
+    ),
+    _entry(
+        "betti_error", "Betti error", "How far the numbers of parts and holes are off.",
+        "|Δ components| + |Δ holes|; in 3-D, tunnels and cavities apart", steps.as_found("betti_error"),
+        "It is 0 for the same topology, wherever the features lie.", "One voxel counts as a whole object.",
+        higher_is_better=False, range=(0.0, np.inf), source="Hu et al., arXiv 1906.05404",
+        empty_case="A class in neither map is left out. An empty mask has no parts and no holes.",
+        _evidence=steps.BETTI_ERROR,
     ),
     _spread(_DICE),
     _spread(_IOU),

@@ -11,6 +11,7 @@ from explorer.metrics.counts import Counts
 from explorer.metrics.labels.confusion import Confusion, confusion_matrix
 from explorer.metrics.labels.scans import Box, enclosing, label_boxes
 from explorer.metrics.labels.surface.distances import Surface, SurfaceDistances, label_surfaces
+from explorer.metrics.measure import Photo
 
 
 @dataclass(eq=False)
@@ -28,6 +29,7 @@ class LabelPair:
     void_count: int = 0
     chosen: Mapping[str, tuple[int, ...]] | None = None
     excluded: tuple[int, ...] = (0,)
+    photo: Photo | None = None
 
     @cached
     def confusion(self) -> Confusion:

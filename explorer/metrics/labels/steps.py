@@ -13,14 +13,16 @@ import numpy as np
 from explorer.metrics.counts import Counts
 from explorer.metrics.labels import shape
 from explorer.metrics.labels.confusion import both_classes
+from explorer.metrics.labels.contour import boundary_f, default_radius, with_margin
 from explorer.metrics.labels.options import LabelConventions
 from explorer.metrics.labels.pair import LabelPair
+from explorer.metrics.labels.topology import betti_error
 from explorer.metrics.measure import Evidence, Step, class_mean, class_terms
 
 DISTANCES = ("hd", "hd95", "assd", "masd")
 
 
-def _with_presence(pair: LabelPair, rows: np.ndarray) -> np.ndarray:
+def with_presence(pair: LabelPair, rows: np.ndarray) -> np.ndarray:
     counts = pair.counts
     return np.column_stack([rows, np.append(counts.tp + counts.fn, 0) > 0, np.append(counts.tp + counts.fp, 0) > 0])
 
@@ -32,7 +34,7 @@ def _counts(pair: LabelPair, options: LabelConventions) -> np.ndarray:
     rows = np.zeros((len(pair.regions) + 1, 5))
     rows[:-1, :3] = np.column_stack([counts.tp, counts.fp, counts.fn])
     rows[:, 3:] = confusion.matrix.sum(), confusion.region(unscored).tp
-    return _with_presence(pair, rows * (math.prod(pair.spacing or ()) if options.weight == "volume" else 1))
+    return with_presence(pair, rows * (math.prod(pair.spacing or ()) if options.weight == "volume" else 1))
 
 
 def _surfaces(pair: LabelPair, options: LabelConventions) -> np.ndarray:
@@ -43,7 +45,7 @@ def _surfaces(pair: LabelPair, options: LabelConventions) -> np.ndarray:
     for row, found in enumerate(pair.surfaces(options.surface)):
         hd95 = (found if others is None else next(others)).hd95(options.hd95)
         rows[row, :5] = found.hd(), hd95, found.assd(), found.masd(), found.nsd(options.tolerance_of(row))
-    return _with_presence(pair, rows)
+    return with_presence(pair, rows)
 
 
 def _of_masks(
@@ -51,7 +53,7 @@ def _of_masks(
 ) -> np.ndarray:
     boxes = {name: pair.box(name) for name in pair.classes}
     values = [measure(pair, *pair.masks(name, box)) if box else 0 for name, box in boxes.items()]
-    return _with_presence(pair, np.array([*values, 0]))
+    return with_presence(pair, np.array([*values, 0]))
 
 
 def _cldice(_: LabelPair, pred: np.ndarray, gt: np.ndarray) -> float:
@@ -63,15 +65,31 @@ def _boundary_iou(pair: LabelPair, pred: np.ndarray, gt: np.ndarray) -> float:
     return shape.boundary_iou(pred, gt, width=shape.band_width(pair.gt.shape))
 
 
+def _boundary_f(pair: LabelPair, _: LabelConventions) -> np.ndarray:
+    """The image's edge is no boundary, so a class's box keeps a margin."""
+    radius = default_radius(pair.gt.shape)
+    windows = {name: with_margin(pair.box(name)) for name in pair.classes}
+    values = [boundary_f(*pair.masks(name, box), radius=radius) if box else 0 for name, box in windows.items()]
+    return with_presence(pair, np.array([*values, 0]))
+
+
+def _betti_error(_: LabelPair, pred: np.ndarray, gt: np.ndarray) -> float:
+    return betti_error(pred, gt)
+
+
 COUNTS = Evidence("counts", _counts, additive=True, layout="classes")
 SURFACES = Evidence("surfaces", _surfaces, layout="classes")
 CLDICE = Evidence("cldice", partial(_of_masks, _cldice), layout="classes")
 BOUNDARY_IOU = Evidence("boundary_iou", partial(_of_masks, _boundary_iou), layout="classes")
-_WIDTHS = {"counts": 7, "surfaces": 8, "cldice": 3, "boundary_iou": 3}
+BOUNDARY_F = Evidence("boundary_f", _boundary_f, layout="classes")
+BETTI_ERROR = Evidence("betti_error", partial(_of_masks, _betti_error), layout="classes")
+_WIDTHS = {"counts": 7, "surfaces": 8}
+"""Any other table has one value, and the two columns of presence."""
 
 
 def _columns(evidence: np.ndarray, key: str) -> np.ndarray:
-    return np.moveaxis(evidence.reshape(*evidence.shape[:-1], evidence.shape[-1] // _WIDTHS[key], _WIDTHS[key]), -1, 0)
+    width = _WIDTHS.get(key, 3)
+    return np.moveaxis(evidence.reshape(*evidence.shape[:-1], evidence.shape[-1] // width, width), -1, 0)
 
 
 def presence(evidence: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -151,6 +169,17 @@ def share(key: str, column: int = 0) -> Step:
         return _ruled(columns[column], columns, options)
 
     return terms
+
+
+def as_found(key: str) -> Step:
+    """For a measure that has its own value for a missed or invented class. One on neither side is left out."""
+    return partial(_as_found, key)
+
+
+def _as_found(key: str, evidence: np.ndarray, options: LabelConventions) -> np.ndarray:
+    values, in_gt, in_pred = _columns(evidence, key)
+    counted = in_gt > 0 if options.empty == "surgical" else in_gt + in_pred > 0
+    return class_terms(np.where(counted, values, np.nan), settle=options.first == "classes")
 
 
 def moments(terms: Step) -> Step:

@@ -50,7 +50,7 @@ def estimated_loss(pair: MapPair, options: Conventions, lost: Callable[[MapPair]
         levels = pair.levels.flatten()
         for index in fixed:
             levels[regions[index]] = true_levels[regions[index]]
-        return lost(MapPair(frozen(levels.reshape(pair.levels.shape)), pair.low, pair.span, pair.truth))
+        return lost(MapPair(frozen(levels.reshape(pair.levels.shape)), pair.low, pair.span, pair.truth, pair.photo))
 
     loss = np.zeros(error.size)
     for pixels, share in zip(regions, shapley_values(len(regions), lost_after, effort.orders), strict=True):

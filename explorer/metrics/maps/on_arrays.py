@@ -1,7 +1,6 @@
-"""Between entries and plain functions of two arrays: calling an entry, and wrapping a user's function as one."""
+"""Calling an entry on two bare arrays."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from explorer.metrics.measure import ARRAY_SCORERS, Measure, score_pair
 
 GREY, MASK = "map", "mask"
 """The kinds of this family's measures."""
-UserFunction = Callable[[np.ndarray, np.ndarray], float]
 
 
 def checked_pair(
@@ -50,22 +48,3 @@ def _as_rows(pred: ArrayLike, gt: ArrayLike, *, thresholded: bool) -> tuple[np.n
         values = mask
     width = values.shape[-1] if values.ndim else 1
     return values.reshape(-1, width), truth.reshape(-1, width)
-
-
-@dataclass(frozen=True)
-class _UserGather:
-    name: str
-    function: UserFunction
-
-    def __call__(self, pair: MapPair, _: Conventions) -> np.ndarray:
-        try:
-            result = self.function(pair.values(), pair.truth.mask.copy())
-        except Exception as error:
-            error.add_note(f"Your measure {self.name!r} raised this, on a GT of {pair.truth.area:,} foreground pixels.")
-            raise
-        try:
-            return np.array([float(result)])
-        except (TypeError, ValueError) as error:
-            raise InputError(
-                f"Your measure {self.name!r} returned {type(result).__name__}. It must return one number."
-            ) from error

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from explorer._options import Choice, Number, Options, option
+from explorer._options import Choice, Number, Numbers, Options, option
 
 Weighting = Literal["area", "foreground"]
 Rounding = Literal["half-up", "half-even"]
@@ -55,6 +55,10 @@ class Conventions(Options):
         Whether pixel AP is interpolated, or summed as in scikit-learn.
     f2 : {"true", "released"}
         The true F2, or that of Kvasir-SEG's code, which uses β = 1.
+    tolerance : float, default 2
+        NSD's tolerance.
+    spacing : (float, float), optional
+        A pixel's height and width in mm, for distances. Without it they are in pixels.
 
     Examples
     --------
@@ -93,6 +97,8 @@ class Conventions(Options):
     f2: Literal["true", "released"] = option(
         "true", Choice("true", "released"), "The true F2, or Kvasir-SEG's code, which uses β = 1", stated=True
     )
+    tolerance: float = option(2.0, Number(), "NSD's tolerance, in pixels or else in mm", stated=True)
+    spacing: tuple[float, ...] = option((), Numbers(Number(1e-9)), "A pixel's height and width in mm, for distances")
 
     @property
     def sweep(self) -> np.ndarray:

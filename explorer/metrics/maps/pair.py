@@ -17,6 +17,7 @@ from explorer.metrics.counts import Counts
 from explorer.metrics.maps import scans
 from explorer.metrics.maps.distance import squared_distance
 from explorer.metrics.maps.options import Rounding, Threshold
+from explorer.metrics.measure import Photo
 
 Box = tuple[int, int, int, int]
 
@@ -61,6 +62,7 @@ class MapPair:
     low: float
     span: float
     truth: Truth
+    photo: Photo | None = None
 
     @classmethod
     def of(cls, pred: ArrayLike, gt: ArrayLike) -> "MapPair":
@@ -71,7 +73,9 @@ class MapPair:
         return cls.from_levels(levels, Truth(mask))
 
     @classmethod
-    def from_levels(cls, levels: np.ndarray, truth: Truth, *, stretch: bool = False) -> "MapPair":
+    def from_levels(
+        cls, levels: np.ndarray, truth: Truth, *, stretch: bool = False, photo: Photo | None = None
+    ) -> "MapPair":
         """Pair checked levels with a truth, optionally stretching them from minimum to maximum."""
         arrays.require_same_shape(levels.shape, truth.mask.shape)
         low, span = 0.0, full_scale(levels)
@@ -82,7 +86,7 @@ class MapPair:
                 low, span = lowest, highest - lowest
         if truth.ignored is not None:
             levels = np.where(truth.ignored, levels.dtype.type(low), levels)
-        return cls(frozen(levels), low, span, truth)
+        return cls(frozen(levels), low, span, truth, photo)
 
     def values(self, where: object = ...) -> np.ndarray:
         """The map, or the pixels that an index selects, as float64 in [0, 1]."""
@@ -101,12 +105,12 @@ class MapPair:
         inside, true = levels[window], self.truth.mask[window]
         np.putmask(inside, where & true, levels.dtype.type(self.low + self.span))
         np.putmask(inside, where & ~true, levels.dtype.type(self.low))
-        return MapPair(frozen(levels), self.low, self.span, self.truth)
+        return MapPair(frozen(levels), self.low, self.span, self.truth, self.photo)
 
     @cached
     def perfect(self) -> "MapPair":
         """The ground truth as its own prediction."""
-        return MapPair(frozen(self.truth.bytes * np.uint8(255)), 0.0, 255.0, self.truth)
+        return MapPair(frozen(self.truth.bytes * np.uint8(255)), 0.0, 255.0, self.truth, self.photo)
 
     def moments(self, split: tuple[int, int]) -> np.ndarray:
         """Count, mean and sum of squared deviations per (block, class), the class 0 being background."""

@@ -14,7 +14,9 @@ from explorer.data.datasets.groups import with_groups
 from explorer.data.formats.decode import PathLike, is_path
 from explorer.data.formats.text_files import read_text
 from explorer.data.masks.class_lists import Classes, ClassList, read_dataset_json, region_text
+from explorer.data.masks.grids import fit_scan
 from explorer.data.masks.labels import LabelMap
+from explorer.data.masks.photo import LazyPhoto, lazy_photo
 from explorer.data.notes import CommonNotes, FileNote, Notice
 from explorer.errors import InputError
 from explorer.metrics.catalogue import get_measure
@@ -164,6 +166,7 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
             0 if truth.void is None else int(np.count_nonzero(truth.void)),
             {region_text(region): region for region in regions},
             void if options.background else (*void, 0),
+            _photo(case, truth, protocol),
         )
         if CommonNotes.NODATA_IS_EMPTY in notes and _scores_zero(protocol):
             notes.append(_NODATA_SCORED)
@@ -195,6 +198,12 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
         return label_warnings.run_notices(scored, lengths=_has_lengths(scored.protocol))
 
 
+def _photo(case: Case, truth: LabelMap, protocol: Protocol) -> LazyPhoto | None:
+    if case.image is not None and truth.values.ndim == 3:
+        return LazyPhoto(fit_scan, (case.image, truth, protocol.reading))
+    return lazy_photo(case.image, truth.values.shape, protocol.reading)
+
+
 def _scores_zero(protocol: Protocol) -> bool:
     """Whether 0 is a class like any other, as it can be in land cover, rather than a mask's background."""
     options = protocol.conventions
@@ -202,8 +211,10 @@ def _scores_zero(protocol: Protocol) -> bool:
 
 
 def _has_lengths(protocol: Protocol) -> bool:
-    keys = {get_measure(name, "labels")._evidence.key for name in protocol.measures}
-    return "surfaces" in keys or protocol.conventions.weight == "volume"
+    entries = [get_measure(name, "labels") for name in protocol.measures]
+    takes_spacing = any(entry._own and "spacing" in entry._own.arguments for entry in entries)
+    has_surfaces = any(entry._evidence.key == "surfaces" for entry in entries)
+    return has_surfaces or takes_spacing or protocol.conventions.weight == "volume"
 
 
 def _dataset_json(dataset: Dataset, protocol: Protocol) -> Path | None:

@@ -1,6 +1,7 @@
 """A protocol's steps from a file to a scorable pair, and the traps that the pair walks into."""
 
 from explorer.data.formats.decode import Source
+from explorer.data.masks.photo import lazy_photo
 from explorer.data.masks.prediction import read_prediction
 from explorer.data.notes import CommonNotes, FileNote, applicable
 from explorer.metrics.core.arrays import full_scale
@@ -15,10 +16,15 @@ _INVERSION_MARGIN = 0.2
 
 
 def prepare(
-    pred: Source | None, truth: Truth, protocol: Protocol, holds_masks: MaskCheck = lambda: True
+    pred: Source | None,
+    truth: Truth,
+    protocol: Protocol,
+    holds_masks: MaskCheck = lambda: True,
+    image: Source | None = None,
 ) -> tuple[MapPair, list[FileNote]]:
     levels, notes = read_prediction(pred, truth.mask.shape, protocol.reading, holds_masks)
-    pair = MapPair.from_levels(levels, truth, stretch=protocol.stretch)
+    photo = lazy_photo(image, truth.mask.shape, protocol.reading)
+    pair = MapPair.from_levels(levels, truth, stretch=protocol.stretch, photo=photo)
     return pair, notes + _traps(pair, protocol)
 
 

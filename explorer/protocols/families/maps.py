@@ -10,8 +10,10 @@ from explorer.data.masks.truth import read_truth
 from explorer.data.reading import Reading
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.maps import steps
+from explorer.metrics.maps.entries.shape import DISTANCES
 from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair, Truth
+from explorer.metrics.measure import Measure
 from explorer.protocols.families.map_reading import prepare, truth_traps
 from explorer.protocols.family import Family, MaskCheck, Prepared, Reference, Scored
 from explorer.protocols.protocol import Protocol, names
@@ -97,7 +99,13 @@ class Maps(Family[Protocol, Truth, MapPair]):
     def read_pair(
         self, case: Case, method: str, reference: Reference[Truth], protocol: Protocol, holds_masks: MaskCheck
     ) -> Prepared[MapPair]:
-        return Prepared(*prepare(case.preds[method], reference.truth, protocol, holds_masks))
+        return Prepared(*prepare(case.preds[method], reference.truth, protocol, holds_masks, case.image))
+
+    def labelled(self, measure: Measure, protocol: Protocol) -> Measure:
+        unit = "mm" if protocol.conventions.spacing else "px"
+        if measure.name == "nsd":
+            return replace(measure, label=f"NSD at {protocol.conventions.tolerance:g} {unit}")
+        return replace(measure, label=f"{measure.label} ({unit})") if measure.name in DISTANCES else measure
 
     def curves(self, scored: Scored) -> dict[str, np.ndarray]:
         if "sweep" not in scored.evidence:

@@ -9,6 +9,7 @@ import numpy as np
 
 from explorer.data.datasets.dataset import Case
 from explorer.data.formats.decode import decode
+from explorer.data.masks.photo import lazy_photo
 from explorer.data.masks.prediction import read_prediction
 from explorer.data.masks.resize import resize_levels, resize_nearest
 from explorer.data.reading import Reading
@@ -38,7 +39,8 @@ class Generic:
         return _NAMES[self.kind]
 
     def pair(self, case: Case, truth: Truth, scorer: Scorer) -> MapPair:
-        return MapPair.from_levels(self._levels(case, truth.mask), truth, stretch=scorer.protocol.stretch)
+        photo = lazy_photo(case.image, truth.mask.shape, scorer.protocol.reading)
+        return MapPair.from_levels(self._levels(case, truth.mask), truth, stretch=scorer.protocol.stretch, photo=photo)
 
     def _levels(self, case: Case, mask: np.ndarray) -> np.ndarray:
         if self.kind == "noise":

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.masks.photo import lazy_photo
 from explorer.data.masks.prediction import read_prediction
 from explorer.data.notes import Notice, listed, plural
 from explorer.errors import InputError
@@ -40,7 +41,9 @@ class Scorer:
         """As the protocol prepares it, less the search for traps, which the first scoring has reported."""
         protocol, shape = self.protocol, truth.mask.shape
         levels, _ = read_prediction(case.preds[method], shape, protocol.reading, lambda: self.holds_masks[method])
-        return MapPair.from_levels(levels, truth, stretch=protocol.stretch)
+        return MapPair.from_levels(
+            levels, truth, stretch=protocol.stretch, photo=lazy_photo(case.image, shape, protocol.reading)
+        )
 
     def pairs(self, case: Case, truth: Truth) -> dict[str, MapPair]:
         return {method: self.pair(case, method, truth) for method in self.holds_masks}

@@ -1,7 +1,6 @@
 """Meta-measures: tests of the measures themselves (Margolin et al., CVPR 2014; Fan et al., ICCV 2017)."""
 
 import threading
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,8 +14,7 @@ from explorer.evaluation.inputs import Predictions, Truths, open_inputs
 from explorer.evaluation.results.caveats import direction_notices
 from explorer.evaluation.running.workers import Progress, Workers, open_workers
 from explorer.evaluation.single import warn_of
-from explorer.metrics.catalogue import MeasureLike, UserFunction, measure_names, measures, register_measure
-from explorer.metrics.measure import Measure
+from explorer.metrics.catalogue import Measures
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 from explorer.studies.meta.annotation import annotation_trials
@@ -28,8 +26,6 @@ from explorer.studies.meta.result import MetaStudy
 from explorer.studies.meta.scored import ScoredDataset, require_maps, score_dataset
 from explorer.studies.meta.settings import TESTS, Application, StudySettings
 from explorer.studies.meta.switch import good_maps, switch_trials
-
-Measures = MeasureLike | Iterable[MeasureLike | Mapping[str, UserFunction]] | Mapping[str, UserFunction]
 
 
 def meta_study(
@@ -148,40 +144,12 @@ def meta_study(
     if measures is None and protocol == "saliency":
         measures = PAPER_MEASURES
     require_maps(get_protocol(protocol))
-    protocol = get_protocol(protocol, measures=None if measures is None else _names(measures), **options)
+    protocol = get_protocol(protocol, measures=measures, **options)
     datasets = open_inputs(root, preds, images=images, protocol=protocol)
     with open_workers("Testing", jobs=jobs, cache=cache, progress=progress, cancel=cancel) as workers:
         study = run_study(datasets, protocol, settings, workers)
     warn_of(study.notices)
     return study
-
-
-def _names(chosen: Any) -> tuple[str, ...]:
-    """`measure_names`, also for mappings and for functions without a name of their own.
-
-    Lambdas become lambda_1 and so on. So are functions numbered that share a name, as those from one factory do.
-    """
-    if isinstance(chosen, str):
-        return measure_names(chosen, "map")
-    items = [chosen] if isinstance(chosen, Mapping) or callable(chosen) else list(chosen)
-    stems = {id(item): _stem(item) for item in items if callable(item) and not isinstance(item, Measure)}
-    lower = {entry.name for entry in measures("map") if not entry.higher_is_better}
-    names, numbers = [], Counter[str]()
-    for item in items:
-        stem = stems.get(id(item))
-        if stem and (stem == "lambda" or list(stems.values()).count(stem) > 1):
-            numbers[stem] += 1
-            names.append(register_measure(f"{stem}_{numbers[stem]}", item))
-        elif isinstance(item, Mapping):
-            names += [register_measure(name, item[name], higher_is_better=name not in lower) for name in item]
-        else:
-            names.append(item)
-    return measure_names(names, "map")
-
-
-def _stem(function: UserFunction) -> str:
-    name = getattr(function, "__name__", "")
-    return name if name.isidentifier() else "lambda"
 
 
 def obstacle(test: str, dataset: Dataset, settings: StudySettings, readable: int | None = None) -> str | None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from explorer.metrics.maps import steps
+from explorer.metrics.maps.of_masks import elsewhere
 from explorer.metrics.maps.on_arrays import GREY
 from explorer.metrics.measure import Evidence, Measure
 
@@ -46,3 +47,8 @@ def in_each_mode(
     yield in_mode(base, best, "at the best threshold", sweep, "The threshold is chosen with the GT in hand.")
     yield in_mode(base, "mean", "averaged over thresholds", sweep, mean_pitfall)
     yield in_mode(base, "adaptive", "at twice the map's mean", adaptive, "The cut is too high for large objects.")
+
+
+def over_thresholds(base: Measure) -> Iterator[Measure]:
+    """The same forms of a measure whose evidence comes from `of_masks.at_cut`."""
+    return in_each_mode(base, elsewhere(base._evidence, "sweep"), elsewhere(base._evidence, "adaptive"))

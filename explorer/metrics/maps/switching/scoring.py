@@ -32,7 +32,7 @@ class Switch(NamedTuple):
 
 def against(pair: MapPair, truth: Truth) -> MapPair:
     """The same prepared map with another ground truth."""
-    return MapPair(pair.levels, pair.low, pair.span, truth)
+    return MapPair(pair.levels, pair.low, pair.span, truth, pair.photo)
 
 
 def score_switched(

@@ -1,0 +1,1 @@
+"""Users' own measures: calling them, their catalogue entries, and the forms in which they are given."""
