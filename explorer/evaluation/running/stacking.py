@@ -1,6 +1,7 @@
 """From each pair's record to a run's arrays, with all images on one list of classes."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.datasets.names import natural_key
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.records import Record
+from explorer.metrics.catalogue import BoundName
 from explorer.protocols.protocol import Protocol
 
 
@@ -26,6 +28,10 @@ def stack_records(
     failures: Mapping[str, str] | None = None,
 ) -> Run:
     records, entries = [record for _, record in scored], protocol._entries()
+    if not all(entry.builtin for entry in entries):  # The run's signature must outlast a name's next registration.
+        protocol = replace(
+            protocol, measures=tuple(each.name if each.builtin else BoundName.of(each) for each in entries)
+        )
     classes = classes_of(records)
     layouts = {entry._evidence.key: entry._evidence.layout for entry in entries}
     keys = records[0].evidence if records else ()

@@ -47,8 +47,8 @@ def boundary_f(pred: ArrayLike, gt: ArrayLike, *, ratio: float = 0.008, radius: 
     >>> gt = np.pad(np.ones((8, 8), bool), 6)
     >>> metrics.boundary_f(np.roll(gt, 1, axis=1), gt)
     1.0
-    >>> round(metrics.boundary_f(np.roll(gt, 3, axis=1), gt), 3)
-    0.562
+    >>> metrics.boundary_f(np.roll(gt, 3, axis=1), gt)
+    0.5
     """
     pred, gt = as_masks(pred, gt)
     ratio = checked("ratio", ratio, Number(0, 1, above=True))

@@ -9,7 +9,7 @@ import typer
 import explorer
 from explorer.cli import app
 from explorer.metrics import catalogue
-from tests.support import cli, make_root
+from tests.support import cli, cli_table, make_root
 
 PLUGIN = """
 import explorer
@@ -23,7 +23,7 @@ explorer.register_measure(
 
 @pytest.fixture
 def root(tmp_path):
-    return make_root(tmp_path / "data", 3)
+    return make_root(tmp_path / "data", 6)
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_a_plugin_s_measure_is_scored_listed_and_saved(root, plugin, tmp_path, m
     assert scored.stdout.startswith("dataset,method,n,gap,mae")
     assert "gap,Gap,lower" in cli("measures", "--plugin", plugin, "--format", "csv").stdout
     monkeypatch.setattr(catalogue, "_OWN", {})
-    assert "good is better" in cli("compare", saved, "--measure", "gap").stdout
+    assert cli_table("compare", saved, "--measure", "gap")["wins"].tolist() == [6]
     assert not catalogue._OWN
     assert "--plugin" in cli("score", root, "--measures", "gap").stderr
 
