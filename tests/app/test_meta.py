@@ -55,7 +55,9 @@ def fill(page, label, value):
 
 
 def test_a_setting_changed_during_a_run_is_noticed_until_it_is_put_back(monkeypatch):
-    page, finishes = Page(Workspace(Start())), []
+    workspace = Workspace(Start())
+    workspace.open({})
+    page, finishes = Page(workspace), []
     page._design.param.update(tests=("mm2",), measures=("mae",))
     monkeypatch.setattr(page._running, "start", lambda _, work, done: finishes.append(lambda: done(work(Workers()))))
     page._run()
