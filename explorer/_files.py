@@ -9,6 +9,8 @@ from pathlib import Path
 from explorer._zips import ZipPath, outermost_zip
 from explorer.errors import InputError
 
+PathLike = str | os.PathLike[str]
+
 
 def user_path(path: str | os.PathLike[str]) -> Path:
     """With ~ expanded, and able to lead into a zip.

@@ -43,8 +43,12 @@ class Reading(Options):
     scale: float | None = option(None, Number(1e-12, words=("none",)), "The stored prediction value that means 1")
     spacing: tuple[float, ...] = option((), Numbers(Number(1e-9)), "A voxel's size in mm along each array axis")
     headers: Literal["check", "ignore"] = option(
-        "check", Choice("check", "ignore"), "Whether a predicted volume's header must put it on the GT's grid"
+        "check", Choice("check", "ignore"), "Whether a volume's or a GeoTIFF's header must put it on the GT's grid"
     )
+    orientation: Literal["apply", "ignore"] = option(
+        "apply", Choice("apply", "ignore"), "Whether a picture is turned as its orientation tag says"
+    )
+    layer: int | None = option(None, Number(0, 1e4, True, ("none",)), "The one layer of a Slicer file to score, from 0")
     missing: Literal["refuse", "skip", "empty"] = option(
         "refuse", Choice("refuse", "skip", "empty"), "For an image that a method lacks"
     )

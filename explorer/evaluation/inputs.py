@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from explorer._files import user_path
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.datasets.groups import with_groups
 from explorer.data.datasets.layout import dataset_name, name_methods, open_roots
@@ -13,6 +14,7 @@ from explorer.data.datasets.pairing import Pairing
 from explorer.data.datasets.several_sets import may_be_groups, merged_notice, open_sets, own_folder, sets_named_by
 from explorer.data.datasets.toolkit import open_toolkit
 from explorer.data.formats.decode import PathLike, is_path
+from explorer.data.formats.shapes.json_masks import holds_shapes
 from explorer.data.formats.tables import TableSource
 from explorer.data.notes import listed
 from explorer.errors import InputError
@@ -57,7 +59,8 @@ def open_inputs(
 
 
 def _is_json(path: Any) -> bool:
-    return is_path(path) and Path(path).suffix.lower() == ".json"
+    """And is no mask."""
+    return is_path(path) and Path(path).suffix.lower() == ".json" and not holds_shapes(user_path(path))
 
 
 def _from_roots(roots: Any, pairing: Pairing) -> list[Dataset]:

@@ -10,14 +10,18 @@ How one kind of data is decoded belongs to its `Family`. What holds for every ki
 """
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 from explorer._files import user_path
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import is_path
-from explorer.data.formats.geotiff import placement_notes
+from explorer.data.formats.geotiff import footprint_of
+from explorer.data.formats.paired import Context, with_context
+from explorer.data.formats.shapes.geojson import ON_GRID
+from explorer.data.formats.volumes.extent import BOX_WIDENED, WIDENED
 from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.data.notes import CommonNotes, FileNote, Notice
 from explorer.errors import InputError
@@ -27,6 +31,12 @@ from explorer.protocols.protocol import Protocol
 LONE_METHOD = "Prediction"
 LONE_TRUTH = "The ground truth"
 _NO_FOREGROUND = FileNote("it holds no --foreground value, so it was scored as empty", True)
+_ONE_SIDE_TURNED = (
+    "only {} has an orientation tag, which was applied; if {} was made from the pixels as stored, "
+    "pass --set orientation=ignore"
+)
+_TRUTH_TURNED = FileNote(_ONE_SIDE_TURNED.format("its GT", "the prediction"), True)
+_PREDICTION_TURNED = FileNote(_ONE_SIDE_TURNED.format("the prediction", "its GT"), True)
 
 
 class CaseReader:
@@ -34,7 +44,17 @@ class CaseReader:
 
     def __init__(self, case: Case, protocol: Protocol) -> None:
         self.case, self.protocol = case, protocol
-        self.reference = protocol._family.read_truth(case, protocol)
+        self._paired = _with_contexts(case, protocol)
+        self.reference = protocol._family.read_truth(self._paired, protocol)
+
+    def alone(self, method: str) -> "CaseReader":
+        """A reader on which no other method's file has a bearing. Some GTs take their grid from the predictions."""
+        pred = self.case.preds[method]
+        if len(self.case.preds) == 1 or {WIDENED, BOX_WIDENED, ON_GRID}.isdisjoint(self.reference.notes):
+            return self
+        if pred is None and ON_GRID in self.reference.notes:
+            return self
+        return CaseReader(replace(self.case, preds={method: pred}), self.protocol)
 
     @property
     def is_void(self) -> bool:
@@ -43,9 +63,12 @@ class CaseReader:
 
     def pair(self, method: str = LONE_METHOD, holds_masks: MaskCheck = lambda: True) -> Prepared:
         """One method's prediction beside the GT. `holds_masks` is its `mask_check`, if it has other files."""
-        case, protocol = self.case, self.protocol
+        case, protocol = self._paired, self.protocol
         pair, notes = protocol._family.read_pair(case, method, self.reference, protocol, holds_masks)
-        return Prepared(pair, notes + placement_notes(case.preds[method], case.gt))
+        gt_turned, pred_turned = (CommonNotes.REORIENTED in each for each in (self.reference.notes, notes))
+        if gt_turned != pred_turned and case.preds[method] is not None:
+            notes = [*notes, _TRUTH_TURNED if gt_turned else _PREDICTION_TURNED]
+        return Prepared(pair, notes)
 
     def truth_notices(self) -> list[Notice]:
         """For a case that is shown alone. One image may rightly lack the chosen class, so that only warns."""
@@ -53,6 +76,26 @@ class CaseReader:
         if self.protocol.reading.foreground and self.reference.area == 0:
             notes = [_NO_FOREGROUND, *notes]
         return notices_of("GT", notes)
+
+
+def _with_contexts(case: Case, protocol: Protocol) -> Case:
+    reading = protocol.reading
+    shared = Context(
+        shapes_as=protocol._family.shapes_as,
+        layer=reading.layer,
+        orient=reading.orientation == "apply",
+        align=reading.headers == "check",
+    )
+    preds, truth, photo = (
+        tuple(each for each in sources if isinstance(each, Path))
+        for sources in (case.preds.values(), [case.gt], [case.image])
+    )
+    # Polygons have no grid: they take a prediction's or else the photo's, and so must the other predictions.
+    has_no_grid = bool(truth) and truth[0].suffix.lower() == ".geojson"
+    of_truth = shared._replace(is_truth=True, others=preds + photo if has_no_grid else preds)
+    of_preds = shared._replace(others=tuple(filter(footprint_of, of_truth.others)) if has_no_grid else truth + photo)
+    paired = {method: with_context(source, of_preds) for method, source in case.preds.items()}
+    return replace(case, gt=with_context(case.gt, of_truth), preds=paired)
 
 
 def mask_check(dataset: Dataset, method: str, protocol: Protocol) -> MaskCheck:

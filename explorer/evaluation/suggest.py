@@ -16,6 +16,7 @@ from explorer.data.datasets.several_sets import sets_named_by
 from explorer.data.datasets.toolkit import is_toolkit_file
 from explorer.data.formats.decode import EXTENSIONS, is_path, split_extension
 from explorer.data.formats.geotiff import is_geotiff
+from explorer.data.formats.shapes.json_masks import holds_shapes
 from explorer.data.formats.text_files import read_text
 from explorer.data.masks.labels import LabelMap, read_labels
 from explorer.data.masks.truth import read_truth
@@ -46,10 +47,11 @@ def suggest_protocol(gt: Any, preds: Any = None, **_: Any) -> Protocol:
 
 
 def _suited(source: Path) -> str:
-    files = list(list_files(source, (*EXTENSIONS, ".json", *_TABLES)).files.values())
-    pictures = [file for file in files if split_extension(file.name)[1] in EXTENSIONS]
-    if not pictures:
-        return _of_table(files[0])
+    if _has_no_masks(source):
+        return _of_table(next(iter(list_files(source, (".json", *_TABLES)).files.values())))
+    pictures = list(list_files(source).files.values())
+    if pictures[0].suffix.lower() == ".geojson":
+        return "parcels"
     if pictures[0].suffix.lower() == ".mat" and _has_annotators(pictures[0]):
         return "edges"
     if _holds_questions(source):
@@ -67,6 +69,13 @@ def _suited(source: Path) -> str:
             continue
         return hinted or _of_labels(read_labels(file, "ground truth", Reading()))
     return "edges" if solid < 0.05 * pixels else hinted or "saliency"  # Lines one pixel wide hold no 2×2 square.
+
+
+def _has_no_masks(source: Path) -> bool:
+    with suppress(InputError):
+        file = next(iter(list_files(source).files.values()))
+        return split_extension(file.name)[1] not in EXTENSIONS and not holds_shapes(file)
+    return True
 
 
 def _holds_questions(gt: Path) -> bool:

@@ -15,6 +15,7 @@ import numpy as np
 from explorer._options import Spec
 from explorer.data.datasets.dataset import Case, Dataset, pair_paths
 from explorer.data.formats.decode import EXTENSIONS, PathLike
+from explorer.data.formats.paired import ShapesAs
 from explorer.data.notes import FileNote, Notice
 from explorer.data.reading import Reading
 from explorer.metrics.catalogue import FAMILIES, folder_of
@@ -88,7 +89,7 @@ class Family(Generic[ProtocolT, TruthT, PairT]):
     """
 
     protocols: tuple[ProtocolT, ...] = ()
-    reads: ClassVar[tuple[str, ...]] = ("ignore", "resize", "missing", "max_megapixels")
+    reads: ClassVar[tuple[str, ...]] = ("ignore", "resize", "headers", "orientation", "missing", "max_megapixels")
     """The options of `Reading` that apply."""
     preparation: ClassVar[tuple[Spec, ...]] = ()
     """Its options among the protocol's own fields, which lead its signature."""
@@ -102,6 +103,8 @@ class Family(Generic[ProtocolT, TruthT, PairT]):
     """Whether evidence has one length, whatever the classes, and no `notices`. Running sums then replace a run."""
     holds_ids: ClassVar[bool] = False
     """Whether its files hold whole numbers, which could as well stand for classes as for objects."""
+    shapes_as: ClassVar[ShapesAs] = "classes"
+    """What polygons and run lengths are drawn as."""
     may_be_masks: ClassVar[bool] = False
     """Whether masks of thin structures, such as vessels, are easily taken for its data."""
     groups_are_folds: ClassVar[bool] = False

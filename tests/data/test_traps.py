@@ -24,14 +24,6 @@ PENDING = {
     "organ_files-dice",
     "organ_files-warns",
     "panoptic_classes-pq",
-    "cropped_extent-dice",
-    "four_slices-dice",
-    "microns-warns",
-    "mixed_formats-dice",
-    "orientation_one_side-warns",
-    "padded_geotiff-miou",
-    "polygons-dice",
-    "scaled_labels-dice",
 }
 
 

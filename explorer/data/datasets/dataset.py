@@ -1,11 +1,12 @@
 """A data set: ground truths paired with each method's predictions, and with photos."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from explorer.data.datasets.listing import Listing, list_files
 from explorer.data.datasets.names import Affix, Match, match_names, names_around, natural_key
+from explorer.data.datasets.unread import with_unread
 from explorer.data.formats.decode import PathLike
 from explorer.data.notes import Notice, listed, plural
 from explorer.errors import InputError
@@ -50,7 +51,7 @@ def pair_listings(
 ) -> Dataset:
     if not listings:
         raise InputError("No predictions were given. Name at least one method's file or folder.")
-    notices: list[Notice] = []
+    truths, listings, notices = with_unread(_for_each_tile(truths, listings), listings)
     matches = {method: _match(truths, listing, method, notices) for method, listing in listings.items()}
     affix = max((match.reference for match in matches.values()), key=lambda each: each.length)
     names = {stem: affix.strip(stem) or stem for stem in truths.files}
@@ -58,8 +59,10 @@ def pair_listings(
         names = {stem: stem for stem in names}
     for listing in (truths, *listings.values()):
         if listing.photos:
-            files = f"{plural(len(listing.photos), 'JPEG')} ({listed(sorted(listing.photos), 3)})"
-            notices.append(Notice(f"{listing.origin}: {files} taken for photos of the lossless files, and not scored."))
+            files = f"{plural(len(listing.photos), 'picture')} ({listed(sorted(listing.photos), 3)})"
+            notices.append(
+                Notice(f"{listing.origin}: {files} taken for photos of the masks beside them, and not scored.")
+            )
     photos = _photos(truths, images, notices)
     cases = []
     for stem, file in truths.files.items():
@@ -67,6 +70,15 @@ def pair_listings(
         cases.append(Case(names[stem], file, preds, photos.get(stem), group=stem.rpartition("/")[0]))
     origins = {method: listing.origin for method, listing in listings.items()}
     return assemble(name, origins, cases, notices, missing)
+
+
+def _for_each_tile(truths: Listing, listings: Mapping[str, Listing]) -> Listing:
+    """One GeoJSON file of a region is the GT of every predicted tile, unless it is named as one of them."""
+    files, tiles = list(truths.files.values()), sorted({stem for each in listings.values() for stem in each.files})
+    if len(files) > 1 or files[0].suffix.lower() != ".geojson" or match_names(list(truths.files), tiles).partners:
+        return truths
+    has_several = any(len(each.files) > 1 for each in listings.values())
+    return replace(truths, files=dict.fromkeys(tiles, files[0])) if has_several else truths
 
 
 def assemble(name: str, origins: dict[str, str], cases: list[Case], notices: list[Notice], missing: str) -> Dataset:

@@ -10,7 +10,7 @@ from explorer._files import user_path
 from explorer._zips import is_saved_result, member_names
 from explorer.data.datasets.bundled import samples
 from explorer.data.datasets.dataset import Dataset
-from explorer.data.datasets.listing import folders_and_zips, has_images, has_own_images, unwrapped
+from explorer.data.datasets.listing import folders_and_zips, has_images, has_own_images, unread_advice, unwrapped
 from explorer.data.datasets.manifest import is_manifest, manifest_truths, open_manifest
 from explorer.data.datasets.names import as_text, natural_key
 from explorer.data.datasets.pairing import Pairing
@@ -117,7 +117,9 @@ def _open_root(chain: list[Path], settings: set[Path], pairing: Pairing) -> Data
     name = "samples" if root == samples() else name
     dataset = pairing.pair(gt, methods, images, as_text(name))
     if idle := [name for name in inside if name not in folders]:
-        notice = Notice(f"Not scored, as no file there is of a type that is read: pred/{listed(idle)}.", warning=True)
+        advice = unread_advice(file for name in idle for file in inside[name].glob("**/*"))
+        text = f"Not scored, as no file there is of a type that is read: pred/{listed(idle)}. {advice}"
+        notice = Notice(text.strip(), warning=True)
         return replace(dataset, notices=(*dataset.notices, notice))
     return dataset
 

@@ -12,6 +12,9 @@ from explorer._zips import ZipPath, is_saved_result, member_names, outermost_zip
 from explorer.data.datasets.confinement import require_inside
 from explorer.data.datasets.names import as_text, match_names
 from explorer.data.formats.decode import EXTENSIONS, LOSSY_EXTENSIONS, PathLike, split_extension
+from explorer.data.formats.foreign import foreign_by_name
+from explorer.data.formats.shapes.json_masks import holds_shapes
+from explorer.data.formats.shapes.labelme import photo_name
 from explorer.errors import InputError
 
 _TABLES = (".json", ".csv", ".tsv", ".xlsx")
@@ -24,19 +27,26 @@ class Listing:
     origin: str
     files: dict[str, Path]
     photos: dict[str, Path] = field(default_factory=dict)
-    """JPEGs that share the folder with lossless masks."""
+    """JPEGs that share the folder with lossless masks, and the pictures that LabelMe's files annotate."""
+    skipped: dict[str, Path] = field(default_factory=dict)
+    """Files of other types, unless a lossless mask has their name."""
 
 
 def list_files(source: PathLike, extensions: tuple[str, ...] = EXTENSIONS) -> Listing:
     path = unwrapped(source, extensions)
-    found = _find(path, extensions)
-    if not found:
-        raise InputError(f"{path}: it holds no image files. These are read: {' '.join(extensions)}.")
+    found = [(split_extension(unicodedata.normalize("NFC", as_text(name))), file) for name, file in sorted(_find(path))]
+    is_lone = [file for _, file in found] == [path]  # A file that is named outright is left for its reader to judge.
     lossless: dict[str, Path] = {}
     lossy: dict[str, Path] = {}
-    for relative, file in sorted(found):
-        stem, extension = split_extension(unicodedata.normalize("NFC", as_text(relative)))
-        files = lossy if extension in LOSSY_EXTENSIONS else lossless
+    shapes: dict[str, Path] = {}
+    skipped: dict[str, Path] = {}
+    for (stem, extension), file in found:
+        if not (is_lone or _is_image(file, extensions)):
+            if stem not in skipped or foreign_by_name(file):
+                skipped[stem] = file
+            continue
+        holds_polygons = extension == ".geojson" or (extension == ".json" and extension not in extensions)
+        files = shapes if holds_polygons else lossy if extension in LOSSY_EXTENSIONS else lossless
         if stem in files:
             endings = (each.name.removeprefix(split_extension(each.name)[0]) for each in (files[stem], file))
             globs = (f"'{file.parent / '*'}{ending}'" for ending in endings)
@@ -45,12 +55,35 @@ def list_files(source: PathLike, extensions: tuple[str, ...] = EXTENSIONS) -> Li
                 f"Remove one, or choose with a quoted glob: {' or '.join(globs)}."
             )
         files[stem] = file
+    if not (lossless or lossy or shapes):
+        cause = "this pattern matches" if glob.has_magic(str(path)) and not _is_listable(path) else "it holds"
+        advice = unread_advice(skipped.values()) or f"These are read: {' '.join(extensions)}."
+        raise InputError(f"{path}: {cause} no image files. {advice}")
+    annotated = _take_annotated(shapes, lossless, lossy)
+    lossless = shapes | lossless
     paired = lossy.keys() & lossless.keys()
     if lossy and lossless and not paired and len(lossy) == len(lossless):
         partners = match_names(list(lossless), list(lossy)).partners
         paired = set(partners.values()) if len(partners) == len(lossy) else paired
     photos = {stem: lossy.pop(stem) for stem in paired}
-    return Listing(str(path), lossless | lossy, photos)
+    skipped = {stem: file for stem, file in skipped.items() if stem not in lossless}
+    return Listing(str(path), lossless | lossy, annotated | photos, skipped)
+
+
+def _take_annotated(shapes: dict[str, Path], lossless: dict[str, Path], lossy: dict[str, Path]) -> dict[str, Path]:
+    """Remove and return the photos among LabelMe's files: those that a file names, and all others of their type."""
+    pictures = [(stem, files) for files in (lossless, lossy) for stem in files] if shapes else []
+    types = {
+        files[stem].suffix.lower()
+        for stem, files in pictures
+        if stem in shapes and (files is lossy or photo_name(shapes[stem]) == files[stem].name)
+    }
+    return {stem: files.pop(stem) for stem, files in pictures if files[stem].suffix.lower() in types}
+
+
+def unread_advice(files: Iterable[Path]) -> str:
+    """What the first file of a known but unread format is, and how to convert it."""
+    return next((f"{file.name} is {foreign}" for file in files if (foreign := foreign_by_name(file))), "")
 
 
 def unwrapped(source: PathLike, extensions: tuple[str, ...] = EXTENSIONS, keep: Iterable[str] = ()) -> Path:
@@ -98,20 +131,20 @@ def folders_and_zips(folder: Path, holding: Iterable[str] = ()) -> dict[str, Pat
 
 
 def has_images(folder: Path, extensions: tuple[str, ...] = EXTENSIONS) -> bool:
-    return next(_walk(folder, "", set(), extensions), None) is not None
+    return any(_is_image(file, extensions) for _, file in _walk(folder, "", set()))
 
 
 def has_own_images(folder: Path, extensions: tuple[str, ...] = EXTENSIONS) -> bool:
-    return any(_is_image(entry.name, extensions) and not entry.is_dir() for entry in _entries(folder))
+    return any(not entry.is_dir() and _is_image(folder / entry.name, extensions) for entry in _entries(folder))
 
 
-def _find(path: Path, extensions: tuple[str, ...]) -> list[tuple[str, Path]]:
+def _find(path: Path) -> list[tuple[str, Path]]:
     try:
         require_inside(path)
         if path.is_file():
             return [(path.name, path)]
         if path.is_dir():
-            return list(_walk(path, "", set(), extensions))
+            return list(_walk(path, "", set()))
     except InputError:
         raise
     except (OSError, ValueError) as error:
@@ -123,7 +156,7 @@ def _find(path: Path, extensions: tuple[str, ...]) -> list[tuple[str, Path]]:
         found = list(base.glob(str(path.relative_to(base))))
     except ValueError as error:
         raise InputError(f"{path}: ** must stand alone between slashes. Write *.png, or **/*.png.") from error
-    matches = [file for file in found if _is_image(file.name, extensions) and file.is_file()]
+    matches = [file for file in found if file.is_file()]
     matches = [file for file in matches if not any(map(_is_hidden, file.relative_to(base).parts))]
     if not matches:
         raise InputError(f"{path}: this pattern matches no image files. Check it, and quote it in a shell.")
@@ -146,14 +179,14 @@ def _varying_part(file: Path, pattern: Path) -> str:
     return "/".join([*reversed(folders), file.name])
 
 
-def _walk(folder: Path, prefix: str, above: set[Path], extensions: tuple[str, ...]) -> Iterator[tuple[str, Path]]:
+def _walk(folder: Path, prefix: str, above: set[Path]) -> Iterator[tuple[str, Path]]:
     real = folder.resolve()
     if real in above:  # A link back to a parent.
         return
     for entry in _entries(folder):
         if entry.is_dir():
-            yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", above | {real}, extensions)
-        elif _is_image(entry.name, extensions):
+            yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", above | {real})
+        else:
             yield prefix + entry.name, folder / entry.name
 
 
@@ -169,5 +202,6 @@ def _is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
-def _is_image(name: str, extensions: tuple[str, ...]) -> bool:
-    return split_extension(name)[1] in extensions
+def _is_image(file: Path, extensions: tuple[str, ...]) -> bool:
+    extension = split_extension(file.name)[1]
+    return extension in extensions or (extension == ".json" and ".geojson" in extensions and holds_shapes(file))

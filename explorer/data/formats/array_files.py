@@ -1,20 +1,17 @@
-"""Decoders for NumPy, MATLAB and NIfTI files. Nothing here unpickles."""
+"""Decoders for NumPy and MATLAB files. Nothing here unpickles."""
 
-import gzip
-import os
 import zipfile
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
 from explorer.data.formats.matlab import read_variable
-from explorer.data.formats.raster import Limits, Raster, check_size
+from explorer.data.formats.raster import Limits, check_size
 from explorer.data.notes import listed
 from explorer.errors import InputError
 
 _MATLAB_NUMBERS = ("double", "single", "logical", "int", "uint")
-_MOST_TRAILING = 1 << 20
 
 
 def read_npy(path: Path, limit: Limits) -> np.ndarray:
@@ -55,27 +52,6 @@ def read_mat(path: Path, limit: Limits) -> np.ndarray:
     if (pixels := read_variable(path, name, limit)) is None:
         raise InputError(f"{path}: {name} is not a real-valued array. Save a plain numeric one.")
     return pixels
-
-
-def read_nifti(path: Path, limit: Limits) -> Raster:
-    import nibabel
-
-    image: Any = nibabel.load(os.fspath(path), mmap=False)  # The header alone.
-    check_size(str(path), image.shape, limit)
-    is_placed = image.header["sform_code"] or image.header["qform_code"]
-    is_packed = path.suffix.lower() == ".gz"
-    with (gzip.open if is_packed else open)(path, "rb") as file:
-        image.dataobj.file_like = file
-        pixels = np.asanyarray(image.dataobj)
-        # nibabel stops at the last voxel, short of the checksum that shows damage.
-        if is_packed and len(file.read(_MOST_TRAILING)) == _MOST_TRAILING:
-            raise ValueError("it runs on far beyond its last voxel")
-    return Raster(str(path), pixels, spacing=_nifti_spacing(image), affine=image.affine if is_placed else None)
-
-
-def _nifti_spacing(image: Any) -> tuple[float, ...]:
-    unit = {1: 1000.0, 3: 0.001}.get(int(image.header["xyzt_units"]) & 7, 1.0)  # Metres or microns; else mm.
-    return tuple(unit * float(step) for step in image.header.get_zooms())
 
 
 def _only(path: Path, names: list[str]) -> str:

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from explorer._files import user_path
-from explorer.data.formats.raster import Raster
-from explorer.data.notes import FileNote
+from explorer.data.formats.lattice import place
+from explorer.data.formats.paired import context_of
+from explorer.data.formats.raster import ORIENTATION_TAG, Raster
+from explorer.data.notes import FileNote, applicable
 
 MASK_BESIDE = FileNote(
     "the .msk file beside it was not read; to leave those pixels out, store the mask inside the TIFF", True
@@ -18,22 +20,40 @@ OTHER_GROUND = FileNote(
     "warp it onto the GT's grid",
     True,
 )
+CUT_TO_TRUTH = FileNote("it reaches beyond the GT, so it was placed by its header and only the GT's ground was scored")
+PARTLY_ON_TRUTH = FileNote(
+    "it covers other ground than the GT in part, so it was placed by its header and what it lacks is not predicted; "
+    "if that header is wrong, pass --set headers=ignore",
+    True,
+)
+FLIPPED = FileNote("it was flipped to the GT's orientation")
 _PIXEL_SCALE, _TIEPOINT, _TRANSFORMATION, _NODATA = 33550, 33922, 34264, 42113
 _PIXEL_IS_POINT, _USER_DEFINED = 2, 32767
 
 
-class _Footprint(NamedTuple):
-    corners: np.ndarray
-    pixel_size: float
+class Footprint(NamedTuple):
+    shape: tuple[int, int]
+    affine: np.ndarray
+    """From (row, column, 1) to the map's (x, y, 1), at pixels' centres."""
     system: int | None
     """The EPSG code of its coordinates, if it has one."""
+    is_upright: bool
+
+    @property
+    def corners(self) -> np.ndarray:
+        rows, columns = self.shape
+        return self.affine @ [[-0.5, rows - 0.5, -0.5], [-0.5, -0.5, columns - 0.5], [1, 1, 1]]
+
+    @property
+    def pixel_size(self) -> float:
+        return float(np.linalg.norm(self.affine[:2, :2], axis=0).max())
 
 
 def is_geotiff(path: Path) -> bool:
     import tifffile
 
     with suppress(Exception), tifffile.TiffFile(path) as tiff:
-        return _has_geo_tags(tiff.pages.first)
+        return has_geo_tags(tiff.pages.first)
     return False
 
 
@@ -45,7 +65,7 @@ def nodata_value(page: Any) -> float | None:
 def mark_missing(raster: Raster, page: Any, mask: np.ndarray | None, *, has_alpha: bool) -> None:
     """GDAL marks missing data by a value, by a mask, or by an alpha band, which then is never the map itself."""
     raster.nodata = nodata_value(page)
-    if has_alpha and raster.channels and raster.pixels.ndim == 3 and _has_geo_tags(page):
+    if has_alpha and raster.channels and raster.pixels.ndim == 3 and has_geo_tags(page):
         bands, alpha = raster.pixels[..., :-1], raster.pixels[..., -1]
         raster.channels = bands.shape[-1] > 1
         raster.pixels = bands if raster.channels else bands[..., 0]
@@ -56,35 +76,60 @@ def mark_missing(raster: Raster, page: Any, mask: np.ndarray | None, *, has_alph
         raster.notes.append(MASK_BESIDE)
 
 
-def placement_notes(pred: object, gt: object) -> list[FileNote]:
-    """A warning if both are georeferenced files, and their systems differ or a corner is over half a pixel off."""
-    if (own := _footprint(pred)) is None or (true := _footprint(gt)) is None:
-        return []
-    systems = {own.system, true.system} - {None}
+def lay_on_ground(raster: Raster, path: Path, page: Any) -> None:
+    """Put a prediction on its GT's pixels if the two share a lattice. Otherwise warn if they cover other ground."""
+    context = context_of(path)
+    if context.is_truth or not context.align or not context.others or (own := _footprint(page)) is None:
+        return
+    if (true := footprint_of(context.others[0])) is None:
+        return
+    in_one_system = len({own.system, true.system} - {None}) < 2
     apart = np.linalg.norm(own.corners - true.corners, axis=0).max()
-    return [OTHER_GROUND] if apart > 0.51 * max(own.pixel_size, true.pixel_size) or len(systems) > 1 else []
+    if in_one_system and apart <= 0.51 * max(own.pixel_size, true.pixel_size):
+        return
+    placed = place(own.affine, own.shape, true.affine) if in_one_system and own.is_upright and true.is_upright else None
+    if placed is None or not placed.overlaps(true.shape):
+        raster.notes.append(OTHER_GROUND)
+        return
+    if raster.pixels.shape[:2] == own.shape:
+        raster.pixels = placed.lay(raster.pixels, true.shape)
+    else:  # Bands first.
+        raster.pixels = np.moveaxis(placed.lay(np.moveaxis(raster.pixels, 0, -1), true.shape), -1, 0)
+    masked = placed.lay(np.zeros(own.shape, bool) if raster.masked is None else raster.masked, true.shape, True)
+    raster.masked = masked if masked.any() and raster.pixels.ndim - raster.channels == 2 else None
+    covers = placed.covers(true.shape)
+    found = {
+        FLIPPED: placed.is_turned,
+        CUT_TO_TRUTH: covers and placed.shape != true.shape,
+        PARTLY_ON_TRUTH: not covers,
+    }
+    raster.notes += applicable(found)
 
 
-def _has_geo_tags(page: Any) -> bool:
+def has_geo_tags(page: Any) -> bool:
     return page.is_geotiff or any(tag in page.tags for tag in (_TIEPOINT, _TRANSFORMATION, _NODATA))
 
 
-def _footprint(source: object) -> _Footprint | None:
-    if not isinstance(source, Path) or source.suffix.lower() not in (".tif", ".tiff"):
+def footprint_of(path: Path) -> Footprint | None:
+    if path.suffix.lower() not in (".tif", ".tiff"):
         return None
     import tifffile
 
-    with suppress(Exception), tifffile.TiffFile(source) as tiff:  # Damaged tags place nothing.
-        page = tiff.pages.first
+    with suppress(Exception), tifffile.TiffFile(path) as tiff:
+        return _footprint(tiff.pages.first)
+    return None
+
+
+def _footprint(page: Any) -> Footprint | None:
+    with suppress(Exception):  # Damaged tags place nothing.
         if (affine := _affine(page.tags)) is None:
             return None
-        corners = np.array([[0, page.imagewidth, 0], [0, 0, page.imagelength], [1, 1, 1]], float)
         keys = page.geotiff_tags or {}
         system = keys.get("ProjectedCSTypeGeoKey", keys.get("GeographicTypeGeoKey"))
-        if keys.get("GTRasterTypeGeoKey") == _PIXEL_IS_POINT:
-            corners[:2] -= 0.5
-        size = float(np.linalg.norm(affine[:, :2], axis=0).max())
-        return _Footprint(affine @ corners, size, None if system == _USER_DEFINED else system)
+        half = 0 if keys.get("GTRasterTypeGeoKey") == _PIXEL_IS_POINT else 0.5
+        to_centres = np.vstack([affine, [0, 0, 1]]) @ [[0, 1, half], [1, 0, half], [0, 0, 1]]
+        shape, is_upright = (page.imagelength, page.imagewidth), page.tags.valueof(ORIENTATION_TAG, 1) == 1
+        return Footprint(shape, to_centres, None if system == _USER_DEFINED else system, is_upright)
     return None
 
 

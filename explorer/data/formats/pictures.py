@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from explorer.data.formats.paired import context_of
 from explorer.data.formats.raster import ORIENTATION_TAG, Limits, Raster, check_size, full_palette
 from explorer.data.formats.tiff import decode_tiff
 from explorer.errors import InputError
@@ -14,8 +15,20 @@ from explorer.errors import InputError
 _PNG = b"\x89PNG\r\n\x1a\n"
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 # Opening through the plugin lets our size limit stand in for Pillow's process-wide one.
-_PLUGINS = {_PNG: "Png", b"\xff\xd8": "Jpeg", b"BM": "Bmp", b"GIF8": "Gif", b"RIFF": "WebP", b"P": "Ppm"}
+_PLUGINS = {
+    _PNG: "Png",
+    b"\xff\xd8": "Jpeg",
+    b"BM": "Bmp",
+    b"GIF8": "Gif",
+    b"RIFF": "WebP",
+}
+_PLUGINS |= {b"P" + bytes([kind]): "Ppm" for kind in b"123456f"}
 _PNG_EXTRAS = (b"tRNS", b"eXIf", b"exif", b"Orientation", b"acTL")
+
+
+def is_picture(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(8).startswith((*_TIFF, *_PLUGINS))
 
 
 def decode_picture(path: Path, limit: Limits) -> Raster:
@@ -32,7 +45,7 @@ def decode_picture(path: Path, limit: Limits) -> Raster:
         data = head + file.read()
     if plugin == "Png" and colour_type == 0 and depth in (1, 8) and not any(tag in data for tag in _PNG_EXTRAS):
         return Raster(str(path), _png_pixels(data))  # Most maps: this is faster, and holds the GIL less.
-    return _with_pillow(str(path), data, plugin, limit, deep_png=plugin == "Png" and depth == 16)
+    return _with_pillow(path, data, plugin, limit, deep_png=plugin == "Png" and depth == 16)
 
 
 def _png_pixels(data: bytes) -> np.ndarray:
@@ -41,7 +54,8 @@ def _png_pixels(data: bytes) -> np.ndarray:
     return imagecodecs.png_decode(data)
 
 
-def _with_pillow(name: str, data: bytes, plugin: str, limit: Limits, *, deep_png: bool) -> Raster:
+def _with_pillow(path: Path, data: bytes, plugin: str, limit: Limits, *, deep_png: bool) -> Raster:
+    name = str(path)
     opener = getattr(importlib.import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")
     with opener(io.BytesIO(data)) as image:
         check_size(name, image.size[::-1], limit)
@@ -64,7 +78,8 @@ def _with_pillow(name: str, data: bytes, plugin: str, limit: Limits, *, deep_png
         if image.mode == "P":
             image.apply_transparency()
             raster.palette = full_palette(np.reshape(image.getpalette("RGBA") or [], (-1, 4)))
-    raster.orient(orientation)
+    if context_of(path).orient:
+        raster.orient(orientation)
     return raster
 
 

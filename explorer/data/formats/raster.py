@@ -32,6 +32,10 @@ class Raster:
     """Of each axis in mm, if the header has it."""
     affine: np.ndarray | None = None
     """From the first three axes to the scanner's right, front and top, if the header has it."""
+    is_cropped: bool = False
+    """Whether its format keeps only a box round the labels, all else being background."""
+    names: dict[int, str] = field(default_factory=dict)
+    """Of its labels, if the file has them."""
     notes: list[FileNote] = field(default_factory=list)
 
     def refusal(self, cause: str) -> InputError:

@@ -5,9 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from explorer._files import user_path
+from explorer._files import PathLike, user_path
 from explorer.data.datasets.confinement import require_inside
-from explorer.data.formats.decode import PathLike
 from explorer.errors import InputError
 
 # With more code pages to choose from, short tables are garbled.

@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from explorer.data.formats.geotiff import mark_missing, nodata_value
+from explorer.data.formats.geotiff import has_geo_tags, lay_on_ground, mark_missing, nodata_value
+from explorer.data.formats.paired import context_of
 from explorer.data.formats.raster import ORIENTATION_TAG, Limits, Raster, check_size, full_palette
-from explorer.data.notes import CommonNotes
-from explorer.errors import InputError
+from explorer.data.formats.tiff_spacing import set_spacing
+from explorer.data.notes import CommonNotes, FileNote
+from explorer.errors import InputError, UnreadableFileError
 
-_IMAGEJ_UNITS = {"cm": 10, "mm": 1, "nm": 1e-6} | dict.fromkeys(("um", "micron", "µm", r"\u00B5m"), 1e-3)
+SMALLER_PASSED_OVER = FileNote("a smaller picture before the image was taken for a thumbnail, and not scored")
+_DARK = 32
 _OTHER_COLOUR_SPACES = {5: "CMYK", 6: "YCbCr", 8: "Lab", 9: "Lab", 10: "Lab"}
 
 # We read that tag ourselves, and tifffile would complain of its commonest value once for every file.
@@ -22,8 +25,13 @@ def decode_tiff(path: Path, limit: Limits) -> Raster:
     import tifffile
 
     with tifffile.TiffFile(path) as tiff:
-        series, *others = tiff.series
-        page = series.keyframe
+        series = max(tiff.series, key=_prominence)
+        page, others = series.keyframe, [each for each in tiff.series if each is not series]
+        if page.compression not in tifffile.TIFF.DECOMPRESSORS:
+            raise UnreadableFileError(
+                f"{path}: it is a TIFF with the compression {getattr(page.compression, 'name', page.compression)}, "
+                "which is not read. Save it with LZW or Deflate."
+            )
         samples = series.axes.find("S")
         coloured = samples >= 0 and series.shape[samples] in (2, 3, 4)
         extent = tuple(size for axis, size in enumerate(series.shape) if not (coloured and axis == samples))
@@ -40,6 +48,9 @@ def decode_tiff(path: Path, limit: Limits) -> Raster:
             with np.errstate(over="ignore"):
                 page.nodata = series.dtype.type(nodata)  # What tiles that were left out are filled with.
         pixels = _pixels(series)
+        by_tifffile = tiff.is_shaped or "tifffile" in page.software
+        if coloured and by_tifffile and not is_jpeg and not has_geo_tags(page) and _are_slices(pixels, samples):
+            coloured = False
         raster = Raster(str(path), np.moveaxis(pixels, samples, -1) if coloured else pixels, coloured, lossy=is_jpeg)
         masks = (each for each in others if each.keyframe.is_mask and each.shape == extent)
         mark_missing(raster, page, next(map(_pixels, masks), None), has_alpha=has_alpha)
@@ -47,11 +58,29 @@ def decode_tiff(path: Path, limit: Limits) -> Raster:
             raster.pixels = raster.pixels.astype(np.uint8) if pixels.dtype == np.bool_ else raster.pixels
             raster.palette = full_palette((page.colormap >> 8 if page.colormap.max() > 255 else page.colormap).T)
         elif page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
-            _show_white_as_high(raster, page.bitspersample, by_tifffile=tiff.is_shaped or "tifffile" in page.software)
-        raster.spacing = _imagej_spacing(tiff.imagej_metadata or {}, page.resolution, series.axes)
-        if len(extent) == 2:
+            _show_white_as_high(raster, page.bitspersample, by_tifffile=by_tifffile)
+        set_spacing(raster, path, tiff, series)
+        if series is not tiff.series[0]:
+            raster.notes.append(SMALLER_PASSED_OVER)
+        lay_on_ground(raster, path, page)
+        if raster.pixels.ndim - raster.channels == 2 and context_of(path).orient:
             raster.orient(page.tags.valueof(ORIENTATION_TAG))
     return raster
+
+
+def _prominence(series: Any) -> tuple[bool, int]:
+    page = series.keyframe
+    return not page.is_mask, page.imagewidth * page.imagelength
+
+
+def _are_slices(pixels: np.ndarray, samples: int) -> bool:
+    """tifffile tags an array as RGB if its first or last axis has three or four entries, whatever they hold."""
+    if samples != pixels.ndim - 1:
+        return True
+    if pixels.dtype.kind not in "ui" or pixels.max() >= _DARK:
+        return False
+    # As colours, these would be all but black and transparent, unless they are one grey label map.
+    return pixels.shape[-1] == 4 or bool(np.ptp(pixels, axis=-1).any())
 
 
 def _pixels(series: Any) -> np.ndarray:
@@ -69,11 +98,3 @@ def _show_white_as_high(raster: Raster, bits: int, *, by_tifffile: bool) -> None
         return
     raster.pixels = ~raster.pixels if kind == "b" else 2**bits - 1 - raster.pixels
     raster.notes.append(CommonNotes.WHITE_IS_ZERO)
-
-
-def _imagej_spacing(metadata: dict, resolution: tuple[float, float], axes: str) -> tuple[float, ...]:
-    unit = _IMAGEJ_UNITS.get(str(metadata.get("unit")))
-    if unit is None or axes not in ("YX", "ZYX") or not all(resolution):
-        return ()
-    steps = float(metadata.get("spacing", 1)), 1 / resolution[1], 1 / resolution[0]
-    return tuple(unit * step for step in steps[-len(axes) :])

@@ -1,16 +1,17 @@
 """Putting a predicted label map, or a scan, on its ground truth's grid."""
 
 from dataclasses import replace
-from itertools import product
+from itertools import count
 
 import numpy as np
 
 from explorer.data.formats.decode import Source
+from explorer.data.formats.lattice import differs_in_extent, place_volume
 from explorer.data.masks.label_text import colour_labels
 from explorer.data.masks.labels import LabelMap, read_grid, read_labels
 from explorer.data.masks.prediction import check_resize
 from explorer.data.masks.resize import resize_nearest
-from explorer.data.notes import CommonNotes, FileNote
+from explorer.data.notes import CommonNotes, FileNote, applicable
 from explorer.data.reading import Reading
 
 REORDERED = FileNote("its axes were reordered or flipped to the GT's orientation")
@@ -18,8 +19,15 @@ NO_HEADER = FileNote("it has no header to check, so its axes were taken to be th
 FROM_COLOURS = FileNote("its colours were read as the indices of the GT's palette")
 TO_COLOURS = FileNote("its palette's colours were read, as the GT holds colours")
 OTHER_PALETTE = FileNote("its palette gives the GT's colours to other indices, and the indices were scored", True)
-# Headers hold 32-bit floats, and writers round them differently. This is in voxels.
-_SLACK = 0.05
+CUT_TO_TRUTH = FileNote("it reaches beyond the GT, where it holds nothing, and was placed by its header")
+BOX_PLACED = FileNote("Slicer saved only part of the grid, so it was placed by its header and the rest is background")
+PARTLY_ON_TRUTH = FileNote(
+    "it covers only part of the GT's grid, so it was placed by its header and the rest is not predicted; "
+    "if it was cropped without its header being updated, save it whole",
+    True,
+)
+OTHER_UNIT = FileNote("its header gives the GT's grid in another unit; the GT's was used, or pass --spacing", True)
+BY_NAME = FileNote("its labels were matched with the GT's by their names")
 _REMEDY = "Resample it onto the GT's grid by nearest neighbour. If only its header is wrong, pass --set headers=ignore."
 
 
@@ -37,6 +45,8 @@ def fit_labels(
         raise labels.refusal(f"it holds the label {low}. Save labels from 0 up, or pass --ignore={low}.")
     if labels.is_coloured and truth.palette is not None:
         _to_indices(labels, truth.palette)
+    elif classes and labels.names and truth.names and not (reading.relabel_gt or reading.relabel_pred):
+        _match_names(labels, truth.names)
     elif classes:
         _match_colours(labels, truth)
     _fit(labels, truth, reading)
@@ -55,26 +65,27 @@ def fit_scan(source: Source, truth: LabelMap, reading: Reading) -> np.ndarray:
     """The intensities that a volume of labels was drawn on."""
     raster = read_grid(source, "scan", reading)
     scan = LabelMap(raster.name, raster.pixels, raster.spacing, raster.affine)
-    _fit(scan, truth, replace(reading, resize="never"))
+    _fit(scan, truth, replace(reading, resize="never"), is_scan=True)
     return scan.values
 
 
-def _fit(labels: LabelMap, truth: LabelMap, reading: Reading) -> None:
-    shape = truth.values.shape
-    if labels.values.ndim != len(shape):
+def _fit(labels: LabelMap, truth: LabelMap, reading: Reading, *, is_scan: bool = False) -> None:
+    shape, checked = truth.values.shape, reading.headers == "check"
+    if checked and labels.affine is not None and truth.affine is not None:
+        _align(labels, labels.affine, truth.affine, shape, is_scan=is_scan)
+    elif labels.values.ndim != len(shape):
         raise labels.refusal(
             f"its shape is {labels.values.shape} and the GT's {shape}. If one axis holds classes, save their argmax."
         )
-    checked = reading.headers == "check"
-    if checked and labels.affine is not None and truth.affine is not None:
-        _align(labels, labels.affine, truth.affine, shape)
     elif checked and labels.spacing and truth.spacing and not reading.spacing:
-        if not np.allclose(labels.spacing, truth.spacing, rtol=1e-3):
+        if not any(np.allclose(np.divide(labels.spacing, truth.spacing), unit, 1e-3, 0) for unit in (1, 1e3, 1e-3)):
             raise labels.refusal(
                 f"its grid has spacing {_sides(labels.spacing)}, the GT's {_sides(truth.spacing)}. {_REMEDY}"
             )
     elif checked and truth.affine is not None:
         labels.notes.append(NO_HEADER)
+    if checked and labels.spacing and truth.spacing and not reading.spacing:
+        labels.notes += [] if 0.01 < min(labels.spacing) / min(truth.spacing) < 100 else [OTHER_UNIT]
     if labels.values.shape == shape:
         return
     if len(shape) == 3:
@@ -86,27 +97,52 @@ def _fit(labels: LabelMap, truth: LabelMap, reading: Reading) -> None:
     labels.notes.append(CommonNotes.RESIZED)
 
 
-def _align(labels: LabelMap, affine: np.ndarray, target: np.ndarray, shape: tuple[int, ...]) -> None:
-    """Reorder and flip axes until each corner voxel lies on the GT's, or refuse."""
-    values = labels.values.reshape(*labels.values.shape, 1) if len(shape) == 2 else labels.values
-    try:
-        onto = np.linalg.solve(target, affine)[:3]  # From this file's indices to the GT's.
-    except np.linalg.LinAlgError:
-        raise labels.refusal(f"the GT's header describes no grid. {_REMEDY}") from None
-    order = np.abs(onto[:, :3]).argmax(axis=1)
-    flips = onto[np.arange(3), order] < 0
-    corners = np.array(list(product(*((0, side - 1) for side in values.shape), [1]))).T
-    wanted = np.where(flips[:, None], np.array(values.shape)[order, None] - 1 - corners[order], corners[order])
-    turned = values.transpose(order) if len(set(order)) == 3 else values
-    if turned.shape[: len(shape)] != shape:
-        raise labels.refusal(f"its grid is {_sides(labels.values.shape)} and the GT's {_sides(shape)}. {_REMEDY}")
-    if len(set(order)) < 3 or not np.abs(onto @ corners - wanted).max() <= _SLACK:
-        steps = [_sides(np.linalg.norm(each[:3, : len(shape)], axis=0)) for each in (affine[:, [*order, 3]], target)]
-        cause = "spacing {} mm, the GT's {}".format(*steps) if steps[0] != steps[1] else "another origin or tilt"
-        raise labels.refusal(f"it lies on a different grid, with {cause}. {_REMEDY}")
-    if flips[: len(shape)].any() or list(order) != [0, 1, 2]:
-        labels.values = np.flip(turned, tuple(np.flatnonzero(flips))).reshape(shape)
-        labels.notes.append(REORDERED)
+def _align(labels: LabelMap, affine: np.ndarray, target: np.ndarray, shape: tuple[int, ...], *, is_scan: bool) -> None:
+    """Reorder, flip, pad and cut until each voxel lies on the GT's, or refuse."""
+    values, grid = np.atleast_3d(labels.values), (*shape, 1)[:3]
+    if labels.is_cropped and values.size == 1 and not values.any():  # How Slicer saves an empty segmentation.
+        labels.values = np.zeros(shape, values.dtype)
+        return
+    placed = place_volume(affine, values.shape, target)
+    is_whole = placed is not None and placed.shape == grid and placed.covers(grid)
+    if placed is None or not (is_whole or labels.is_cropped or differs_in_extent(placed, grid)):
+        raise labels.refusal(f"{_other_grid(labels.values.shape, affine, shape, target)}. {_REMEDY}")
+    labels.values = placed.lay(values, grid).reshape(shape)
+    labels.void = None if labels.void is None else placed.lay(np.atleast_3d(labels.void), grid).reshape(shape)
+    if not is_whole and not is_scan and np.count_nonzero(labels.values) < np.count_nonzero(values):
+        raise labels.refusal("it has labels outside the GT's grid, which would go unscored. Pad the GT, or crop it.")
+    found = {
+        REORDERED: placed.is_turned,
+        CUT_TO_TRUTH: not is_whole and placed.covers(grid),
+        BOX_PLACED if labels.is_cropped else PARTLY_ON_TRUTH: not placed.covers(grid),
+    }
+    labels.notes += applicable(found)
+
+
+def _other_grid(own: tuple[int, ...], affine: np.ndarray, shape: tuple[int, ...], target: np.ndarray) -> str:
+    steps = [np.linalg.norm(each[:3, : len(shape)], axis=0) for each in (affine, target)]
+    if not steps[1].all():
+        return "the GT's header describes no grid"
+    cause = "another origin or tilt"
+    if _sides(np.sort(steps[0])) != _sides(np.sort(steps[1])):
+        cause = f"spacing {_sides(steps[0])} mm, the GT's {_sides(steps[1])}"
+    if sorted(own) == sorted(shape):
+        return f"it lies on a different grid, with {cause}"
+    return f"its grid is {_sides(own)} and the GT's {_sides(shape)}, with {cause}"
+
+
+def _match_names(labels: LabelMap, true_names: dict[int, str]) -> None:
+    """Slicer numbers segments in the order of drawing, and LabelMe not at all, so only their names are shared."""
+    true = {name.casefold(): label for label, name in true_names.items()}
+    shared = {label: true[name.casefold()] for label, name in labels.names.items() if name.casefold() in true}
+    if len(true) < len(true_names) or all(own == theirs for own, theirs in shared.items()):
+        return
+    unused = count(max(*true_names, *labels.names) + 1)
+    renumbered = np.zeros(labels.values.shape, np.min_scalar_type(max(*true_names, *labels.names) + len(labels.names)))
+    for label in labels.names:
+        renumbered[labels.values == label] = shared.get(label) or (next(unused) if label in true_names else label)
+    labels.values = renumbered
+    labels.notes.append(BY_NAME)
 
 
 def _match_colours(labels: LabelMap, truth: LabelMap) -> None:

@@ -29,6 +29,7 @@ class LabelMap:
         void: Where a GeoTIFF has no data or a value is ignored. `values` is 0 there.
         palette: The colour of each index, if the file has a coloured palette.
         zero_is_nodata: Whether its tag says so. Masks often tag their background, so those pixels are not void.
+        is_cropped, names: As its `Raster` has them.
     """
 
     name: str
@@ -39,6 +40,8 @@ class LabelMap:
     palette: np.ndarray | None = None
     is_coloured: bool = False
     zero_is_nodata: bool = False
+    is_cropped: bool = False
+    names: dict[int, str] = field(default_factory=dict)
     notes: list[FileNote] = field(default_factory=list)
 
     def refusal(self, cause: str) -> InputError:
@@ -91,6 +94,7 @@ def read_labels(source: Source, role: str, reading: Reading) -> LabelMap:
         labels.notes.append(COLOURS_AS_LABELS)
     labels.make_void(nodata, CommonNotes.NODATA)
     labels.zero_is_nodata = raster.nodata == 0
+    labels.is_cropped, labels.names = raster.is_cropped, raster.names
     return labels
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from explorer.data.formats.decode import Source, decode, is_path
+from explorer.data.formats.paired import AS_OBJECTS
 from explorer.data.masks.grids import fit_labels
 from explorer.data.masks.label_text import label_text
 from explorer.data.masks.labels import COLOURS_AS_LABELS, LabelMap, read_true_labels
@@ -87,7 +88,13 @@ def _from_labels(
     labels = LabelMap(str(source) if is_path(source) else "The prediction", values, notes=notes)
     if reading.foreground and has_few:
         return _chosen_classes(labels, reading.foreground, holds_masks), notes
-    if is_mask and objects != "ids" and 0 < values.max() < 128 and not (values.max() == 1 and holds_masks()):
+    if (
+        is_mask
+        and objects != "ids"
+        and AS_OBJECTS not in notes
+        and 0 < values.max() < 128
+        and not (values.max() == 1 and holds_masks())
+    ):
         notes.append(_MAY_BE_FAINT)
     parcels = _as_parcels(labels, objects, _FAINT)
     half = 32768 if values.dtype == np.uint16 else 128
@@ -108,10 +115,13 @@ def _chosen_classes(labels: LabelMap, foreground: tuple[int, ...], holds_masks: 
 def _as_parcels(labels: LabelMap, objects: str, more_advice: str = "") -> np.ndarray | None:
     """A mask or ids; None for grey levels. A map of a few classes is refused."""
     values = labels.values
-    if objects == "ids":
+    if objects == "ids" or (objects == "auto" and AS_OBJECTS in labels.notes):
         return values.view(np.uint8) if values.dtype == np.bool_ else values
     if (mask := two_valued(values)) is not None:
         return mask
+    if AS_OBJECTS in labels.notes:
+        labels.notes.append(IDS_JOINED)
+        return values != 0
     found = _distinct(values)
     scattered = _is_scattered(values)
     if set(found.tolist()) <= {0, 1, 255} or (scattered and len(found) <= _MOST_CLASSES):

@@ -15,6 +15,7 @@ import numpy as np
 import platformdirs
 
 from explorer._version import __version__
+from explorer.data.formats.decode import companions_state
 from explorer.data.formats.parsed_files import GONE, state_of
 from explorer.data.notes import FileNote
 from explorer.evaluation.running.records import Record
@@ -31,7 +32,7 @@ def file_state(path: Path | None) -> str | None:
     """Text that changes whenever the path's content does, or None if it is gone."""
     if path is None:
         return "absent"
-    return None if (state := state_of(path)) == GONE else f"{path.absolute()}|{state}"
+    return None if (state := state_of(path)) == GONE else f"{path.absolute()}|{state}|{companions_state(path)}"
 
 
 def cache_key(*parts: str | None) -> bytes | None:

@@ -70,7 +70,8 @@ def _score_case(job: Job, case: Case) -> dict[str, Outcome]:
     outcomes: dict[str, Outcome] = {}
     for method in case.preds:
         try:
-            outcomes[method] = job.record(reader.reference, reader.pair(method, lambda: job.holds_masks))
+            own = reader.alone(method)
+            outcomes[method] = job.record(own.reference, own.pair(method, lambda: job.holds_masks))
         except UnreadableFileError as error:
             outcomes[method] = str(error)
         except Exception as error:

@@ -22,6 +22,7 @@ from explorer.metrics.instances.options import InstanceOptions
 from explorer.metrics.instances.pair import InstancePair
 from explorer.metrics.measure import Measure
 from explorer.protocols.families.label_tasks import has_soft_edges
+from explorer.protocols.families.label_warnings import tolerance_notes
 from explorer.protocols.families.objects import RANKING, ObjectFamily
 from explorer.protocols.family import Family, MaskCheck, Prepared, Reference
 from explorer.protocols.protocol import Protocol, names
@@ -56,8 +57,9 @@ class Instances(ObjectFamily[TrueInstances, InstancePair]):
             conventions=InstanceOptions(),
         ),
     )
-    reads = (*Family.reads, "spacing", "headers", "max_megavoxels")
+    reads = (*Family.reads, "spacing", "layer", "max_megavoxels")
     holds_ids = True
+    shapes_as = "objects"
 
     def settle(self, protocol: Protocol, dataset: Dataset) -> Protocol:
         protocol = super().settle(protocol, dataset)
@@ -93,6 +95,8 @@ class Instances(ObjectFamily[TrueInstances, InstancePair]):
         scores = _scores(case, method, found, protocol) if _needs_scores(protocol) else None
         spacing = labels.spacing if options.unit == "mm" else None
         pair = InstancePair(found, true, options, scores=scores, spacing=spacing, void=labels.void)
+        if any(name.endswith("nsd") for name in protocol.measures):
+            notes += tolerance_notes(options.tolerance, labels.values.shape, spacing)
         return Prepared(pair, notes)
 
     def cache_salt(self, case: Case, method: str, protocol: Protocol) -> str | None:

@@ -1,5 +1,7 @@
 """What to tell the user about one pair of label maps, and about a whole run."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from explorer.data.masks.label_text import COLOUR, label_text
@@ -14,6 +16,7 @@ STRAY = FileNote(f"{UNLISTED.value}; check the numbers in --classes, and --ignor
 MAYBE_VOID = FileNote("the GT's 255 was scored as a class; if it marks unlabelled pixels, pass --ignore 255", True)
 OFF_BY_ONE = FileNote("its labels look like the GT's shifted by one; check that both start counting alike", True)
 RENUMBERED = FileNote("its regions match the GT's under other numbers; for instance ids, use --protocol panoptic", True)
+_WIDEST_TOLERANCE = 50  # In voxels.
 _MOST_INVENTED = 64
 _SYNAPSE = [str(label) for label in range(1, 9)]
 
@@ -37,6 +40,19 @@ def pair_notes(name: str, pair: LabelPair, void: tuple[int, ...]) -> list[FileNo
         RENUMBERED: not is_shifted and len(others) >= max(4, 0.6 * len(true)),
     }
     return applicable(found)
+
+
+def tolerance_notes(tolerance: float, shape: tuple[int, ...], spacing: Sequence[float] | None) -> list[FileNote]:
+    """The default suits scans in mm. On a microscope's stack it spans the whole image."""
+    if not spacing or tolerance < min(
+        _WIDEST_TOLERANCE * max(spacing), float(np.hypot.reduce(np.multiply(shape, spacing))) / 2
+    ):
+        return []
+    text = (
+        f"NSD's tolerance of {tolerance:g} mm spans {tolerance / min(spacing):,.0f} voxels, so nearly any outline "
+        f"passes; give one in mm that suits the image, such as --tolerance {2 * min(spacing):.2g} for two voxels"
+    )
+    return [FileNote(text, True)]
 
 
 def run_notices(scored: Scored, *, lengths: bool) -> list[Notice]:

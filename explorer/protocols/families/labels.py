@@ -95,7 +95,7 @@ _PROTOCOLS = (
 
 class Labels(Family[Protocol, LabelMap, LabelPair]):
     protocols = _PROTOCOLS
-    reads = (*Family.reads, "logits", "scale", "spacing", "headers", "max_megavoxels")
+    reads = (*Family.reads, "logits", "scale", "spacing", "layer", "max_megavoxels")
     holds_ids = groups_are_folds = True
 
     def pair_files(
@@ -171,6 +171,8 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
         if CommonNotes.NODATA_IS_EMPTY in notes and _scores_zero(protocol):
             notes.append(_NODATA_SCORED)
         name = label_tasks.source_name(case.preds[method])
+        if "nsd" in protocol.measures:
+            notes += label_warnings.tolerance_notes(max(options.tolerance), pair.gt.shape, pair.spacing)
         return Prepared(pair, notes + label_warnings.pair_notes(name, pair, void))
 
     def fits_any_task(self, case: Case, pair: LabelPair, protocol: Protocol) -> bool:

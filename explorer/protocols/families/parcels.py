@@ -85,6 +85,7 @@ class Parcels(Family[Protocol, LabelMap, ParcelPair]):
     protocols = (_SAFE, _RELEASED)
     reads = (*Family.reads, "foreground", "logits", "scale")
     holds_ids = True
+    shapes_as = "objects"
 
     def read_truth(self, case: Case, protocol: Protocol) -> Reference[LabelMap]:
         truth = read_true_parcels(case.gt, protocol.reading, protocol.conventions.objects)

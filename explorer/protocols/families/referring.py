@@ -56,6 +56,7 @@ class Referring(Family[Protocol, Targets, ReferringPair]):
     )
     reads = (*Family.reads, "interpolation", "foreground", "logits", "scale")
     averages = ("pooled",)
+    shapes_as = "planes"
 
     def pair_files(
         self, gt: PathLike, preds: Mapping[str, PathLike], images: PathLike | None, name: str, protocol: Protocol

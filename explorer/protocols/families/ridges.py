@@ -39,6 +39,7 @@ class Ridges(SweptEdges[LabelMap, RidgePair]):
             conventions=RidgeOptions(),
         ),
     )
+    shapes_as = "objects"
     curve = staticmethod(parcel_edges.pixel_edge_curve)
 
     def thresholds(self, protocol: Protocol) -> np.ndarray:

@@ -82,7 +82,7 @@ def test_missing_predictions(tmp_path):
 def test_photos_beside_masks(masks, tmp_path):
     (dataset,) = open_inputs(touch(tmp_path, gt=f"1.jpg 2.jpg {masks}", pred="1.png 2.png"))
     assert [(case.gt.suffix, case.image.name) for case in dataset.cases] == [(".png", "1.jpg"), (".png", "2.jpg")]
-    assert "2 JPEGs (1, 2) taken for photos" in dataset.notices[-1].text
+    assert "2 pictures (1, 2) taken for photos" in dataset.notices[-1].text
 
 
 def test_a_method_without_a_readable_file_is_not_dropped_in_silence(tmp_path):

@@ -93,7 +93,7 @@ def test_a_mask_file_beside_it_is_warned_of(tmp_path):
         (MASK, placed(epsg=32634), True),
         (MASK, placed(y=9010), True),
         (MASK[:30, :40], placed(), True),
-        (MASK[::-1], by_matrix(10, 10, 5000, 8600), True),
+        (MASK[::-1], by_matrix(10, 10, 5000, 8600), False),
     ],
 )
 def test_a_prediction_of_other_ground_is_warned_of(tmp_path, protocol, pixels, tags, elsewhere):
