@@ -13,7 +13,7 @@ from explorer.protocols.protocol import Protocol, named_protocols
 from explorer.protocols.signature import get_protocol
 from explorer.report import html
 
-_WIDTHS = {"measures": 320, "classes": 200, "spacing": 130, "ratings": 200}
+_WIDTHS = {"measures": 320, "classes": 200, "spacing": 130, "ratings": 200, "relabel_gt": 200, "relabel_pred": 200}
 
 
 class ProtocolForm(param.Parameterized):

@@ -68,7 +68,14 @@ class Recipe:
     scale: Annotated[float | None, Option(metavar="V", help="The prediction value that means 1.")] = None
     resize: Annotated[str | None, Option(metavar="auto|always|never", help="When to resize predictions.")] = None
     missing: Annotated[str | None, Option(metavar="refuse|skip|empty", help="If a prediction is missing.")] = None
-    classes: Annotated[str | None, Option(metavar="A=1,B=1+2", help="Or a preset, or nnU-Net's dataset.json.")] = None
+    classes: Annotated[str | None, Option(metavar="A=1,B=1+2", help="Or a preset, or a file that lists them.")] = None
+    relabel_gt: Annotated[
+        str | None, Option(metavar="RULE", help="Renumber the GT: cityscapes, +1, 7=0,8=1,*=void, or a class file.")
+    ] = None
+    relabel_pred: Annotated[str | None, Option(metavar="RULE", help="Renumber the predictions likewise.")] = None
+    class_files: Annotated[
+        bool | None, Option("--class-files", help="A case is a folder with a mask for each class.")
+    ] = None
     spacing: Annotated[str | None, Option(metavar="MM,MM,MM", help="Voxel size in array order, if not the file's.")] = (
         None
     )

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from explorer._options import FLAG, Choice, Kind, Number, Numbers, Options, option
 from explorer.data.masks.label_text import label_text, read_label
+from explorer.data.masks.relabelling import Relabelling, Rule
 from explorer.errors import InputError
 
 
@@ -39,6 +40,13 @@ class Reading(Options):
     size: int | None = option(None, Number(1, 16384, True, ("none",)), "Score both sides at size × size pixels")
     foreground: tuple[int, ...] = option((), LabelValues(), "The GT values or #rrggbb colours that are the object")
     ignore: tuple[int, ...] = option((), LabelValues(), "The GT values that are not scored, such as 255")
+    relabel_gt: Relabelling = option(
+        Relabelling(), Rule(), "Renumber the GT: cityscapes, bgr, +1, 7=0,8=1,*=void, or a file of classes and colours"
+    )
+    relabel_pred: Relabelling = option(Relabelling(), Rule(), "Renumber the predictions, by a rule of the same forms")
+    class_axis: Literal["auto", "first", "last", "none"] = option(
+        "auto", Choice("auto", "first", "last", "none"), "Where one-hot, softmax or logit arrays have their classes"
+    )
     logits: bool = option(False, FLAG, "Apply a sigmoid to predictions")
     scale: float | None = option(None, Number(1e-12, words=("none",)), "The stored prediction value that means 1")
     spacing: tuple[float, ...] = option((), Numbers(Number(1e-9)), "A voxel's size in mm along each array axis")
@@ -54,6 +62,11 @@ class Reading(Options):
     )
     max_megapixels: float = option(256, Number(1e-6), "The largest image to decode", key="")
     max_megavoxels: float = option(2**30 / 1e6, Number(1e-6), "The largest volume to decode", key="")
+
+    @property
+    def void_marks(self) -> tuple[int, ...]:
+        """The ignored values that stand outside the classes' numbering, as 255 and -1 do."""
+        return tuple(value for value in self.ignore if not 0 <= value < 255)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -11,12 +11,13 @@ from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.data.notes import CommonNotes, FileNote, Notice, plural, worth_telling
 from explorer.errors import InputError
-from explorer.evaluation.batches import items_of
+from explorer.evaluation.batches import split_batches
 from explorer.evaluation.pairs import LONE_METHOD, LONE_TRUTH, CaseReader, TruthSummary, lone_dataset, require_scorable
 from explorer.evaluation.results.averaging import addends, from_unit_sums
 from explorer.evaluation.running.records import Job, Record
 from explorer.evaluation.running.stacking import stack_records
 from explorer.evaluation.single import Scores, warn_of
+from explorer.protocols.numbering import numbering_notices
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 
@@ -93,7 +94,8 @@ class Accumulator:
         pred, gt : array_like, path, or a list of either
             One image, which may be (H, W, 3), or a batch: (B, H, W), (B, 1, H, W) or a list. Under `medical`,
             `transunet`, `nnunet` and `panoptic`, and with any surface distance, a 3-D array is one volume; pass
-            ``list(batch)`` for 2-D images.
+            ``list(batch)`` for 2-D images. Label maps may have a class axis, one-hot, softmax or logits, as in
+            (B, C, H, W). Tensors may be bfloat16, and on a GPU.
         group : str, optional
             The patient or video of these pairs, which ``average="group"`` needs.
 
@@ -113,10 +115,7 @@ class Accumulator:
         protocol = self._protocol
         if protocol.average == "group" and not group:
             raise InputError('Averaging by group needs one: update(pred, gt, group="patient 7").')
-        family = protocol._family
-        preds, truths = (
-            list(items_of(*each, family.dimensions(protocol))) for each in ((pred, "prediction"), (gt, "GT"))
-        )
+        preds, truths = split_batches(pred, gt, protocol)
         if len(preds) != len(truths):
             raise InputError(f"The batch has {len(preds)} predictions and {len(truths)} GTs. Pass one GT for each.")
         batch = Accumulator(protocol)
@@ -243,7 +242,8 @@ class Accumulator:
             for note, told in worth_telling(counts, self._count).items():
                 told = _FAINT_OR_MASK if note == CommonNotes.BINARY_METHOD and self._has_greys else told
                 notices.append(Notice(f"{plural(counts[note], noun)}: {told.value}.", told.warns))
-        return notices
+        overlaps = (record.label_overlaps for _, record in self._records)
+        return notices + numbering_notices(overlaps, self._protocol.reading, prefix=f"{LONE_METHOD}: ")
 
 
 def _require_one(protocols: set[Protocol]) -> None:

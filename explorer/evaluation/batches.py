@@ -3,8 +3,54 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from explorer.data.formats.decode import ends_in_colours, is_path
+from explorer.data.masks.class_axis import class_axes, may_hold_scores
+from explorer.data.reading import Reading
 from explorer.metrics.core.arrays import as_array
+from explorer.protocols.protocol import Protocol
+
+
+def split_batches(pred: Any, gt: Any, protocol: Protocol) -> tuple[list[Any], list[Any]]:
+    """Each side's images. An axis of classes is no batch axis, though it stands in the same place."""
+    family = protocol._family
+    dimensions = family.dimensions(protocol)
+    if "class_axis" not in family.reads or protocol.reading.class_axis == "none" or is_path(pred) or is_path(gt):
+        return list(items_of(pred, "prediction", dimensions)), list(items_of(gt, "GT", dimensions))
+    # A tensor leaves its GPU once.
+    pred, gt = (as_array(*each) if _is_array(each[0]) else each[0] for each in ((pred, "prediction"), (gt, "GT")))
+    preds, truths = list(items_of(pred, "prediction", dimensions)), list(items_of(gt, "GT", dimensions))
+    if _is_array(pred) and _is_array(gt) and max(len(preds), len(truths)) > 1:
+        if len(preds) != len(truths):
+            fewer, more = sorted((pred.squeeze(), gt.squeeze()), key=np.ndim)
+            is_one_pair = more.ndim == fewer.ndim + 1 and may_hold_scores(more)
+        else:
+            is_one_pair = _share_a_class_axis(pred, gt, dimensions, protocol.reading)
+        if is_one_pair:
+            return [pred], [gt]
+    return preds, truths
+
+
+def _is_array(given: Any) -> bool:
+    return hasattr(given, "shape") and not _has_no_rows(given)
+
+
+def _share_a_class_axis(pred: np.ndarray, gt: np.ndarray, dimensions: int, reading: Reading) -> bool:
+    """Whether two arrays of one length are one image's classes, and not a batch."""
+    if pred.shape[1:] == gt.shape:  # A volume with as many slices as there are classes.
+        return class_axes(pred) == [0]
+    if gt.ndim != dimensions + 1 or pred.ndim != gt.ndim:
+        return gt.ndim == 4 and class_axes(gt) == [0]
+    if reading.class_axis != "auto":
+        return may_hold_scores(gt) and dimensions == 2
+    axes = class_axes(gt)
+    if axes == [0] and all(plane.min() == plane.max() for plane in gt):
+        # Tiles that are all object or all background also sum to 1 if just one is object.
+        if class_axes(pred) == [0]:
+            return len(gt) > 2 or not np.array_equal(pred, gt)
+        return bool(pred.min() < 0 and not reading.logits)
+    return axes in ([0], [dimensions])
 
 
 def items_of(batch: Any, role: str, dimensions: int) -> Iterator[Any]:

@@ -7,6 +7,7 @@ from explorer.data.notes import CommonNotes, FileNote, Notice, group_notes
 from explorer.errors import InputError, UnreadableFileError
 from explorer.evaluation.pairs import CaseReader, TruthSummary, mask_check, require_groups, require_scorable
 from explorer.evaluation.running.workers import Workers
+from explorer.protocols.numbering import numbering_notices
 from explorer.protocols.protocol import Protocol
 
 
@@ -23,6 +24,7 @@ def check_dataset(dataset: Dataset, protocol: Protocol, workers: Workers) -> Che
     protocol = protocol._family.settle(protocol, dataset)
     holds_masks = {method: mask_check(dataset, method, protocol) for method in dataset.methods}
     truths: list[tuple[float, list[FileNote]]] = []
+    overlaps: dict[str, list] = {method: [] for method in dataset.methods}
 
     def inspect(case: Case) -> dict[str | None, list[FileNote] | InputError]:
         try:
@@ -33,7 +35,8 @@ def check_dataset(dataset: Dataset, protocol: Protocol, workers: Workers) -> Che
         truths.append((reader.reference.area, reader.reference.notes))
         for method in case.preds:
             try:
-                notes = reader.pair(method, holds_masks[method]).notes
+                pair, notes = reader.pair(method, holds_masks[method])
+                overlaps[method].append(protocol._family.label_overlaps(reader.reference, pair, protocol))
                 found[method] = [CommonNotes.ALL_VOID] if reader.is_void else notes
             except InputError as error:
                 found[method] = error.with_traceback(None)
@@ -54,6 +57,7 @@ def check_dataset(dataset: Dataset, protocol: Protocol, workers: Workers) -> Che
         checked.problems += [found for _, found in own if isinstance(found, InputError) and found not in known]
         if side is not None:
             checked.rows += [_row(dataset, case, side, found) for case, found in own]
+            checked.notices += numbering_notices(overlaps[side], protocol.reading, prefix=f"{side}: ")
     try:
         require_groups(dataset, protocol)
         if truths:

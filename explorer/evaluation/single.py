@@ -21,6 +21,7 @@ from explorer.evaluation.pairs import (
 from explorer.evaluation.running.records import Job
 from explorer.evaluation.running.stacking import stack_records, whole_runs
 from explorer.metrics.measure import score_pair
+from explorer.protocols.numbering import numbering_notices
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 
@@ -138,6 +139,7 @@ def score(
         record = Job.of(protocol).record(reference, prepared)
         run = stack_records([(reader.case, record)], replace(protocol, average="image"))
         values, notices = run.scores, notices + family.notices(run)
+        notices += numbering_notices([record.label_overlaps], protocol.reading, prefix=f"{LONE_METHOD}: ")
     warn_of(notices)
     return Scores(values, protocol, notices)
 

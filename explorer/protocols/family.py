@@ -131,6 +131,10 @@ class Family(Generic[ProtocolT, TruthT, PairT]):
     ) -> Prepared[PairT]:
         raise NotImplementedError
 
+    def label_overlaps(self, reference: Reference[TruthT], pair: PairT, protocol: ProtocolT) -> np.ndarray | None:
+        """What `numbering` judges the two sides' numbers by, if their classes have numbers."""
+        return None
+
     def fits_any_task(self, case: Case, pair: PairT, protocol: ProtocolT) -> bool:
         """Whether a lone pair says too little to settle `task`, so that an accumulator's other pairs may."""
         return False

@@ -12,17 +12,8 @@ with (CASES / "traps" / "expected.csv").open(encoding="utf-8") as table:
     ROWS = {f"{row['case']}-{row['measure'] or 'warns'}": row for row in csv.DictReader(table)}
 
 PENDING = {
-    "brats_2023-dice",
     "category_offset-box_ap",
     "category_offset-warns",
-    "cityscapes_ids-miou",
-    "cityscapes_ids-warns",
-    "colour_table-miou",
-    "labels_less_one-miou",
-    "labels_less_one-warns",
-    "interpolated_labels-miou",
-    "organ_files-dice",
-    "organ_files-warns",
     "panoptic_classes-pq",
 }
 

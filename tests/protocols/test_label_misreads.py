@@ -57,7 +57,7 @@ def test_a_mask_is_a_mask_however_it_is_stored(tmp_path):
     [
         (MASK * 255, TWO, {"protocol": "surgical", "task": "binary"}, "merged into one"),
         (TWO, MASK * 255, {}, "faint greys"),
-        (TWO, TWO + 1, {}, "shifted by one"),
+        (TWO, TWO + 1, {}, r"--relabel-pred \+1"),
         (TWO, TWO * 50, {}, "shares no label"),
         (STACK, STACK * 255, {}, "task=binary"),
         (TWO, np.uint8([0, 1, 3])[TWO], {"classes": "brats", "measures": "dice"}, "check the numbers"),

@@ -18,6 +18,7 @@ from explorer.evaluation.running.records import Job
 from explorer.evaluation.running.stacking import stack_records
 from explorer.plots.pictures.thumbnails import photo_of
 from explorer.protocols.family import Prepared
+from explorer.protocols.numbering import numbering_notices
 
 _KEPT_PIXELS = 64e6
 
@@ -68,7 +69,10 @@ class Subject:
 
     def notices_of(self, method: str) -> list[Notice]:
         """Of the method's file, then of its scores. A file that is refused raises its error."""
-        return notices_of(method, self.read(method).notes) + self._run_notices(method)
+        pair, notes = self.read(method)
+        overlaps = self.protocol._family.label_overlaps(self.reference, pair, self.protocol)
+        advice = numbering_notices([overlaps], self.protocol.reading, prefix=f"{method}: ")
+        return notices_of(method, notes) + advice + self._run_notices(method)
 
     def _run_notices(self, method: str) -> list[Notice]:
         found = self.protocol._family.notices(self.runs[method]) if method in self.runs else []

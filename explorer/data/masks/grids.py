@@ -8,7 +8,7 @@ import numpy as np
 from explorer.data.formats.decode import Source
 from explorer.data.formats.lattice import differs_in_extent, place_volume
 from explorer.data.masks.label_text import colour_labels
-from explorer.data.masks.labels import LabelMap, read_grid, read_labels
+from explorer.data.masks.labels import LabelMap, read_grid, read_predicted_labels
 from explorer.data.masks.prediction import check_resize
 from explorer.data.masks.resize import resize_nearest
 from explorer.data.notes import CommonNotes, FileNote, applicable
@@ -40,9 +40,7 @@ def fit_labels(
     """
     if source is None:
         return np.zeros_like(truth.values), [CommonNotes.ABSENT]
-    labels = read_labels(source, "prediction", reading)
-    if labels.values.dtype.kind == "i" and (low := labels.values.min()) < 0 and low not in reading.ignore:
-        raise labels.refusal(f"it holds the label {low}. Save labels from 0 up, or pass --ignore={low}.")
+    labels = read_predicted_labels(source, truth, reading)
     if labels.is_coloured and truth.palette is not None:
         _to_indices(labels, truth.palette)
     elif classes and labels.names and truth.names and not (reading.relabel_gt or reading.relabel_pred):

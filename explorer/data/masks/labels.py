@@ -1,12 +1,15 @@
 """Reading label maps and volumes: whole numbers that stand for classes or instances."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from explorer.data.formats.decode import Source, decode_any
 from explorer.data.formats.raster import Limits, Raster
 from explorer.data.masks.channels import Plane, to_plane
+from explorer.data.masks.class_axis import take_argmax
+from explorer.data.masks.label_text import colour_labels
+from explorer.data.masks.relabelling import VOID, Relabelling, is_colour
 from explorer.data.notes import CommonNotes, FileNote
 from explorer.data.reading import Reading
 from explorer.errors import InputError
@@ -15,6 +18,14 @@ WHOLE_FLOATS = FileNote("floats that are whole numbers were read as labels")
 COLOURS_AS_LABELS = FileNote("each colour was read as a label")
 JPEG_MASK = FileNote("it is a JPEG, so it was read as one mask, cut at 128")
 TWO_SPACINGS = FileNote("its header's pixdim and affine give different spacings; pixdim was used, so check it", True)
+_RELABELLED_VOID = FileNote("the pixels that --relabel-gt makes void were left out")
+_NOT_IN_COLOURS = FileNote("it holds numbers, not the colours of the rule, so it was not relabelled")
+_UNLISTED_COLOURS = FileNote(
+    "it has colours that the rule lacks, and each stayed a label; list them, or end the rule with ,*=void", True
+)
+_IGNORED_AFTER_RULE = FileNote(
+    "--ignore goes by the labels after --relabel-gt, which gave an ignored number to another class; check both", True
+)
 # Labels that a writer scaled into integers come back this far from whole.
 _ROUNDING = 2e-3
 
@@ -30,6 +41,7 @@ class LabelMap:
         palette: The colour of each index, if the file has a coloured palette.
         zero_is_nodata: Whether its tag says so. Masks often tag their background, so those pixels are not void.
         is_cropped, names: As its `Raster` has them.
+        shared: If it was merged from a mask for each class: the classes of each label that stands for several.
     """
 
     name: str
@@ -43,6 +55,7 @@ class LabelMap:
     is_cropped: bool = False
     names: dict[int, str] = field(default_factory=dict)
     notes: list[FileNote] = field(default_factory=list)
+    shared: dict[int, frozenset] = field(default_factory=dict)
 
     def refusal(self, cause: str) -> InputError:
         return InputError(f"{self.name}: {cause}")
@@ -57,6 +70,13 @@ class LabelMap:
 def read_true_labels(source: Source, reading: Reading) -> LabelMap:
     """The ground truth, with ignored values made void and any given spacing applied."""
     labels = read_labels(source, "ground truth", reading)
+    if rule := reading.relabel_gt:
+        _relabel(labels, rule, reading)
+        # With -1 and --ignore 0, the stored 1 is left out, though the stored 0 was probably meant.
+        moved = [each for each in reading.ignore if rule.of([each], reading.void_marks) != [each]]
+        if moved and _any_of(labels.values, tuple(moved)).any():
+            labels.notes.append(_IGNORED_AFTER_RULE)
+        labels.make_void(labels.values == VOID, _RELABELLED_VOID)
     if reading.ignore:
         labels.make_void(_any_of(labels.values, reading.ignore), CommonNotes.IGNORED)
     if labels.values.dtype.kind == "i" and (low := labels.values.min()) < 0:
@@ -75,9 +95,47 @@ def read_true_labels(source: Source, reading: Reading) -> LabelMap:
     return labels
 
 
-def read_labels(source: Source, role: str, reading: Reading) -> LabelMap:
-    """Any label file as it stands. `fit_labels` puts a prediction on its ground truth's grid."""
-    raster = read_grid(source, role, reading)
+def read_predicted_labels(source: Source, truth: LabelMap, reading: Reading) -> LabelMap:
+    """A prediction, which `fit_labels` puts on its GT's grid. Where its rule leaves no class, it holds `VOID`."""
+    labels = read_labels(source, "prediction", reading, truth.values.shape)
+    if reading.relabel_pred:
+        _relabel(labels, reading.relabel_pred, reading)
+    allowed = (*reading.ignore, VOID) if reading.relabel_pred else reading.ignore
+    if labels.values.dtype.kind == "i" and (low := labels.values.min()) < 0 and low not in allowed:
+        raise labels.refusal(f"it holds the label {low}. Save labels from 0 up, or pass --ignore={low}.")
+    return labels
+
+
+def _relabel(labels: LabelMap, rule: Relabelling, reading: Reading) -> None:
+    values = labels.values
+    if labels.palette is not None and rule.reads_colours:
+        values = colour_labels(*labels.palette.T[:3])[values]
+    elif labels.palette is not None:  # The new labels have no palette, so its void is settled here.
+        rule = replace(rule, pairs=((255, VOID), *rule.pairs))
+    elif rule.reads_colours and not _shows_colours_of(labels, rule):  # Its 0 is not the class that is black.
+        labels.notes.append(_NOT_IN_COLOURS)
+        return
+    values = rule.applied(values, reading.void_marks)
+    labels.values = values if labels.void is None else np.where(labels.void, values.dtype.type(0), values)
+    labels.palette, labels.is_coloured = None, is_colour(int(values.max()))
+    if not labels.is_coloured:
+        labels.notes = [note for note in labels.notes if note not in (COLOURS_AS_LABELS, CommonNotes.GREY_FROM_RGB)]
+    elif rule.pairs and not any(is_colour(new) for _, new in rule.pairs):
+        labels.notes.append(_UNLISTED_COLOURS)
+
+
+def _shows_colours_of(labels: LabelMap, rule: Relabelling) -> bool:
+    """A picture whose classes are all grey may have been saved in one channel."""
+    if labels.is_coloured or CommonNotes.GREY_FROM_RGB in labels.notes:
+        return True
+    return dict(rule.pairs).keys() >= set(np.unique(labels.values).tolist())
+
+
+def read_labels(source: Source, role: str, reading: Reading, shape: tuple[int, ...] | None = None) -> LabelMap:
+    """Any label file as it stands. For a prediction, its GT's `shape` tells which axis may hold classes."""
+    raster = _squeezed(source, role, reading)
+    take_argmax(raster, reading, shape)
+    _require_grid(raster)
     if raster.palette is not None and np.ptp(raster.palette[:, :3], axis=1).any():
         plane, raster.notes = Plane.INDICES, [*raster.notes, CommonNotes.PALETTE_INDICES]
     elif _has_colours_and_alpha(raster):
@@ -100,6 +158,12 @@ def read_labels(source: Source, role: str, reading: Reading) -> LabelMap:
 
 def read_grid(source: Source, role: str, reading: Reading) -> Raster:
     """An image or a volume without its axes of length one."""
+    raster = _squeezed(source, role, reading)
+    _require_grid(raster)
+    return raster
+
+
+def _squeezed(source: Source, role: str, reading: Reading) -> Raster:
     raster = decode_any(source, role, Limits(reading.max_megapixels, reading.max_megavoxels))
     pixels, axes = raster.pixels, raster.pixels.ndim - raster.channels
     idle = [axis for axis in reversed(range(axes)) if pixels.shape[axis] == 1][: max(axes - 2, 0)]
@@ -109,13 +173,17 @@ def read_grid(source: Source, role: str, reading: Reading) -> Raster:
         raster.notes.append(CommonNotes.SQUEEZED)
     if raster.affine is not None:
         raster.affine = raster.affine[:, [*sorted(range(3), key=lambda axis: axis in idle), 3]]
+    return raster
+
+
+def _require_grid(raster: Raster) -> None:
+    pixels = raster.pixels
     if pixels.ndim - raster.channels not in (2, 3):
         raise raster.refusal(
             f"its shape is {pixels.shape}, not an image or a volume. If one axis holds classes, save their argmax."
         )
     if not all(0 < step < np.inf for step in raster.spacing):
         raster.spacing = ()
-    return raster
 
 
 def _has_colours_and_alpha(raster: Raster) -> bool:

@@ -13,6 +13,7 @@ from explorer.metrics.maps.breakdown import ErrorKind, classify
 from explorer.metrics.maps.pair import MapPair
 from explorer.metrics.measure import Evidence, evidence_for, gather
 from explorer.protocols.family import Prepared, Reference
+from explorer.protocols.numbering import LABEL_OVERLAPS
 from explorer.protocols.protocol import Protocol
 
 
@@ -29,6 +30,10 @@ class Record:
     @property
     def is_void(self) -> bool:
         return CommonNotes.ALL_VOID in self.truth_notes
+
+    @property
+    def label_overlaps(self) -> np.ndarray | None:
+        return self.evidence.get(LABEL_OVERLAPS)
 
 
 Outcome = Record | str
@@ -55,6 +60,8 @@ class Job:
         pair, notes = prepared
         evidence = gather(pair, self.evidence, self.protocol.conventions)
         evidence |= _with_fixes(self, pair) if self.fixes else {}
+        if (overlaps := self.protocol._family.label_overlaps(reference, pair, self.protocol)) is not None:
+            evidence[LABEL_OVERLAPS] = overlaps
         return Record(evidence, reference.area, tuple(reference.notes), tuple(notes), getattr(pair, "classes", ()))
 
 

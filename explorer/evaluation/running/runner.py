@@ -14,6 +14,7 @@ from explorer.evaluation.running.cache import Cache, cache_key, code_digest, dec
 from explorer.evaluation.running.records import Job, Outcome, Record, score_cases
 from explorer.evaluation.running.stacking import stack_records, whole_runs
 from explorer.evaluation.running.workers import Workers
+from explorer.protocols.numbering import numbering_notices
 from explorer.protocols.protocol import Protocol
 
 _MOST_CASES_PER_TASK = 8
@@ -135,6 +136,8 @@ def _notices(dataset: Dataset, outcomes: list[dict[str, Outcome]], protocol: Pro
         notices += group_notes(
             method, "prediction", ((name, each.notes) for name, each in found.items() if not each.is_void)
         )
+        overlaps = (each.label_overlaps for each in found.values())
+        notices += numbering_notices(overlaps, protocol.reading, prefix=f"{method}: ")
     return notices
 
 

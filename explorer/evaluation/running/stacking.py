@@ -10,6 +10,7 @@ from explorer.data.datasets.names import natural_key
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.records import Record
 from explorer.metrics.catalogue import BoundName
+from explorer.protocols.numbering import LABEL_OVERLAPS
 from explorer.protocols.protocol import Protocol
 
 
@@ -34,7 +35,7 @@ def stack_records(
         )
     classes = classes_of(records)
     layouts = {entry._evidence.key: entry._evidence.layout for entry in entries}
-    keys = records[0].evidence if records else ()
+    keys = [key for key in records[0].evidence if key != LABEL_OVERLAPS] if records else []
     return Run(
         dataset=dataset,
         method=method,

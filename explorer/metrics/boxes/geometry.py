@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from explorer._options import Choice, checked
 from explorer.errors import InputError
 from explorer.metrics.core import arguments, arrays
+from explorer.metrics.core.arrays import for_numpy
 from explorer.metrics.core.overlaps import ObjectRule, find_objects
 from explorer.metrics.counts import ratio
 from explorer.metrics.objects.coco_masks import from_mask
@@ -137,7 +138,7 @@ class Boxes:
 
 def _converted(values: object, dtype: type, role: str) -> np.ndarray:
     try:
-        return np.array(values, dtype)
+        return np.array(np.asarray(for_numpy(values)), dtype)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"The {role} do not form an array ({error}). Pass one entry for each box.") from error
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.errors import InputError
+from explorer.metrics.core.arrays import for_numpy
 
 # Tables round their probabilities, so a row may miss 1 by this much.
 SUM_TOLERANCE = 0.02
@@ -32,7 +33,7 @@ def as_numbers(values: ArrayLike, role: str) -> np.ndarray:
 
 def as_array(values: Any, role: str, dtype: type | None = None) -> np.ndarray:
     try:
-        array = np.asarray(values.detach().cpu() if hasattr(values, "detach") else values, dtype)
+        array = np.asarray(for_numpy(values), dtype)
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"The {role} are not an array ({error}). Pass rows of equal length.") from error
     if array.size == 0 or array.ndim == 0:

@@ -1,12 +1,26 @@
 """Checks that turn what a caller passes into arrays the kernels accept, at face value."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.errors import ExplorerWarning, InputError
 from explorer.metrics.core.compiling import frozen, kernel
+
+
+def for_numpy(values: Any) -> Any:
+    """A tensor off its GPU, without its gradient, and in a type that NumPy has. Anything else is left as it is."""
+    if isinstance(values, np.ndarray) and values.dtype.isbuiltin == 1:
+        return values
+    is_short_float = any(name in str(getattr(values, "dtype", "")) for name in ("bfloat16", "float8"))
+    if hasattr(values, "detach"):  # PyTorch
+        values = values.detach().cpu()
+        return values.float() if is_short_float else values
+    if hasattr(values, "__cuda_array_interface__") and hasattr(values, "get"):  # CuPy
+        values = values.get()
+    return np.asarray(values).astype(np.float32) if is_short_float else values
 
 
 def as_array(values: ArrayLike, role: str) -> np.ndarray:
@@ -17,8 +31,7 @@ def as_array(values: ArrayLike, role: str) -> np.ndarray:
             ".filled(255) with ignore=255."
         )
     try:
-        # A PyTorch tensor may sit on a GPU or carry a gradient.
-        array = np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+        array = np.asarray(for_numpy(values))
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(
             f"The {role} is not an array ({error}). Pass rows of equal length, of a type that NumPy has."

@@ -10,8 +10,9 @@ from PIL.PngImagePlugin import PngImageFile
 
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import NIFTI_EXTENSIONS, Source, is_path, split_extension
+from explorer.data.masks.class_axis import ARGMAX
 from explorer.data.masks.grids import fit_labels
-from explorer.data.masks.labels import LabelMap, read_grid, read_true_labels
+from explorer.data.masks.labels import LabelMap, read_grid, read_labels, read_true_labels
 from explorer.data.masks.prediction import read_prediction
 from explorer.data.notes import FileNote
 from explorer.data.reading import Reading
@@ -50,6 +51,8 @@ def look_at(dataset: Dataset, reading: Reading, *, surgical: bool) -> tuple[str,
         values |= {255} if has_soft_edges(truth.values) else set(np.unique(truth.values).tolist()) - {0}
         if values <= {1} and "greys" not in predicted:  # Only then can the predictions change the answer.
             predicted |= {_kind(source, truth, reading) for source in case.preds.values()}
+    if reading.relabel_pred:  # Its rule is about the values as they are stored.
+        return "labels", has_spacing
     if values <= {1}:
         return "binary" if "greys" in predicted or (surgical and "labels" not in predicted) else "labels", has_spacing
     if plain and values in ({255}, {65535}):
@@ -91,6 +94,8 @@ def _kind(source: Source | None, truth: LabelMap, reading: Reading) -> str:
     with suppress(InputError):
         if source is not None and (raster := read_grid(source, "prediction", reading)).palette is None:
             pixels = raster.pixels
+            if pixels.ndim == 3 and _has_class_axis(source, truth, reading):
+                return "labels"
             if truth.palette is not None and raster.channels and pixels.min(axis=-1).max() < 255:
                 return "labels"  # The palette's colours.
             if truth.void is not None and pixels.shape[:2] == truth.void.shape:
@@ -142,10 +147,10 @@ def predicted_labels(
 ) -> tuple[np.ndarray, list[FileNote]]:
     is_frame = surgical and source is not None and truth.values.shape == _CROP and _is_frame(source, reading)
     grid = replace(truth, values=np.zeros(_FRAME, np.uint8)) if is_frame else truth
-    if task == "binary" and truth.values.ndim == 2:
+    if task == "binary" and truth.values.ndim == 2 and not reading.relabel_pred:
         values, notes = _cut(source, grid, reading, holds_masks)
     elif reading.logits or reading.scale:
-        raise InputError("--logits and --scale are for grey maps of one 2-D mask. Save labels, and drop the option.")
+        values, notes = _of_class_logits(source, grid, reading)
     elif task == "binary":
         values, notes = _stored_mask(source, grid, reading)
     else:
@@ -153,6 +158,19 @@ def predicted_labels(
     if is_frame:
         values, notes = values[_VIEW], [*notes, CROPPED]
     return _unscaled(source_name(source), values, task) if task in _STEPS else values, notes
+
+
+def _of_class_logits(source: Source | None, truth: LabelMap, reading: Reading) -> tuple[np.ndarray, list[FileNote]]:
+    """The argmax needs no --logits, but it is no mistake to say so."""
+    if reading.logits and (source is None or _has_class_axis(source, truth, reading)):
+        return fit_labels(source, truth, reading, classes=True)
+    raise InputError("--logits and --scale are for grey maps of one 2-D mask. Save labels, and drop the option.")
+
+
+def _has_class_axis(source: Source, truth: LabelMap, reading: Reading) -> bool:
+    with suppress(InputError):
+        return ARGMAX in read_labels(source, "prediction", reading, truth.values.shape).notes
+    return False
 
 
 def source_name(source: Source | None) -> str:
@@ -186,7 +204,7 @@ def _cut(
 
 def _stored_mask(source: Source | None, truth: LabelMap, reading: Reading) -> tuple[np.ndarray, list[FileNote]]:
     values, notes = fit_labels(source, truth, reading)
-    if (mask := two_valued(values)) is None:
+    if (mask := two_valued(values.clip(0) if reading.relabel_pred else values)) is None:
         raise InputError(f"{source_name(source)}: it holds several values, where the task is binary. Save a mask.")
     return mask.view(np.uint8), notes
 

@@ -1,10 +1,12 @@
 """What to tell the user about one pair of label maps, and about a whole run."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from explorer.data.masks.label_text import COLOUR, label_text
+from explorer.data.masks.relabelling import is_colour
 from explorer.data.notes import FileNote, Notice, applicable, listed, plural
 from explorer.errors import InputError
 from explorer.metrics.labels.pair import LabelPair
@@ -12,13 +14,32 @@ from explorer.metrics.labels.steps import presence
 from explorer.protocols.family import Scored
 
 UNLISTED = FileNote("it or its GT holds labels that are in none of the classes")
-STRAY = FileNote(f"{UNLISTED.value}; check the numbers in --classes, and --ignore any void", True)
+STRAY = FileNote(f"{UNLISTED.value}; check the numbers in --classes and any --relabel-gt, and --ignore any void", True)
 MAYBE_VOID = FileNote("the GT's 255 was scored as a class; if it marks unlabelled pixels, pass --ignore 255", True)
-OFF_BY_ONE = FileNote("its labels look like the GT's shifted by one; check that both start counting alike", True)
-RENUMBERED = FileNote("its regions match the GT's under other numbers; for instance ids, use --protocol panoptic", True)
 _WIDEST_TOLERANCE = 50  # In voxels.
+_BANDS = "thin bands of other classes line its edges; resample labels by nearest neighbour"
+INTERPOLATED = FileNote(f"it looks interpolated, as {_BANDS}", True)
+INTERPOLATED_TRUTH = FileNote(f"its GT looks interpolated, as {_BANDS}", True)
+_WIDEST_BAND, _FEWEST_BANDS, _LINES = 4, 16, 64
 _MOST_INVENTED = 64
 _SYNAPSE = [str(label) for label in range(1, 9)]
+
+
+class _Bands(NamedTuple):
+    share: float
+    labels: set[int]
+
+
+def _bands(values: np.ndarray) -> _Bands:
+    """Along some rows: the share of runs that are thin and numbered between their two neighbours, and their labels."""
+    values = values.T if values.flags.f_contiguous else values
+    line = values[tuple(slice(None, None, side // _LINES + 1) for side in values.shape[:-1])].ravel()
+    starts = np.flatnonzero(line[1:] != line[:-1]) + 1
+    before, label, after = line[starts[:-1] - 1], line[starts[:-1]], line[starts[1:]]
+    is_band = ((before < label) == (label < after)) & (np.diff(starts) <= _WIDEST_BAND)
+    if np.count_nonzero(is_band) < _FEWEST_BANDS:
+        return _Bands(0, set())
+    return _Bands(float(is_band.mean()), set(np.unique(label[is_band]).tolist()))
 
 
 def pair_notes(name: str, pair: LabelPair, void: tuple[int, ...]) -> list[FileNote]:
@@ -29,15 +50,14 @@ def pair_notes(name: str, pair: LabelPair, void: tuple[int, ...]) -> list[FileNo
     unlisted = (true | predicted).difference(*pair.regions.values())
     # Scoring a few classes of many is usual. Regions, as in BraTS, are meant to cover every label.
     is_stray = 255 in unlisted or any(len(region) > 1 for region in pair.regions.values())
-    partners = labels[matrix.argmax(axis=1)]
-    shifts = (partners - labels)[matrix.any(axis=1)]
-    is_shifted = max(np.sum(shifts == 1), np.sum(shifts == -1)) >= max(2, 0.75 * len(shifts))
-    others = set(partners[np.isin(labels, list(true)) & (partners != labels)].tolist()) - {0}
+    is_stray |= any(map(is_colour, unlisted))
+    own, theirs = (_bands(values) if len(labels) > 2 else _Bands(0, set()) for values in (pair.pred, pair.gt))
     found = {
         STRAY if is_stray else UNLISTED: bool(unlisted),
         MAYBE_VOID: "255" in pair.regions and 255 in true - predicted and len(true) > 1,
-        OFF_BY_ONE: is_shifted,
-        RENUMBERED: not is_shifted and len(others) >= max(4, 0.6 * len(true)),
+        # Noise puts a third of all runs in order, and a true thin layer is on both sides.
+        INTERPOLATED: own.share > 0.4 and own.share > 3 * theirs.share,
+        INTERPOLATED_TRUTH: theirs.share > 0.4 and theirs.share > 3 * own.share and len(theirs.labels - predicted) > 1,
     }
     return applicable(found)
 
@@ -97,6 +117,8 @@ def _other_numbering(classes: list[str], in_gt: np.ndarray, in_pred: np.ndarray)
     if true & predicted and 255 not in predicted - true and (max(true) >= COLOUR) == (max(predicted) >= COLOUR):
         return []
     own, theirs = (listed(map(label_text, sorted(side))) for side in (predicted, true))
-    remedy = "If both are masks, pass --set task=binary" if len(true) == 1 else "Check that both number them alike"
+    remedy = "If both are masks, pass --set task=binary"
+    if len(true) > 1:
+        remedy = "--relabel-gt and --relabel-pred make both number them alike"
     fault = "has other labels than" if true & predicted else "shares no label with"
     return [f"it {fault} the GT: it holds {own}, and the GT {theirs}. {remedy}."]

@@ -9,14 +9,18 @@ import numpy as np
 
 from explorer._files import user_path
 from explorer._options import FLAG, Choice, option
-from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.datasets.dataset import Case, Dataset, pair_listings
 from explorer.data.datasets.groups import with_groups
+from explorer.data.datasets.listing import list_files
 from explorer.data.formats.decode import PathLike, is_path
+from explorer.data.formats.parsed_files import state_of
 from explorer.data.formats.text_files import read_text
-from explorer.data.masks.class_lists import Classes, ClassList, read_dataset_json, region_text
+from explorer.data.masks import class_files
+from explorer.data.masks.class_lists import PRESETS, Classes, ClassList, NamedClasses, read_dataset_json, region_text
 from explorer.data.masks.grids import fit_scan
-from explorer.data.masks.labels import LabelMap
+from explorer.data.masks.labels import LabelMap, read_true_labels
 from explorer.data.masks.photo import LazyPhoto, lazy_photo
+from explorer.data.masks.relabelling import VOID
 from explorer.data.notes import CommonNotes, FileNote, Notice
 from explorer.errors import InputError
 from explorer.metrics.catalogue import get_measure
@@ -40,6 +44,12 @@ class LabelOptions(LabelConventions):
     classes: ClassList = option(ClassList(), Classes(), "Each class's labels; by default, every label found")
     task: str = option("auto", Choice(*label_tasks.TASKS), "What the files' values stand for")
     void: bool = option(True, FLAG, "Whether index 255 of a palette file is void")
+    class_files: bool = option(False, FLAG, "Whether a case may be a folder with a mask for each class")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        kind = NamedClasses if self.class_files and self.classes.regions else ClassList
+        object.__setattr__(self, "classes", kind(**vars(self.classes)))
 
 
 def _protocol(
@@ -96,14 +106,24 @@ _PROTOCOLS = (
 class Labels(Family[Protocol, LabelMap, LabelPair]):
     protocols = _PROTOCOLS
     reads = (*Family.reads, "logits", "scale", "spacing", "layer", "max_megavoxels")
+    reads += ("relabel_gt", "relabel_pred", "class_axis")
     holds_ids = groups_are_folds = True
 
     def pair_files(
         self, gt: PathLike, preds: Mapping[str, PathLike], images: PathLike | None, name: str, protocol: Protocol
     ) -> Dataset:
-        dataset = super().pair_files(gt, preds, images, name, protocol)
+        if protocol.conventions.class_files:
+            truths, *others = class_files.case_listings([list_files(side) for side in (gt, *preds.values())])
+            listings = dict(zip(preds, others, strict=True))
+            dataset = pair_listings(truths, listings, images, name=name, missing=protocol.reading.missing)
+        else:
+            with class_files.hinting(gt, *preds.values()):
+                dataset = super().pair_files(gt, preds, images, name, protocol)
+            dataset = replace(dataset, notices=(*dataset.notices, *class_files.likeness_notices(dataset)))
         path = _dataset_json(dataset, protocol)
         notes = [f"The classes are those of {path.parent.name}/{path.name}."] if path else []
+        if preset := protocol.conventions.classes.preset:
+            notes.append(f"The classes of {preset} assume {PRESETS[preset].assumes}.")
         if protocol.name == "nnunet" and (splits := _beside(dataset, "splits_final.json")):
             try:
                 dataset = with_groups(dataset, splits)
@@ -115,6 +135,8 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
     def settle(self, protocol: Protocol, dataset: Dataset) -> Protocol:
         options = protocol.conventions
         given = read_dataset_json(path) if (path := _dataset_json(dataset, protocol)) else options.classes
+        if options.class_files and not given.regions:
+            given = class_files.classes_of_files(dataset)
         ignore = (*protocol.reading.ignore, *given.ignore)
         classes = given.without(set(ignore) if options.background else {*ignore, 0})
         if given.regions and not classes.regions:
@@ -123,10 +145,17 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
         if classes.regions:
             found["background"] = options.background and any(0 in region for region in classes.regions)
         needs_unit = options.unit == "auto" and _has_lengths(protocol)
-        if options.task == "auto" or needs_unit:
+        if options.class_files:
+            found["task"] = "labels"
+        if class_files.is_case_folder(first := dataset.cases[0].gt) and options.class_files:
+            if needs_unit:
+                mask = read_true_labels(next(iter(class_files.masks_in(first).values())), protocol.reading)
+                found["unit"] = "mm" if mask.spacing else "voxel"
+        elif options.task == "auto" or needs_unit:
             reading = replace(protocol.reading, ignore=ignore)
             task, has_spacing = label_tasks.look_at(dataset, reading, surgical=options.empty == "surgical")
-            found |= {"task": task} if options.task == "auto" and label_tasks.yields(task, classes.regions) else {}
+            if options.task == "auto" and label_tasks.yields(task, classes.regions):
+                found.setdefault("task", task)
             found |= {"unit": "mm" if has_spacing else "voxel"} if needs_unit else {}
         _check(classes, protocol)
         if protocol.name == "nnunet" and protocol.average == "group" and not any(case.group for case in dataset.cases):
@@ -136,9 +165,14 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
     def read_truth(self, case: Case, protocol: Protocol) -> Reference[LabelMap]:
         options = protocol.conventions
         surgical = options.empty == "surgical"
-        truth = label_tasks.true_labels(
-            case.gt, protocol.reading, options.task, surgical=surgical, palette_void=options.void
-        )
+        if options.class_files and class_files.is_case_folder(case.gt):
+            truth = class_files.true_class_files(case.gt, options.classes, protocol.reading)
+        else:
+            truth = label_tasks.true_labels(
+                case.gt, protocol.reading, options.task, surgical=surgical, palette_void=options.void
+            )
+        if truth.shared and (whole := _WHOLE_MATRIX.intersection(protocol.measures)):
+            raise truth.refusal(_overlapping(whole))
         if options.unit == "mm" and not truth.spacing:
             raise truth.refusal("it has no spacing, which mm need. Pass --spacing, or --set unit=voxel.")
         area = np.count_nonzero(truth.values) / truth.values.size
@@ -151,29 +185,52 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
     ) -> Prepared[LabelPair]:
         options, truth = protocol.conventions, reference.truth
         surgical = options.empty == "surgical"
-        pred, notes = label_tasks.predicted_labels(
-            case.preds[method], truth, protocol.reading, options.task, holds_masks, surgical=surgical
-        )
+        source, shared = case.preds[method], truth.shared
+        name = label_tasks.source_name(source)
+        if options.class_files and class_files.is_case_folder(source):
+            pred, notes, shared = class_files.predicted_class_files(source, truth, options.classes, protocol.reading)
+        else:
+            pred, notes = label_tasks.predicted_labels(
+                source, truth, protocol.reading, options.task, holds_masks, surgical=surgical
+            )
+        if shared and (whole := _WHOLE_MATRIX.intersection(protocol.measures)):
+            raise InputError(f"{name}: {_overlapping(whole)}")
         regions, void = options.classes.regions, protocol.reading.ignore
         if not regions and options.task == "binary":
             regions = ((0,), (1,)) if options.background else ((1,),)
         if options.void and truth.palette is not None:
             void = (*void, 255)
+        if protocol.reading.relabel_pred:
+            void = (*void, VOID)
         pair = LabelPair(
             pred if truth.void is None else np.where(truth.void, pred.dtype.type(0), pred),
             truth.values,
             truth.spacing if options.unit != "voxel" and truth.spacing else None,
             0 if truth.void is None else int(np.count_nonzero(truth.void)),
-            {region_text(region): region for region in regions},
+            {region_text(region): class_files.region_with(region, shared) for region in regions},
             void if options.background else (*void, 0),
             _photo(case, truth, protocol),
         )
         if CommonNotes.NODATA_IS_EMPTY in notes and _scores_zero(protocol):
             notes.append(_NODATA_SCORED)
-        name = label_tasks.source_name(case.preds[method])
         if "nsd" in protocol.measures:
             notes += label_warnings.tolerance_notes(max(options.tolerance), pair.gt.shape, pair.spacing)
         return Prepared(pair, notes + label_warnings.pair_notes(name, pair, void))
+
+    def label_overlaps(self, reference: Reference[LabelMap], pair: LabelPair, protocol: Protocol) -> np.ndarray | None:
+        options = protocol.conventions
+        if options.class_files or options.task not in ("auto", "labels"):  # The labels are not those of the files.
+            return None
+        labels, matrix = np.array(pair.confusion.labels, np.int64), pair.confusion.matrix
+        true, predicted = np.nonzero(matrix)
+        return np.column_stack([labels[true], labels[predicted], matrix[true, predicted]])
+
+    def truth_files(self, case: Case) -> list[Path]:
+        return class_files.files_of(case.gt)
+
+    def cache_salt(self, case: Case, method: str, protocol: Protocol) -> str:
+        source = case.preds[method]
+        return "|".join(map(state_of, class_files.files_of(source))) if class_files.is_case_folder(source) else ""
 
     def fits_any_task(self, case: Case, pair: LabelPair, protocol: Protocol) -> bool:
         if protocol.conventions.task == "auto":
@@ -191,7 +248,9 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
         return measure
 
     def class_name(self, label: str, protocol: Protocol) -> str:
-        return protocol.conventions.classes.name_of(label)
+        reading, classes = protocol.reading, protocol.conventions.classes
+        listed = {str(number): name for number, name in (*reading.relabel_pred.names, *reading.relabel_gt.names)}
+        return (not classes.regions and listed.get(label)) or classes.name_of(label)
 
     def dimensions(self, protocol: Protocol) -> int:
         return 3 if protocol.name in _FOR_VOLUMES or _has_lengths(protocol) else 2
@@ -232,11 +291,13 @@ def _beside(dataset: Dataset, name: str) -> Path | None:
     return next((folder / name for folder in folders if (folder / name).is_file()), None)
 
 
+def _overlapping(measures: set[str]) -> str:
+    return f"{min(measures)} needs each pixel in one class, and these overlap. Choose others with --measures."
+
+
 def _check(classes: ClassList, protocol: Protocol) -> None:
     if classes.overlap and (whole := _WHOLE_MATRIX.intersection(protocol.measures)):
-        raise InputError(
-            f"{min(whole)} needs each pixel in one class, and these overlap. Choose others with --measures."
-        )
+        raise InputError(_overlapping(whole))
     if len(protocol.conventions.tolerance) not in {1, len(classes.regions) or 1}:
         raise InputError("Give one tolerance, or one for each of the --classes, in their order.")
 
