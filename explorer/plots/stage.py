@@ -91,14 +91,26 @@ class Stage(param.Parameterized):
         self._goal.js_on_change("data", fit)
         self._zooms, self._taken = 0, self.zoom
 
-    def panel(self, name: str, *, photo: float | None = None, movable: bool = True) -> figure:
-        """With `photo`, its first renderer is the photo at that brightness."""
-        pan, wheel = models.PanTool(), models.WheelZoomTool(modifiers="ctrl", maintain_focus=False, speed=1 / 400)
+    def panel(
+        self,
+        name: str,
+        *,
+        photo: float | None = None,
+        movable: bool = True,
+        on_box: Callable[[tuple[int, ...] | None], object] | None = None,
+    ) -> figure:
+        """With `photo`, its first renderer is the photo at that brightness.
+
+        With `on_box`, a drag marks a box instead of panning, and reports its (top, bottom, left, right). A click
+        reports None.
+        """
+        drag = models.BoxSelectTool(renderers=[]) if on_box else models.PanTool()
+        wheel = models.WheelZoomTool(modifiers="ctrl", maintain_focus=False, speed=1 / 400)
         plot = figure(
             name=name,
             x_range=self._x,
             y_range=self._y,
-            tools=[pan, wheel, models.CrosshairTool(overlay=tuple(self._spans))] if movable else [],
+            tools=[drag, wheel, models.CrosshairTool(overlay=tuple(self._spans))] if movable else [],
             toolbar_location=None,
             sizing_mode="stretch_width",  # Its height comes from the frame's CSS.
             min_border=0,
@@ -114,6 +126,9 @@ class Stage(param.Parameterized):
             plot.js_on_change(changed, self._refit)
         plot.js_on_event(events.RangesUpdate, self._report)
         plot.js_on_event(events.DoubleTap, self._fit_whole)
+        if on_box:
+            plot.on_event(events.SelectionGeometry, lambda event: on_box(self._pixels_in(event.geometry)))
+            plot.on_event(events.Tap, lambda _: on_box(None))
         if photo is not None:
             draw_image(plot, self._photo_source, global_alpha=photo)
         return plot
@@ -159,6 +174,13 @@ class Stage(param.Parameterized):
         self._zooms += 1  # Asking for the same box again must still reach the browser.
         box = box or (0, self.shape[0], 0, self.shape[1])
         self._goal.data = {"box": list(box), "shape": [*self.shape[:2], self._zooms, 0]}
+
+    def _pixels_in(self, dragged: dict[str, float]) -> tuple[int, ...] | None:
+        rows, columns = (
+            np.clip(np.rint(sorted([dragged[f"{axis}0"], dragged[f"{axis}1"]])), 0, size).astype(int).tolist()
+            for axis, size in zip("yx", self.shape, strict=False)
+        )
+        return (*rows, *columns) if rows[0] < rows[1] and columns[0] < columns[1] else None
 
     def _take(self, box: Sequence[float]) -> None:
         """Note what is in view, and send the pixels that it needs."""

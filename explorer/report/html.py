@@ -209,8 +209,11 @@ def measure_label(measure: Measure) -> Html:
 
 def tiles(items: Iterable[tuple[str, str, str]]) -> Html:
     """Headline numbers, from (label, value, remark)."""
-    parts = (div(label, b(value), small(remark), class_="tile") for label, value, remark in items)
-    return div(parts, class_="tiles")
+    return div((tile(*item) for item in items), class_="tiles")
+
+
+def tile(label: str, value: str, remark: str, class_: Classes = "", **attributes: object) -> Html:
+    return div(label, b(value), small(remark), class_=_classes("tile", class_), **attributes)
 
 
 def tabs(items: dict[str, str], current: str, kind: str = "") -> Html:

@@ -11,7 +11,7 @@ export function render({model, el}) {
     if (!target) return
     event.preventDefault()
     if (target.dataset.key === ":theme") switchTheme()
-    else model.send_msg(target.dataset.key)
+    else model.send_msg((event.shiftKey && target.dataset.shiftKey) || target.dataset.key)
   }
   el.addEventListener("click", activate)
   el.addEventListener("keydown", (event) => { if (event.key === "Enter") activate(event) })

@@ -44,13 +44,28 @@ class Frame(Generic[PanelsT]):
         self.methods: list[str] = []
         self.shown: list[PanelsT] = []
         self.controls, self.layout = ui.box("", sizing_mode=None), ui.box("stack")
-        self.top, self.notes = Markup(), Markup()
-        self._table = Markup(on_key=lambda method: workspace.go(method=method))
+        self.top, self.notes = Markup(on_key=self._pressed), Markup()
+        self._table = Markup(on_key=self._pressed)
         self.all_scores = ui.box(
             "card", PanelHeader("scores", "All scores on this image", "click a method to open it"), self._table
         )
         self._panels: dict[tuple[int, int], PanelsT] = {}
         self._sections: list[pn.Column] = []
+        self.keep_enlarged(self.all_scores)
+
+    @property
+    def scope(self) -> str:
+        """Under which the view keeps its state in the address."""
+        return f"audit/{self.workspace.protocol.family}"
+
+    @property
+    def explained(self) -> list[str]:
+        """The measures whose loss is on show. If there are any, a click on a score chooses it."""
+        return []
+
+    def set_beside(self, name: str) -> None:
+        """What a Shift-click on a score does."""
+        self.workspace.measure = name
 
     def new_panels(self, *, first: bool) -> PanelsT:
         """The first method's panels, or the second's."""
@@ -84,11 +99,11 @@ class Frame(Generic[PanelsT]):
         self._notices = [notice for method in self.methods for notice in self.subject.notices_of(method)]
         self.show_shared()
         self._show_panels()
-        self._table.show(scores.table(self.subject, self.methods))
         self.refresh_text()
 
     def refresh_text(self) -> None:
-        tiles = scores.tiles(self.subject.measures, self.subject.scores, self.methods)
+        self._table.show(scores.table(self.subject, self.methods, self.explained))
+        tiles = scores.tiles(self.subject.measures, self.subject.scores, self.methods, self.explained)
         self.show_text(tiles, [*self._notices, *self.workspace.current.notices])
 
     def update(self, step: Callable[[PanelsT], None]) -> None:
@@ -96,6 +111,20 @@ class Frame(Generic[PanelsT]):
         with ui.batched(self.layout):
             for panels in self.shown:
                 step(panels)
+
+    def keep_enlarged(self, *layouts: pn.Column, prefix: str = "") -> None:
+        for layout in layouts:
+            for header in layout.select(PanelHeader):
+                self.workspace.address.keep(self.scope, header, "enlarged", prefix=f"{prefix}{header.panel}.")
+
+    def _pressed(self, key: str) -> None:
+        what, _, name = key.partition(" ")
+        if what == "method":
+            self.workspace.go(method=name)
+        elif what == "measure":
+            self.workspace.measure = name
+        else:
+            self.set_beside(name)
 
     def _show_panels(self) -> None:
         for side, method in enumerate(self.methods[: self.sides]):
@@ -106,6 +135,7 @@ class Frame(Generic[PanelsT]):
             if key not in self._panels:
                 self._panels[key] = panels
                 self._attach(panels.rows)
+                self.keep_enlarged(*panels.rows, prefix="versus." if side else "")
         for panels in self._panels.values():
             for row in panels.rows:
                 row.visible = panels in self.shown

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from explorer.app.audit.subject import Subject
 from explorer.data.notes import Notice
@@ -14,8 +15,11 @@ STEPPING = "← → steps through images, Shift ← → through methods."
 _HINT = f"Drag to pan, Ctrl+scroll to zoom, double-click to fit. {STEPPING}"
 
 
-def tiles(measures: Sequence[Measure], scores: Scores, methods: Sequence[str]) -> html.Html:
-    """The first method's scores. Under each is the second method's, or else the rank among all."""
+def tiles(measures: Sequence[Measure], scores: Scores, methods: Sequence[str], chosen: Sequence[str]) -> html.Html:
+    """The first method's scores. Under each is the second method's, or else the rank among all.
+
+    With some measures `chosen`, a click on any tile chooses its own.
+    """
     parts = []
     for measure in measures:
         value = scores[methods[0]][measure.name]
@@ -25,8 +29,14 @@ def tiles(measures: Sequence[Measure], scores: Scores, methods: Sequence[str]) -
             under = ""
         else:
             under = f"rank {_rank(measure, scores, value)} of {len(scores)}"
-        parts.append((html.measure_label(measure), show(value), under))
-    return html.tiles(parts)
+        classes = {"chosen": measure.name in chosen[:1], "beside": measure.name in chosen[1:]}
+        keys = _keys(measure) if chosen else {}
+        parts.append(html.tile(html.measure_label(measure), show(value), under, classes, **keys))
+    return html.div(parts, class_="tiles")
+
+
+def _keys(measure: Measure) -> dict[str, Any]:
+    return {"key": f"measure {measure.name}", "data_shift_key": f"beside {measure.name}", "role": "button"}
 
 
 def warnings(subject: Subject, found: Sequence[Notice]) -> html.Html:
@@ -34,17 +44,17 @@ def warnings(subject: Subject, found: Sequence[Notice]) -> html.Html:
     return html.notices([notice for notice in (*subject.notices, *found, *unscored) if notice.warning])
 
 
-def remarks(subject: Subject, found: Sequence[Notice], more: str = "") -> html.Html:
+def remarks(subject: Subject, found: Sequence[Notice], more: str = "", tip: str = "") -> html.Html:
     """What the reader did, then how to move about."""
     found = [*subject.notices, *found]
     done = " ".join(notice.text for notice in found if not notice.warning) or "The files were read as they are."
     flat = len(subject.shape) == 2
     size = " × ".join(f"{side:,}" for side in (subject.shape[::-1] if flat else subject.shape))
     extent = f"{size} {'pixels' if flat else 'voxels'}. " if size else ""
-    return html.div(html.hint(extent, done, more), html.hint(_HINT), class_="notices")
+    return html.div(html.hint(extent, done, more), html.hint(tip, " ", _HINT), class_="notices")
 
 
-def table(subject: Subject, chosen: Sequence[str]) -> html.Html:
+def table(subject: Subject, chosen: Sequence[str], explained: Sequence[str]) -> html.Html:
     measures, scores = subject.all_measures, subject.scores
     methods = [*scores, *subject.problems]
 
@@ -53,9 +63,13 @@ def table(subject: Subject, chosen: Sequence[str]) -> html.Html:
         best = len(scores) > 1 and not math.isnan(value) and _rank(measure, scores, value) == 1
         return html.cell(show(value), class_={"chosen": method in chosen, "best": best})
 
-    head = [html.cell(method, class_={"chosen": method in chosen}, key=method) for method in methods]
+    def label(measure: Measure) -> html.Cell:
+        keys = _keys(measure) if explained else {}
+        return html.cell(html.measure_label(measure), class_={"chosen": measure.name in explained}, **keys)
+
+    head = [html.cell(method, class_={"chosen": method in chosen}, key=f"method {method}") for method in methods]
     rows = (
-        [html.measure_label(each), *(cell(each, method) for method in methods), html.cell(each.meaning, class_="wrap")]
+        [label(each), *(cell(each, method) for method in methods), html.cell(each.meaning, class_="wrap")]
         for each in measures
     )
     listed = html.table(["Measure", *head, "What it tells"], rows, text_columns=(0, -1))

@@ -1,4 +1,4 @@
-"""One method's five image panels, with the tables beside them."""
+"""One method's image panels, with the tables beside them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,10 +10,12 @@ from bokeh import models
 from bokeh.plotting import figure
 
 from explorer.app import ui
+from explorer.app.audit.maps.losses import Losses
 from explorer.app.audit.maps.structure import StructurePanel
 from explorer.app.audit.maps.subject import cliff_notices
 from explorer.app.audit.maps.threshold import ThresholdControl
 from explorer.app.audit.maps.why import WhyTable
+from explorer.app.audit.panels.loss import LeadCard, LossCard
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.data.notes import Notice
@@ -47,7 +49,7 @@ class Settings(param.Parameterized):
     error_map = param.Selector(objects=list(map_layers.ERROR_MAPS))
     weighting = param.Selector(objects=["area", "foreground"])
     alpha = param.Number(0.5, bounds=(0, 1), step=0.05)
-    lam = param.Number(0.5, softbounds=(0, 2), step=0.05)
+    lam = param.Number(0.5, bounds=(0, None), softbounds=(0, 2), step=0.05)
 
     def follow(self, options: Conventions) -> None:
         self.param.update(weighting=options.weighting, alpha=options.alpha, lam=options.lam)
@@ -59,6 +61,7 @@ class Shared(NamedTuple):
     stage: stage.Stage
     settings: Settings
     threshold: ThresholdControl
+    losses: Losses
     truth_outline: models.ColumnDataSource
     select: Callable[["MapPanels", str], None]
 
@@ -92,13 +95,21 @@ class MapPanels:
         kinds.append(Markup(html.legend(zip(colours.KINDS, (kind.label for kind in ErrorKind), strict=True))))
         split.append(Markup(html.ramp_legend(StructurePanel.STOPS, "block score 0", "1")))
         arithmetic = ui.box("card", self._structure.header, self._structure.markup)
+        cause = ui.box("card", self._headers["cause"], self.why.cause)
+        on = shared.stage, shared.losses
+        self._losses = [LossCard(*on, name, shared.truth_outline, first=first) for name in ("loss", "loss-beside")]
+        close = html.action("close", "Show one measure only", key="close")
+        self._losses[1].header.set_action("close", close, lambda _: shared.losses.param.update(beside=""))
+        self._lead = None if first else LeadCard(*on, "lead", shared.truth_outline, first=True)
+        self._kinds_card = kinds
         if first:
+            cause.append(shared.losses.controls)
             overlay.append(overlay_controls)
             error.append(ui.segments(settings, "error_map"))
             arithmetic.append(structure_controls)
         self.rows = [
-            ui.box("panels", overlay, error, outcome, *([shared.threshold.sweep] if first else [])),
-            ui.box("panels", split, kinds, ui.box("card", self._headers["cause"], self.why.cause)),
+            ui.box("panels", overlay, error, outcome, self._lead.layout if self._lead else shared.threshold.sweep),
+            ui.box("panels", split, *(card.layout for card in self._losses), cause, kinds),
             ui.box("details", arithmetic, ui.box("card", self.why.header, self.why.markup)),
         ]
 
@@ -156,7 +167,37 @@ class MapPanels:
             header.label(method)
         self._break_down()
         self.show_structure()
-        self.draw()
+        self._draw_map()
+        self._show_losses()
+
+    def follow_measures(self) -> None:
+        self._break_down()
+        self._show_losses()
+
+    @property
+    def _loss_cards(self) -> list[LossCard]:
+        return [card for card in (*self._losses, self._lead) if card and card.layout.visible]
+
+    def _show_losses(self) -> None:
+        """A second measure's map takes the place of the kinds."""
+        shown, method = self._shared.losses.shown, self._method
+        self._losses[1].layout.visible, self._kinds_card.visible = len(shown) > 1, len(shown) == 1
+        for card, (measure, losses, refusals, top) in zip(self._losses, shown, strict=False):
+            if method in refusals:
+                card.refuse(measure.label, refusals[method])
+            else:
+                card.show(losses[method].values, top, measure.label, method, estimated=losses[method].estimated)
+        if self._lead:
+            measure, losses, refusals, _ = shown[0]
+            if refusals:
+                self._lead.refuse(measure.label, " ".join(f"{name}: {why}" for name, why in refusals.items()))
+            else:
+                own, other = losses.values()
+                self._lead.compare(other.values - own.values, measure.label, list(losses), estimated=own.estimated)
+
+    def show_sums(self) -> None:
+        for card in self._loss_cards:
+            card.show_sum()
 
     @property
     def cliffs(self) -> list[Notice]:
@@ -164,6 +205,11 @@ class MapPanels:
         return cliff_notices(self._structure.evidence, self._method) if is_scored else []
 
     def draw(self) -> None:
+        self._draw_map()
+        for card in self._loss_cards:
+            card.draw()
+
+    def _draw_map(self) -> None:
         window = self._shared.stage.window
         self._pixels = map_layers.shown_pixels(self._pair, window)
         self._value.data = window.placed(stage.fixed_point(self._pair.values(self._pixels)))
@@ -216,9 +262,12 @@ class MapPanels:
         self._structure.show(self._pair, self._options, changed)
 
     def _break_down(self) -> None:
-        measures = self._subject.measures
-        self._breakdown = break_down(self._pair, self._shared.threshold.cut, measures, self._options, _REGIONS)
-        self.why.show(self._breakdown, measures, self._subject.protocol.signature)
+        measures, shown, method = self._subject.measures, self._shared.losses.shown, self._method
+        explained = [each.measure for each in shown]
+        losses = {each.measure.name: each.losses[method].values for each in shown if method in each.losses}
+        scored = list({each.name: each for each in (*measures, *explained)}.values())
+        self._breakdown = break_down(self._pair, self._shared.threshold.cut, scored, self._options, _REGIONS, losses)
+        self.why.show(self._breakdown, measures, explained, self._subject.protocol.signature)
         stage.clear(self._shared.stage.highlight)
 
     def _draw_kinds(self) -> None:

@@ -1,9 +1,9 @@
 """The threshold slider, and all that follows it in the browser while it is dragged."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import param
 from bokeh import models
 from bokeh.plotting import figure
 
@@ -19,6 +19,7 @@ from explorer.plots.stage import indexed, set_palette
 from explorer.report import html
 
 _CURVES = {"f": "F", "dice": "Dice", "iou": "IoU", "e": "E"}
+_RULES: dict[str, float | str] = {"0.5": 0.5, "Adaptive": "adaptive", "Best F": "best"}
 _COLUMNS = ("threshold", "tp", "fp", "fn", *_CURVES, "precision", "recall", "fpr")
 _COUNTS = {
     "tp": (colours.TP, "Found"),
@@ -54,12 +55,14 @@ sweeps.forEach(({data}, side) => {
 """
 
 
-class ThresholdControl:
+class ThresholdControl(param.Parameterized):
     """The slider stops at k/255, and exactly at the buttons' values, so the picture always matches its counts."""
 
-    def __init__(self, on_release: Callable[[], None]) -> None:
-        self._on_release, self._options = on_release, DEFAULTS
-        self._rule: float | str = 0.5
+    threshold = param.String(regex=r"(|adaptive|best|mean\+sd|0(\.\d+)?|1(\.0+)?)$", doc="Empty is the protocol's.")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._options = DEFAULTS
         self._marks: dict[str, float] = {}
         self.thresholds = np.zeros(1)
         self.mapper = indexed(map_layers.outcome_palette(0))
@@ -89,9 +92,8 @@ class ThresholdControl:
         arguments = shown | fixed | {"sweeps": self._sweeps, "readouts": self.readouts, "template": _READOUT}
         slider.js_on_change("value", models.CustomJS(args=arguments, code=_FOLLOW))
         slider.on_change("value_throttled", lambda _, __, value: self._choose(float(value)))
-        rules: dict[str, float | str] = {"0.5": 0.5, "Adaptive": "adaptive", "Best F": "best"}
-        buttons = [
-            ui.button(label, partial(self._choose, rule), css_classes=["small"]) for label, rule in rules.items()
+        self._buttons = buttons = [
+            ui.button(label, partial(self._choose, rule), css_classes=["small"]) for label, rule in _RULES.items()
         ]
         self._whose = Markup()
         series = html.legend(((colours.series_colour(i), name) for i, name in enumerate(_CURVES.values())), stroke=True)
@@ -112,16 +114,29 @@ class ThresholdControl:
         )
 
     @property
+    def _rule(self) -> float | str:
+        rule = self.threshold or self._options.threshold
+        return float(rule) if self.threshold[:1].isdigit() else rule
+
+    @property
+    def _value(self) -> float:
+        return self._marks[self._rule] if isinstance(self._rule, str) else self._rule
+
+    @property
+    def has_stop(self) -> bool:
+        """An address gives the slider's stops to four decimals, but may name any other threshold too."""
+        return bool(self._marks) and abs(self.cut - self._value) < 1e-4
+
+    @property
     def index(self) -> int:
-        value = self._marks[self._rule] if isinstance(self._rule, str) else self._rule
-        return int(np.abs(self.thresholds - value).argmin())
+        return int(np.abs(self.thresholds - self._value).argmin())
 
     @property
     def cut(self) -> float:
         return float(self.thresholds[self.index])
 
     def follow(self, options: Conventions) -> None:
-        self._options, self._rule = options, options.threshold
+        self._options, self.threshold = options, ""
 
     def show(self, pairs: dict[str, MapPair]) -> None:
         """A rule such as "adaptive" carries over to the next map, and is the first method's."""
@@ -129,6 +144,8 @@ class ThresholdControl:
         best = options.sweep[np.nan_to_num(map_layers.sweep_columns(first, options.sweep, options)["f"]).argmax()]
         self._marks = {"adaptive": first.cut("adaptive"), "mean+sd": min(first.cut("mean+sd"), 1), "best": best}
         self.thresholds = np.unique([*DEFAULTS.sweep, 0.5, min(first.cut(options.threshold), 1), *self._marks.values()])
+        if not self.has_stop:
+            self.thresholds = np.unique([*self.thresholds, self._value])
         columns = [map_layers.sweep_columns(pair, self.thresholds, options) for pair in pairs.values()]
         unused = np.full(len(self.thresholds), np.nan)
         for side, source in enumerate(self._sweeps):
@@ -140,15 +157,16 @@ class ThresholdControl:
         self.paint()
 
     def _choose(self, rule: float | str) -> None:
-        if self._marks:
-            self._rule = rule
-            self._on_release()
+        text = rule if isinstance(rule, str) else f"{round(rule, 4):g}"
+        self.threshold = "" if rule == self._options.threshold else text
 
     def paint(self) -> None:
         index = self.index
         self._slider.value = self._line.location = self.cut
         set_palette(self.mapper, map_layers.outcome_palette(index))
         self._marker.indices = [index]
+        for button, rule in zip(self._buttons, _RULES.values(), strict=True):
+            button.css_classes = ["small", "pressed"] if rule == self._rule else ["small"]
         for source, readout in zip(self._sweeps, self.readouts, strict=True):
             if not np.isnan(source.data["tp"][0]):
                 row = {

@@ -10,6 +10,7 @@ import param
 from explorer.app import ui
 from explorer.app.audit import scores
 from explorer.app.audit.frame import Frame
+from explorer.app.audit.maps.losses import Losses
 from explorer.app.audit.maps.panels import MapPanels, Settings, Shared
 from explorer.app.audit.maps.subject import MapSubject
 from explorer.app.audit.maps.threshold import ThresholdControl
@@ -20,36 +21,63 @@ from explorer.plots.window import Window
 from explorer.protocols.protocol import Protocol
 from explorer.report import html
 
+_CHOOSING = "Click a score for its loss map, and Shift-click a second to set it beside."
+
 
 class View(Frame[MapPanels]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._protocol: Protocol | None = None
         self._stage, self._settings = stage.Stage(self._window_moved), Settings()
-        self._threshold = ThresholdControl(self._threshold_moved)
-        self._shared = Shared(self._stage, self._settings, self._threshold, stage.line_source(), self._select)
+        self._threshold, self._losses = ThresholdControl(), Losses(workspace)
+        self._shared = Shared(
+            self._stage, self._settings, self._threshold, self._losses, stage.line_source(), self._select
+        )
         for names, step in (
             (["overlay", "opacity"], MapPanels.style_overlay),
             (["error_map"], MapPanels.draw_error),
             (["alpha", "lam", "weighting"], MapPanels.show_structure),
         ):
             self._settings.param.watch(partial(self._redraw, step), names)
+        self._threshold.param.watch(self._threshold_moved, "threshold")
+        self._losses.param.watch(self._beside_changed, "beside")
+        self._losses.param.watch(lambda _: self.update(MapPanels.show_sums), "region")
+        workspace.address.keep(self.scope, self._settings, "overlay", "opacity", "error_map")
+        self.keep_enlarged(self._threshold.curves)
+
+    @property
+    def explained(self) -> list[str]:
+        return [each.measure.name for each in self._losses.shown]
+
+    def set_beside(self, name: str) -> None:
+        self._losses.beside = "" if name == self._losses.beside else name
 
     def new_panels(self, *, first: bool) -> MapPanels:
         return MapPanels(self._shared, first=first)
 
     def read(self) -> MapSubject:
+        self._losses.forget()
         subject = MapSubject(self.workspace)
-        if subject.protocol != self._protocol:
-            self._protocol = subject.protocol
-            self._threshold.follow(subject.protocol.conventions)
-            self._settings.follow(subject.protocol.conventions)
         self._stage.show(subject.shape, subject.photo)
+        if subject.protocol != self._protocol:
+            self._follow(subject.protocol)
         self._outline(subject.truth.mask)
         return subject
 
+    def _follow(self, protocol: Protocol) -> None:
+        """Take the protocol's settings, unless the address has others."""
+        self._protocol, options = protocol, protocol.conventions
+        self._threshold.follow(options)
+        self._settings.follow(options)
+        keep = partial(self.workspace.address.keep, self.scope)
+        keep(self._threshold, "threshold")
+        keep(self._settings, weighting=options.weighting, alpha=options.alpha, lam=options.lam)
+        keep(self._losses, "beside", "region")
+        keep(self._stage, "zoom")
+
     def show_shared(self) -> None:
         self._threshold.show({method: self.subject.read(method).pair for method in self.methods})
+        self._losses.show(self.subject, self.methods)
 
     def arrange(self, sections: Sequence[pn.Column]) -> None:
         self.layout.extend([self.top, *sections[:2], self.notes])
@@ -60,7 +88,7 @@ class View(Frame[MapPanels]):
         step = self._stage.window.step
         coarse = f" Showing the worst pixel of each {step}×{step}; zoom in for all." if step > 1 else ""
         self.top.show(tiles)
-        self.notes.show(scores.warnings(self.subject, found) + scores.remarks(self.subject, found, coarse))
+        self.notes.show(scores.warnings(self.subject, found) + scores.remarks(self.subject, found, coarse, _CHOOSING))
 
     def _outline(self, truth: np.ndarray) -> None:
         window = self._stage.window
@@ -72,10 +100,20 @@ class View(Frame[MapPanels]):
                 self.update(step)
                 self.refresh_text()
 
-    def _threshold_moved(self) -> None:
-        with ui.batched(self.layout):
-            self._threshold.paint()
-        self._redraw(MapPanels.follow_threshold)
+    def _threshold_moved(self, _: param.parameterized.Event) -> None:
+        if self.shown and self._threshold.has_stop:
+            with ui.batched(self.layout):
+                self._threshold.paint()
+            self._redraw(MapPanels.follow_threshold)
+        elif self.shown:
+            with ui.batched(self.layout):
+                self.show()
+
+    def _beside_changed(self, _: param.parameterized.Event) -> None:
+        if self.shown:
+            with ui.batched(self.layout):
+                self._losses.show(self.subject, self.methods)
+                self._redraw(MapPanels.follow_measures)
 
     def _window_moved(self) -> None:
         if self.shown:
