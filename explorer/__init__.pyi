@@ -22,6 +22,13 @@ from .protocols.protocol import Protocol as Protocol
 from .protocols.signature import get_protocol as get_protocol
 from .report.export import export as export
 from .studies.advice.advice import Advice as Advice, advise as advise
+from .studies.lab.agreement import measure_agreement as measure_agreement
+from .studies.lab.cost import time_measures as time_measures
+from .studies.lab.pairs import Example as Example
+from .studies.lab.properties import Property as Property
+from .studies.lab.response import error_response as error_response
+from .studies.lab.search import check_properties as check_properties
+from .studies.lab.study import Study as Study
 from .studies.meta.result import MetaStudy as MetaStudy
 from .studies.meta.study import meta_study as meta_study
 from .studies.meta.votes import vote_summary as vote_summary

@@ -10,12 +10,12 @@ import pandas as pd
 
 from explorer._files import user_path, write_atomically
 from explorer._lazy import cached
-from explorer._options import Choice, checked
+from explorer._options import Choice, Number, checked
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.formats.decode import PathLike
 from explorer.data.notes import Notice, listed
 from explorer.errors import InputError
-from explorer.evaluation.results import slices, statistics, storage
+from explorer.evaluation.results import agreement, slices, statistics, storage
 from explorer.evaluation.results.caveats import run_notices
 from explorer.evaluation.results.comparing import across_datasets, across_methods
 from explorer.evaluation.results.run import Run
@@ -206,6 +206,57 @@ class Result:
         'simulated-sharp'
         """
         return across_methods(self._runs, statistics.rank_runs, self._entry(measure), seed)
+
+    def agreement(self) -> pd.DataFrame:
+        """Tell how far each pair of measures agrees, over the images that all methods scored.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per data set and pair of measures `a` and `b`. `spearman` is the rank correlation of their scores
+            of `n` predictions, each turned so that higher is better. `different_best` is the share of the `images`
+            on which no method is best by both. `order_a` and `order_b` are their leaderboards, `swaps` counts the
+            pairs of methods that those reverse, and `largest_move` is the most places that a method moves.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> result = explorer.evaluate(explorer.samples(), measures=["dice", "iou"])
+        >>> result.agreement()[["spearman", "different_best"]].round(6).to_numpy().tolist()
+        [[1.0, 0.0]]
+        """
+        return agreement.agreement(self._runs, list(self._entries.values()))
+
+    def twins(self, alike: str | None = None, apart: str | None = None, *, within: float | None = None) -> pd.DataFrame:
+        """Find two methods' predictions of one image that one measure scores alike and another far apart.
+
+        Parameters
+        ----------
+        alike, apart : str, optional
+            Two of `measures`. By default, the first that is not the other.
+        within : float, optional
+            The largest difference that counts as alike. By default 0.01, or for a measure that is not bounded
+            by 0 and 1, a twentieth of the standard deviation of its scores.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per image that has twins, widest first. `apart` prefers method `a` to `b` by the `gap`. Their
+            scores are `alike_a`, `alike_b`, `apart_a` and `apart_b`.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> result = explorer.evaluate(explorer.samples(), measures=["dice", "s_measure"])
+        >>> widest = result.twins(alike="dice", apart="s_measure").iloc[0]
+        >>> bool(abs(widest["alike_a"] - widest["alike_b"]) <= 0.01 < widest["gap"])
+        True
+        """
+        first = self._entry(alike or next((name for name in self.measures if name != apart), None))
+        second = self._entry(apart or next((name for name in self.measures if name != first.name), None))
+        if within is None:
+            within = agreement.usual_likeness(self.per_image[first.name].to_numpy(), first)
+        return agreement.twins(self._runs, first, second, checked("within", within, Number()))
 
     def curves(self) -> pd.DataFrame:
         """Give precision, recall and the protocol's other curves, averaged as the scores are.

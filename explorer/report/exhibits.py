@@ -1,0 +1,46 @@
+"""The lab's tables and examples as HTML and LaTeX, for the Meta-measures page and the report card alike."""
+
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+
+from explorer.metrics.measure import Measure
+from explorer.plots.colours import PRED
+from explorer.plots.pictures.examples import LEGEND, example_pictures
+from explorer.plots.pictures.thumbnails import data_url
+from explorer.report import html
+from explorer.studies.lab.exhibits import Grid
+from explorer.studies.lab.pairs import Example
+
+
+def grid_html(grid: Grid) -> html.Html:
+    shades = pd.DataFrame(0.0, grid.cells.index, grid.cells.columns) if grid.shades is None else grid.shades.fillna(0)
+
+    def cell(text: str, shade: float) -> html.Cell:
+        tint = f"background:{PRED}{round(110 * shade):02x}" if shade else None
+        return html.cell(text, style=tint)
+
+    rows = (
+        [name, *map(cell, texts, own)]
+        for name, texts, own in zip(grid.cells.index, grid.cells.to_numpy(), shades.to_numpy(), strict=True)
+    )
+    return html.table([grid.cells.index.name, *grid.cells], rows) + html.hint(grid.caption, spaced=True)
+
+
+def examples_html(examples: Iterable[tuple[int, Example]], measures: Mapping[str, Measure], *, keys: bool) -> html.Html:
+    """Each with its number. With `keys`, a picture carries "open", that number and its own place."""
+    figures = [_example_html(number, example, measures, keys) for number, example in examples]
+    return html.div(figures, class_="examples") + html.legend(LEGEND) if figures else html.Html()
+
+
+def _example_html(number: int, example: Example, measures: Mapping[str, Measure], keys: bool) -> html.Html:
+    parts = []
+    shown = zip(example.pairs, example_pictures(example), example._score_texts(measures), strict=True)
+    for place, (pair, picture, scores) in enumerate(shown):
+        lines = (html.p(html.span(label), html.b(text)) for label, text in scores.items())
+        image = html.img(alt=f"{pair.name}, against its GT", src=data_url(picture, 260))
+        name = html.p(html.span(pair.name), class_="name", title=pair.name)
+        parts.append(html.div(image, name, lines, key=f"open {number} {place}" if keys else None))
+    where = ": ".join(filter(None, (example.dataset, example.image)))
+    caption = html.figcaption(html.b(example.topic), example.text, " ", html.small(where))
+    return html.figure(caption, html.div(parts, class_="pairs"), class_={"long": len(parts) > 2})

@@ -1,0 +1,159 @@
+"""What a response study shows and says."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from explorer.data.notes import plural
+from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
+from explorer.studies.lab.study import Study
+from explorer.studies.lab.wording import in_words, number
+
+_SAME = 1e-9
+_BARELY = 0.02  # Of the measure's largest response to any error.
+_BY_SIZE = 1.5
+
+
+class ErrorResponse(Study):
+    kind, title, question = "response", "Response", "How does it respond?"
+
+    def _exhibits(self, dataset: str) -> list[Exhibit]:
+        rows, on = self._rows("summary", dataset), self._on(dataset)
+        objects = plural(self._rows("trials", dataset)["object"].nunique(), "object")
+        means = f"Means over {objects}, with 95% intervals where there are five or more."
+        exhibits: list[Exhibit] = [
+            Plot(
+                "severity",
+                f"Score against severity{on}",
+                f"Each GT is spoilt in one way and scored against itself. {means}",
+                "lines",
+                self._panels(rows.assign(x=rows["severity"]), lambda error, own: (error, own["unit"].iloc[0])),
+                self._headings,
+            )
+        ]
+        middle = self._at_middle(self._rows("by_size", dataset))
+        if middle["size"].nunique() > 1:
+            panels = self._panels(
+                middle.assign(x=100 * middle["area"]).sort_values("x", kind="stable"),
+                lambda error, own: (f"{error} {own['severity'].iloc[0]:g}", "object, % of image"),
+            )
+            caption = (
+                f"The same {objects} in thirds by area, at each error's middle severity. Flat is fair to all sizes."
+            )
+            exhibits.append(
+                Plot("size", f"Score against object size{on}", caption, "lines", panels, self._headings, True)
+            )
+        if len(equal := self._rows("equal_counts", dataset)):
+            points = equal.assign(series=equal["wrong"], x=equal["error"], y=equal["score"])
+            points = points.sort_values("wrong", kind="stable")
+            panels = [
+                Panel(label, "", "score", points[points["measure"] == name]) for name, label in self._headings.items()
+            ]
+            caption = (
+                "Errors of one colour have the same false positives and false negatives on each object, so a measure "
+                f"that only counts pixels puts them in line. {means}"
+            )
+            series = {wrong: f"pixels {wrong}" for wrong in points["wrong"].unique()}
+            exhibits.append(Plot("equal_counts", f"At equal pixel counts{on}", caption, "dots", panels, series))
+        return [*exhibits, self._grid(rows, on, objects)]
+
+    def _grid(self, rows: pd.DataFrame, on: str, objects: str) -> Grid:
+        middle = self._at_middle(rows)
+        middle = middle.assign(error=[f"{row.error}, {_amount(row.severity, row.unit)}" for row in middle.itertuples()])
+        perfect = rows[rows["severity"] == 0].drop_duplicates("measure").assign(error="none")
+        both = pd.concat([perfect, middle])
+        scores = both.pivot(index="error", columns="measure", values="score")
+        scores = scores.loc[both["error"].unique(), list(self.measures)].rename(columns=self._headings)
+        scores = scores.rename_axis(index="Error", columns=None)
+        change = (scores - scores.iloc[0]).abs()
+        caption = f"Means over {objects}, at each error's middle severity. Shading is the change within a column."
+        return Grid("response", f"Scores of spoilt GTs{on}", caption, scores.map(number), change / change.max())
+
+    def _panels(self, rows: pd.DataFrame, named: Callable[[str, pd.DataFrame], tuple[str, str]]) -> list[Panel]:
+        """A panel for each error. Measures that stay near 0 to 1 share them, and each other has its own."""
+        largest = self.summary.groupby("measure", sort=False)["score"].agg(lambda scores: scores.abs().max())
+        wide = list(largest.index[largest > 1.5])
+        scales = [("score", [name for name in self.measures if name not in wide])]
+        scales += [(self._headings[name], [name]) for name in wide]
+        points = rows.assign(series=rows["measure"], y=rows["score"])
+        return [
+            Panel(*named(error, own), y_label, own)
+            for y_label, names in scales
+            for error in self.summary["error"].unique()
+            if len(own := points[(points["error"] == error) & points["measure"].isin(names)])
+        ]
+
+    @staticmethod
+    def _at_middle(rows: pd.DataFrame) -> pd.DataFrame:
+        spoilt = rows[rows["severity"] > 0]
+        middle = spoilt.groupby("error")["severity"].transform(lambda each: np.unique(each)[each.nunique() // 2])
+        return spoilt[spoilt["severity"] == middle]
+
+    def _sentences(self, measure: str) -> list[str]:
+        found = []
+        for dataset in self._datasets:
+            subject = f"{self.measures[measure].label}{self._on(dataset)}"
+            tables = {name: self._rows(name, dataset) for name in ("summary", "by_size", "equal_counts")}
+            own = {name: rows[rows["measure"] == measure] for name, rows in tables.items()}
+            found += self._of_severity(subject, self._lost(own["summary"], ["error"], measure))
+            found += _of_size(subject, self._at_middle(self._lost(own["by_size"], ["error", "size"], measure)))
+            found += self._of_equal_counts(subject, own["equal_counts"], measure)
+        return found
+
+    def _lost(self, rows: pd.DataFrame, keys: list[str], measure: str) -> pd.DataFrame:
+        """With how much worse each score is than the GT's own."""
+        change = rows["score"] - rows.groupby(keys)["score"].transform(lambda scores: scores.iloc[0])
+        return rows.assign(lost=-change if self.measures[measure].higher_is_better else change)
+
+    @staticmethod
+    def _of_severity(subject: str, rows: pd.DataFrame) -> list[str]:
+        by_error, scale = rows.groupby("error", sort=False)["lost"], rows["lost"].abs().max()
+        if np.isnan(scale):
+            return [f"{subject} is undefined for a perfect prediction, so its response is unknown."]
+        moves = by_error.agg(lambda lost: lost.abs().max())
+        recovers = by_error.agg(lambda lost: (lost.cummax() - lost).max()) > max(_BARELY * scale, _SAME)
+        kinds = {
+            "does not respond at all to": moves <= _SAME,
+            "barely responds (under 2% of its largest response) to": (moves > _SAME) & (moves < _BARELY * scale),
+            "at times improves with more": recovers,
+        }
+        clauses = [f"{words} {in_words(which.index[which])}" for words, which in kinds.items() if which.any()]
+        steady = (
+            f"gets worse with severity for {'each of the ' if len(moves) > 1 else 'the '}{plural(len(moves), 'error')}"
+        )
+        return [f"{subject} {'; it '.join(clauses) or steady}."]
+
+    def _of_equal_counts(self, subject: str, rows: pd.DataFrame, measure: str) -> list[str]:
+        if not rows["score"].count():
+            return []
+        groups = [own.dropna(subset="score") for _, own in rows.groupby("wrong", sort=False) if own["score"].count()]
+        widest = max(groups, key=lambda own: np.ptp(own["score"]))
+        if np.ptp(widest["score"]) <= _SAME:
+            return [f"At equal pixel counts, {subject} cannot tell the errors apart."]
+        ordered = widest.sort_values("score", ascending=self.measures[measure].higher_is_better)
+        worst, best = (f"{row['error']} ({number(row['score'])})" for row in (ordered.iloc[0], ordered.iloc[-1]))
+        return [
+            f"With equally many pixels {widest['wrong'].iloc[0]}, {subject} is hardest on {worst} and softest on {best}."
+        ]
+
+
+def _of_size(subject: str, rows: pd.DataFrame) -> list[str]:
+    """From errors that take the same share of every object, where a measure has no cause to mind the size."""
+    lost = rows[rows["unit"] == "share of the object"].groupby("size")["lost"].mean()
+    if not {"small", "large"} <= set(lost.index) or not lost.min() > _SAME:
+        return []
+    ratio = lost["large"] / lost["small"]
+    if 1 / _BY_SIZE < ratio < _BY_SIZE:
+        return [f"When the same share of an object is wrong, {subject} treats small and large objects much alike."]
+    more, less = ("largest", "smallest") if ratio > 1 else ("smallest", "largest")
+    return [
+        f"When the same share of an object is wrong, {subject} changes {max(ratio, 1 / ratio):.1f} times as much on "
+        f"the {more} third of the objects as on the {less}."
+    ]
+
+
+def _amount(severity: float, unit: str) -> str:
+    if unit.startswith("share"):
+        return f"{100 * severity:g}%"
+    return f"{severity:g} {unit}" if unit in ("mm", "pixels", "voxels") else f"{severity:g}"
