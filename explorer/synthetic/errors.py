@@ -96,7 +96,7 @@ def jitter(shape: Shape, distance: float, random: Generator) -> np.ndarray:
 
 
 def simplify(shape: Shape, distance: float, _: Generator) -> np.ndarray:
-    """Douglas and Peucker's polygon within the distance of each outline; in a volume, on each of its thickest slices."""
+    """Douglas and Peucker's polygon within the distance of each outline; in a volume, slice by slice."""
     import cv2
 
     volume = np.atleast_3d(shape.mask)

@@ -147,7 +147,7 @@ class Agreement(Study):
             ),
         ]
         if rows["images"].any():
-            caption = f"The share of {plural(rows['images'].max(), 'image')} on which two measures choose different best methods."
+            caption = f"The share of {plural(rows['images'].max(), 'image')} whose best method differs."
             cells = best.map(lambda value: "–" if np.isnan(value) else f"{value:.0%}")
             exhibits += [Grid("best", f"Another best method{on}", caption, cells, best), self._leaderboard(dataset)]
         return exhibits
@@ -170,7 +170,7 @@ class Agreement(Study):
             for name, label in others
         ]
         some = f" ({len(shown):,} of {len(scores):,}, drawn at random)" if len(shown) < len(scores) else ""
-        caption = f"Each point is one prediction{some}. Points above one another are what the other measure cannot tell apart."
+        caption = f"Each point is one prediction{some}. Those above one another look alike to the other measure."
         methods = self._rows("leaderboard", dataset)["method"].unique()
         title = f"{self.measures[first].label} against the others{self._on(dataset)}"
         return Plot("scores", title, caption, "scatter", panels, dict(zip(methods, methods, strict=True)))

@@ -168,8 +168,8 @@ class Cost(Study):
         rows, on = self._rows("summary", dataset), self._on(dataset)
         labels = rows["measure"].map(lambda name: self.measures[name].label)
         caption = (
-            f"The median and range over {plural(rows['n'].max(), 'pair')} of about {rows['pixels'].iloc[0]:,.0f} pixels, "
-            "on the machine that ran the study. Each measure runs alone, and reading files is left out."
+            f"The median and range over {plural(rows['n'].max(), 'pair')} of about {rows['pixels'].iloc[0]:,.0f} "
+            "pixels, on the machine that ran the study. Each measure runs alone, and reading files is left out."
         )
         points = rows.assign(series=rows["measure"], x=labels, y=rows["milliseconds"])
         panels = [Panel("", "", "milliseconds a pair", points)]

@@ -133,9 +133,7 @@ class ErrorResponse(Study):
             return [f"At equal pixel counts, {subject} cannot tell the errors apart."]
         ordered = widest.sort_values("score", ascending=self.measures[measure].higher_is_better)
         worst, best = (f"{row['error']} ({number(row['score'])})" for row in (ordered.iloc[0], ordered.iloc[-1]))
-        return [
-            f"With equally many pixels {widest['wrong'].iloc[0]}, {subject} is hardest on {worst} and softest on {best}."
-        ]
+        return [f"At equal pixel counts, {subject} is hardest on {worst} and softest on {best}."]
 
 
 def _of_size(subject: str, rows: pd.DataFrame) -> list[str]:
