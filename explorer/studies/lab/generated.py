@@ -12,11 +12,11 @@ _SIDE, _ROWS, _SLICES = 64, 56, 12
 
 def generated_pairs(seed: int, *, labels: bool, volumes: bool) -> list[Pair]:
     """Six shapes, each with a close, a poor and a patchy prediction, and for grey maps a soft one."""
+    far_disc = shapes.blob(_SIDE, radius=0.1, centre=(0.7, 0.8))
     masks = {
         "disc": shapes.blob(_SIDE, radius=0.3),
         "small disc": shapes.blob(_SIDE, radius=0.08, centre=(0.25, 0.8)),
-        "two discs": shapes.blob(_SIDE, radius=0.2, centre=(0.3, 0.3))
-        | shapes.blob(_SIDE, radius=0.1, centre=(0.7, 0.8)),
+        "two discs": shapes.blob(_SIDE, radius=0.15, centre=(0.25, 0.2)) | far_disc,
         "ring": shapes.ring(_SIDE),
         "digit": shapes.digit(_SIDE),
         "vessel": shapes.vessel(_SIDE),

@@ -21,6 +21,7 @@ Trials = Iterator[tuple[Pair, Pair]]
 
 ROUNDING = 1e-7
 _PATCHES, _NUDGED = 4, 5
+_PADDING = {2: 40, 3: 8}  # On every side, by the number of axes.
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ def _flip(pair: Pair, _: Generator) -> Trials:
 
 
 def _padding(pair: Pair, _: Generator) -> Trials:
-    widths = [(side // 4 + 1,) * 2 for side in pair.gt.shape]
+    widths = [(_PADDING[pair.gt.ndim],) * 2] * pair.gt.ndim
     yield pair, pair.moved("Padded", lambda each: np.pad(each, widths + [(0, 0)] * (each.ndim - len(widths))))
 
 

@@ -306,7 +306,7 @@ class PropertyCheck(Study):
             found.append(f"{label} breaks {in_words(_broken(row) for row in broken.itertuples())}.")
         if len(kept := rows[rows["holds"]]):
             trials = plural(int(kept["trials"].sum()), "trial")
-            found.append(f"No counterexample was found for {label} to {in_words(kept['property'], 'or')} ({trials}).")
+            found.append(f"{label} showed no counterexample to {in_words(kept['property'], 'or')} ({trials}).")
         if len(untried := rows[rows["trials"] == 0]):
             found.append(f"No trial could tell whether {label} has {in_words(untried['property'], 'or')}.")
         return found

@@ -82,7 +82,7 @@ class Study:
         --------
         >>> import explorer
         >>> explorer.check_properties("dice", properties="flip", progress=False).sentences()
-        ['No counterexample was found for Dice to flip (72 trials).']
+        ['Dice showed no counterexample to flip (72 trials).']
         """
         if measure is not None and measure not in self.measures:
             raise InputError(f"The study did not test {measure!r}. Choose from: {listed(self.measures, 12)}.")
