@@ -6,7 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from explorer._files import user_path
 from explorer.data.formats.decode import Source, is_path
+from explorer.data.formats.shapes.json_masks import holds_shapes
 from explorer.data.notes import Notice
 from explorer.errors import ExplorerWarning, InputError
 from explorer.evaluation.pairs import (
@@ -117,7 +119,7 @@ def score(
     """
     protocol = get_protocol(protocol, **options)
     family = protocol._family
-    if not family.scores_grey_maps and is_path(pred) and Path(pred).suffix.lower() in (".json", ".csv", ".xlsx"):
+    if not family.scores_grey_maps and is_path(pred) and _is_table(user_path(pred)):
         raise InputError(f"{pred}: a table holds many images. Score it with explorer.evaluate.")
     if pred is None:
         raise InputError(
@@ -142,6 +144,10 @@ def score(
         notices += numbering_notices([record.label_overlaps], protocol.reading, prefix=f"{LONE_METHOD}: ")
     warn_of(notices)
     return Scores(values, protocol, notices)
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() in (".json", ".csv", ".xlsx") and not holds_shapes(path)
 
 
 def warn_of(notices: Iterable[Notice]) -> None:

@@ -65,7 +65,7 @@ def decode_any(source: Source, role: str, limits: Limits) -> Raster:
     """The array as it is stored, with any number of axes."""
     if isinstance(source, str | os.PathLike):
         return decode_file(user_path(source), limits)
-    if isinstance(source, Mapping) and (encodings := run_lengths.encodings_in(source)):
+    if isinstance(source, Mapping | list) and (encodings := run_lengths.encodings_in(source)):
         return run_lengths.draw(f"The {role}", encodings, limits)
     if hasattr(source, "getpalette") and source.mode == "P":  # type: ignore[union-attr]
         raise InputError(f"The {role} is a palette image, whose palette an array loses. Pass the file's path.")
