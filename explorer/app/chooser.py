@@ -15,6 +15,7 @@ from explorer.app.uploads import ROLES, Uploads
 from explorer.app.workspace import DROPPED, SAMPLES, Source, Workspace
 from explorer.data.datasets.bundled import SAMPLE_SETS
 from explorer.data.datasets.listing import sub_folders
+from explorer.data.formats.encodings import guess_notices, reading_text
 from explorer.data.notes import plural
 from explorer.errors import ExplorerError
 from explorer.protocols.signature import get_protocol
@@ -87,12 +88,15 @@ class Chooser(param.Parameterized):
     def _open(self, source: Source, *, applied: bool = False, close: bool = True) -> None:
         self._workspace.wanted, form = source, self._form
         try:
-            protocol = form.chosen() if applied or form.touched or form.is_edited else self._workspace.suited(source)
+            with reading_text("") as guessed:  # An option may name a file of classes.
+                is_chosen = applied or form.touched or form.is_edited
+                protocol = form.chosen() if is_chosen else self._workspace.suited(source)
         except ExplorerError as error:
             self._workspace.problem = str(error)
             return
         if self._workspace.open(source, protocol):
             form.touched = False
+            self._workspace.problem = " ".join(map(str, guess_notices(guessed)))
             if close:
                 self._on_open()
         elif protocol.name != form.protocol:

@@ -17,6 +17,7 @@ from explorer.data.datasets.confinement import outside
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.datasets.layout import name_methods
 from explorer.data.datasets.toolkit import is_toolkit_file
+from explorer.data.formats.encodings import text_encoding
 from explorer.errors import ExplorerError, InputError
 from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.pairs import mask_check
@@ -72,7 +73,7 @@ class Workspace(param.Parameterized):
     def settled(self) -> Protocol:
         """The protocol, with what the data set in view decides filled in."""
         if self.dataset not in self._settled:
-            self._settled[self.dataset] = self.protocol._family.settle(self.protocol, self.current)
+            self._settled[self.dataset] = self.protocol._settled(self.current)
         return self._settled[self.dataset]
 
     @property
@@ -220,7 +221,8 @@ class Workspace(param.Parameterized):
 
             saved = Start.from_result(load_result(self.allowed(data[0])))
             return saved.datasets, saved.protocol, saved.result
-        return tuple(open_inputs(**self._inputs(source), protocol=protocol)), protocol, None
+        with text_encoding(protocol.reading.encoding):
+            return tuple(open_inputs(**self._inputs(source), protocol=protocol)), protocol, None
 
     def _inputs(self, source: Source) -> Mapping[str, Any]:
         data = source.get("data", [SAMPLES])

@@ -5,8 +5,8 @@ import glob
 import inspect
 import os
 import sys
-from collections.abc import Callable, Iterable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -68,6 +68,7 @@ class Recipe:
     scale: Annotated[float | None, Option(metavar="V", help="The prediction value that means 1.")] = None
     resize: Annotated[str | None, Option(metavar="auto|always|never", help="When to resize predictions.")] = None
     missing: Annotated[str | None, Option(metavar="refuse|skip|empty", help="If a prediction is missing.")] = None
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Of text that is not Unicode, such as gbk.")] = None
     classes: Annotated[str | None, Option(metavar="A=1,B=1+2", help="Or a preset, or a file that lists them.")] = None
     relabel_gt: Annotated[
         str | None, Option(metavar="RULE", help="Renumber the GT: cityscapes, +1, 7=0,8=1,*=void, or a class file.")
@@ -123,7 +124,8 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
         try:
             _load_plugins(values.pop("plugin", None) or ())
             _protect_inputs(values)
-            command(**values)
+            with _reading_text(values.get("recipe")):
+                command(**values)
         except ExplorerError as error:
             print(f"error: {error}{_other_protocol(error, values)}", file=sys.stderr)
             raise typer.Exit(2) from error
@@ -150,6 +152,20 @@ def _load_plugins(files: Iterable[Path]) -> None:
             names = load_plugin(file)
         if not names:
             print(f"note: {file} registers no measure. Call explorer.register_measure in it.", file=sys.stderr)
+
+
+@contextmanager
+def _reading_text(recipe: Recipe | None) -> Iterator[None]:
+    """For the tables that a command reads beside its data sets."""
+    from explorer._options import checked
+    from explorer.data.formats.encodings import Encoding, guess_notices, reading_text
+
+    with reading_text(checked("encoding", (recipe and recipe.encoding) or "", Encoding())) as guessed:
+        try:
+            yield
+        finally:
+            for notice in () if isinstance(sys.exception(), InputError) else guess_notices(guessed):
+                print(f"warning: {notice}", file=sys.stderr)
 
 
 def _protect_inputs(values: dict[str, Any]) -> None:

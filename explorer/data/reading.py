@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any, Literal
 
 from explorer._options import FLAG, Choice, Kind, Number, Numbers, Options, option
+from explorer.data.formats.encodings import Encoding
 from explorer.data.masks.label_text import label_text, read_label
 from explorer.data.masks.relabelling import Relabelling, Rule
 from explorer.errors import InputError
@@ -60,6 +61,7 @@ class Reading(Options):
     missing: Literal["refuse", "skip", "empty"] = option(
         "refuse", Choice("refuse", "skip", "empty"), "For an image that a method lacks"
     )
+    encoding: str = option("", Encoding(), "That of tables and JSON files which are not Unicode, such as gbk")
     max_megapixels: float = option(256, Number(1e-6), "The largest image to decode", key="")
     max_megavoxels: float = option(2**30 / 1e6, Number(1e-6), "The largest volume to decode", key="")
 

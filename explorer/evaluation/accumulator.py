@@ -126,7 +126,7 @@ class Accumulator:
 
     def _add(self, dataset: Dataset) -> None:
         family, (case,) = self._protocol._family, dataset.cases
-        protocol = family.settle(self._protocol, dataset)
+        protocol = self._protocol._settled(dataset)
         reader = CaseReader(case, protocol)
         self._truth_notes.update(set(reader.reference.notes))
         if reader.is_void:

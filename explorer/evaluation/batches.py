@@ -8,6 +8,7 @@ import numpy as np
 from explorer.data.formats.decode import ends_in_colours, is_path
 from explorer.data.masks.class_axis import class_axes, may_hold_scores
 from explorer.data.reading import Reading
+from explorer.metrics.boxes.geometry import Boxes
 from explorer.metrics.core.arrays import as_array
 from explorer.protocols.protocol import Protocol
 
@@ -55,7 +56,7 @@ def _share_a_class_axis(pred: np.ndarray, gt: np.ndarray, dimensions: int, readi
 
 def items_of(batch: Any, role: str, dimensions: int) -> Iterator[Any]:
     """`dimensions` is how many axes one image has."""
-    if is_path(batch) or isinstance(batch, Mapping) or _has_no_rows(batch):
+    if is_path(batch) or isinstance(batch, Mapping | Boxes) or _has_no_rows(batch):
         yield batch
     elif isinstance(batch, list | tuple) and _is_item(batch[0], dimensions):
         yield from batch

@@ -21,7 +21,7 @@ class Checked:
 
 
 def check_dataset(dataset: Dataset, protocol: Protocol, workers: Workers) -> Checked:
-    protocol = protocol._family.settle(protocol, dataset)
+    protocol = protocol._settled(dataset)
     holds_masks = {method: mask_check(dataset, method, protocol) for method in dataset.methods}
     truths: list[tuple[float, list[FileNote]]] = []
     overlaps: dict[str, list] = {method: [] for method in dataset.methods}

@@ -81,6 +81,7 @@ def evaluate(
           sweep, whether to stretch each map to 0–1, and what two empty masks score.
         - ``classes``, ``spacing``, ``tolerance``: for label maps, each class's labels, a voxel's size in mm, and
           NSD's tolerance.
+        - ``encoding``: that of tables and JSON files which are not Unicode, such as "gbk".
         - ``missing``: for an image that a method lacks, "refuse", "skip" it, or score it as "empty".
 
     Returns

@@ -14,6 +14,7 @@ from explorer.data.datasets.pairing import Pairing
 from explorer.data.datasets.several_sets import may_be_groups, merged_notice, open_sets, own_folder, sets_named_by
 from explorer.data.datasets.toolkit import open_toolkit
 from explorer.data.formats.decode import PathLike, is_path
+from explorer.data.formats.encodings import guess_notices, reading_text
 from explorer.data.formats.shapes.json_masks import holds_shapes
 from explorer.data.formats.tables import TableSource
 from explorer.data.notes import listed
@@ -36,6 +37,15 @@ def open_inputs(
 ) -> list[Dataset]:
     """See `explorer.evaluate` for the accepted forms."""
     protocol = protocol or get_protocol()
+    with reading_text(protocol.reading.encoding) as guessed:
+        first, *others = datasets = _opened(gt, preds, images, groups, protocol)
+    if guessed and protocol._family.scores_each_image:  # These are told of with the images that are read from them.
+        scored = {path for each in datasets for case in each.cases for path in (case.gt, *case.preds.values())}
+        guessed = [path for path in guessed if path not in scored]
+    return [replace(first, notices=(*first.notices, *guess_notices(guessed))), *others]
+
+
+def _opened(gt: Any, preds: Any, images: Any, groups: Groups, protocol: Protocol) -> list[Dataset]:
     family = protocol._family
     pairing = Pairing(partial(family.pair_files, protocol=protocol), family.extensions)
     if preds is None:
@@ -52,6 +62,8 @@ def open_inputs(
         methods = preds if isinstance(preds, Mapping) else name_methods([preds] if is_path(preds) else preds)
         wants_groups = groups is not None or protocol.average == "group"
         datasets = _from_paths(gt, methods, images, pairing, wants_groups=wants_groups)
+    if not datasets:
+        raise InputError("No data set was given. Name at least one.")
     names = [dataset.name for dataset in datasets]
     if len(set(names)) < len(names):
         raise InputError(f"Two data sets have the same name ({listed(names)}). Rename a folder, or pass a mapping.")

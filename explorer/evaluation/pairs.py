@@ -18,6 +18,7 @@ from typing import Any
 from explorer._files import user_path
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import is_path
+from explorer.data.formats.encodings import guess_notes, reading_text
 from explorer.data.formats.geotiff import footprint_of
 from explorer.data.formats.paired import Context, with_context
 from explorer.data.formats.shapes.geojson import ON_GRID
@@ -44,8 +45,10 @@ class CaseReader:
 
     def __init__(self, case: Case, protocol: Protocol) -> None:
         self.case, self.protocol = case, protocol
-        self._paired = _with_contexts(case, protocol)
-        self.reference = protocol._family.read_truth(self._paired, protocol)
+        with reading_text(protocol.reading.encoding) as guessed:
+            self._paired = _with_contexts(case, protocol)
+            reference = protocol._family.read_truth(self._paired, protocol)
+        self.reference = replace(reference, notes=reference.notes + guess_notes(guessed, case.name))
 
     def alone(self, method: str) -> "CaseReader":
         """A reader on which no other method's file has a bearing. Some GTs take their grid from the predictions."""
@@ -64,7 +67,9 @@ class CaseReader:
     def pair(self, method: str = LONE_METHOD, holds_masks: MaskCheck = lambda: True) -> Prepared:
         """One method's prediction beside the GT. `holds_masks` is its `mask_check`, if it has other files."""
         case, protocol = self._paired, self.protocol
-        pair, notes = protocol._family.read_pair(case, method, self.reference, protocol, holds_masks)
+        with reading_text(protocol.reading.encoding) as guessed:
+            pair, notes = protocol._family.read_pair(case, method, self.reference, protocol, holds_masks)
+        notes = notes + guess_notes(guessed, case.name)
         gt_turned, pred_turned = (CommonNotes.REORIENTED in each for each in (self.reference.notes, notes))
         if gt_turned != pred_turned and case.preds[method] is not None:
             notes = [*notes, _TRUTH_TURNED if gt_turned else _PREDICTION_TURNED]

@@ -126,7 +126,7 @@ def score(
             "The prediction is None. If it came from cv2.imread, that path is wrong: pass the path itself."
         )
     dataset = lone_dataset(pred, gt, image=image)
-    protocol = family.settle(protocol, dataset)
+    protocol = protocol._settled(dataset)
     for run in whole_runs(dataset, protocol):
         warn_of(found := protocol._unread_notices() + family.notices(run))
         return Scores(run.scores, protocol, found)

@@ -15,6 +15,7 @@ from explorer.data.datasets.listing import list_files, sub_folders
 from explorer.data.datasets.several_sets import sets_named_by
 from explorer.data.datasets.toolkit import is_toolkit_file
 from explorer.data.formats.decode import EXTENSIONS, is_path, split_extension
+from explorer.data.formats.encodings import reading_text
 from explorer.data.formats.geotiff import is_geotiff
 from explorer.data.formats.shapes.json_masks import holds_shapes
 from explorer.data.formats.text_files import read_text
@@ -40,7 +41,7 @@ _HINTS = {
 def suggest_protocol(gt: Any, preds: Any = None, **_: Any) -> Protocol:
     """For `open_inputs`' arguments. Whatever cannot be judged is taken for grey maps, whose reader then explains."""
     source = next(iter(gt.values() if isinstance(gt, Mapping) else [gt] if is_path(gt) else gt), "")
-    with suppress(InputError):
+    with suppress(InputError), reading_text(""):  # The run itself tells of a guessed encoding.
         truths = truth_folders(source) if preds is None else [each.gt for each in sets_named_by(source).values()]
         return get_protocol(_suited(truths[0] if truths else user_path(source)))
     return get_protocol()

@@ -89,7 +89,15 @@ class Family(Generic[ProtocolT, TruthT, PairT]):
     """
 
     protocols: tuple[ProtocolT, ...] = ()
-    reads: ClassVar[tuple[str, ...]] = ("ignore", "resize", "headers", "orientation", "missing", "max_megapixels")
+    reads: ClassVar[tuple[str, ...]] = (
+        "ignore",
+        "resize",
+        "headers",
+        "orientation",
+        "missing",
+        "encoding",
+        "max_megapixels",
+    )
     """The options of `Reading` that apply."""
     preparation: ClassVar[tuple[Spec, ...]] = ()
     """Its options among the protocol's own fields, which lead its signature."""

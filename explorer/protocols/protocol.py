@@ -9,7 +9,9 @@ from typing import Any, Generic, Literal, Self
 
 from explorer._files import write_atomically
 from explorer._options import Choice, Kind, Spec
+from explorer.data.datasets.dataset import Dataset
 from explorer.data.formats.decode import PathLike
+from explorer.data.formats.encodings import reading_text, text_encoding
 from explorer.data.notes import Notice
 from explorer.data.reading import Reading
 from explorer.errors import InputError
@@ -165,6 +167,11 @@ class Protocol(Generic[OptionsT]):
                 parts.append(f"{spec.key}:{spec.kind.write(value).replace('%', '%25').replace('|', '%7C')}")
         return "|".join([*parts, f"v:{VERSION}"])
 
+    def _settled(self, dataset: Dataset) -> "Protocol":
+        """With whatever only the data can tell filled in. Pairing and reading tell of any guessed encoding."""
+        with reading_text(self.reading.encoding):
+            return self._family.settle(self, dataset)
+
     def _unread(self) -> Set[str]:
         """The options of other measures than its own."""
         chosen = filter(None, (catalogue.find_measure(name, self.family) for name in self.measures))
@@ -220,7 +227,9 @@ class Protocol(Generic[OptionsT]):
         def of(owner: object) -> dict[str, Any]:
             return {name: specs[name].read(value) for name, value in options.items() if self._owner(name) is owner}
 
-        parts = {name: replace(part, **of(part)) for name, part in vars(self).items() if name in _PARTS}
+        # Some options name a file, which is read here.
+        with text_encoding(specs["encoding"].read(options.get("encoding", self.reading.encoding))):
+            parts = {name: replace(part, **of(part)) for name, part in vars(self).items() if name in _PARTS}
         return replace(self, **parts, **of(self))
 
     def _unknown(self, name: str, known: list[str]) -> Exception:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from explorer._options import Number, checked
+from explorer.data.formats.encodings import Encoding, text_encoding
 from explorer.data.formats.tables import Row, TableSource, read_table
 from explorer.data.notes import listed, plural
 from explorer.errors import InputError
@@ -23,7 +24,9 @@ Scores = dict[str, dict[str, dict[str, float]]]
 """By data set, method and fold."""
 
 
-def suitability(source: Result | TableSource, measure: str | None = None, *, ddof: int = 1) -> pd.DataFrame:
+def suitability(
+    source: Result | TableSource, measure: str | None = None, *, ddof: int = 1, encoding: str = ""
+) -> pd.DataFrame:
     """nnU-Net Revisited's ratio of the spread between methods to that between folds. Above 1 is useful.
 
     Parameters
@@ -35,6 +38,8 @@ def suitability(source: Result | TableSource, measure: str | None = None, *, ddo
         The result's measure, by default its first; or the table's column of values.
     ddof : {1, 0}, default 1
         Standard deviations divide by n − ddof. The paper does not say; 1 is our choice.
+    encoding : str, optional
+        That of a table which is not Unicode, such as "gbk".
 
     Returns
     -------
@@ -64,7 +69,8 @@ def suitability(source: Result | TableSource, measure: str | None = None, *, ddo
             scores.setdefault(row["dataset"], {}).setdefault(row["method"], {})[row["group"]] = row[measure]
         about = {"measure": measure, "signature": "; ".join(source.signatures)}
     else:
-        rows = read_table(source, _METHOD, _OPTIONAL | ({"value": (measure,)} if measure else {}))
+        with text_encoding(checked("encoding", encoding, Encoding())):
+            rows = read_table(source, _METHOD, _OPTIONAL | ({"value": (measure,)} if measure else {}))
         scores, origin, about = _from_rows(rows, measure), rows[0].origin, {}
     found = []
     for dataset, methods in scores.items():

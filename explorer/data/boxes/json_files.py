@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.data.boxes.collection import LARGEST, BoxFile, NotBoxesError
-from explorer.data.formats.text_files import parse_json, read_text
+from explorer.data.formats.text_files import parse_json, plain_text, read_text
 from explorer.errors import InputError
 from explorer.metrics.objects.coco_masks import encoded
 
@@ -101,6 +101,10 @@ def _key(record: dict, field: str) -> str:
     raise _FaultError(f"{found}. Give a whole number or a name.")
 
 
+def _label(record: dict, field: str) -> str:
+    return plain_text(_key(record, field))
+
+
 def _number(value: Any, field: str, largest: float = LARGEST) -> float:
     if type(value) not in _NUMBERS or not -largest <= value <= largest:
         raise _FaultError(f"its {field} is {_shown(value)}. Give a finite number, without quotes.")
@@ -125,9 +129,9 @@ def _size(record: dict, file: BoxFile, image: int) -> None:
 
 
 def _category(record: dict, file: BoxFile) -> None:
-    if (key := _key(record, "id")) in file.class_names:
+    if (key := _label(record, "id")) in file.class_names:
         raise _FaultError("an earlier category has that id. Give each its own.")
-    file.class_names[key] = _key(record, "name") if record.get("name") else key
+    file.class_names[key] = _label(record, "name") if record.get("name") else key
 
 
 class _Annotations:
@@ -135,7 +139,7 @@ class _Annotations:
         self._outlines, self._is_first = outlines, True
 
     def __call__(self, record: dict, file: BoxFile) -> None:
-        key, label = _key(record, "image_id"), _key(record, "category_id") if "category_id" in record else ""
+        key, label = _key(record, "image_id"), _label(record, "category_id") if "category_id" in record else ""
         if file.lists_images and key not in file.images:
             raise _FaultError("no entry of images has its image_id. Add the image, or remove the record.")
         if file.class_names and label not in file.class_names:
@@ -154,7 +158,7 @@ class _Annotations:
             if known != name.strip():
                 raise _FaultError(f"an earlier record gives that id the file_name {_shown(known)}. Give each its own.")
         if not file.class_names and label not in file.spelled and record.get("category_name"):
-            file.spelled[label] = _key(record, "category_name")
+            file.spelled[label] = _label(record, "category_name")
         file.add(
             image,
             _corners(record, file.shapes.get(image)),
@@ -201,7 +205,7 @@ def _read_kvasir(content: dict, file: BoxFile, inclusive: bool) -> BoxFile:
                 x, y, right, bottom = (_number(box.get(side), side) for side in ("xmin", "ymin", "xmax", "ymax"))
                 if right < x or bottom < y:
                     raise _FaultError(f"the box {[x, y, right, bottom]} ends before it starts. Correct it.")
-                label, score = _key(box, "label") if "label" in box else "", _number(box.get("score", 1), "score")
+                label, score = _label(box, "label") if "label" in box else "", _number(box.get("score", 1), "score")
                 file.add(image, (x, y, right + inclusive, bottom + inclusive), label, score, False)
         except _FaultError as fault:
             raise InputError(f"{file.path}, image {_shown(name)}: {fault}") from None

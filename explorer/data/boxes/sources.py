@@ -13,6 +13,7 @@ from explorer.data.boxes.tables import read_box_table
 from explorer.data.datasets.dataset import Case
 from explorer.data.formats.decode import decode
 from explorer.data.formats.parsed_files import parsed
+from explorer.data.formats.text_files import plain_text
 from explorer.data.masks.prediction import read_prediction
 from explorer.data.masks.truth import read_truth
 from explorer.data.notes import CommonNotes, FileNote, listed
@@ -161,15 +162,19 @@ def _given(source: Any, options: BoxOptions, role: str) -> Boxes | None:
         if "classes" in more:
             more["classes"] = _class_names(more["classes"])
         source = Boxes.of(rows[:, :4], **more)
+    else:
+        source = replace(source, classes=_class_names(source.classes))
     return (
         replace(source, corners=source.corners + np.array([0, 0, 1, 1])) if options.corners == "inclusive" else source
     )
 
 
 def _class_names(labels: Any) -> np.ndarray:
-    """The class 1.0 is the class 1."""
+    """The class 1.0 is the class 1, and a no-break space is a space."""
     names = np.asarray(labels, np.str_)
-    return np.array([each.removesuffix(".0") for each in names.ravel().tolist()], np.str_).reshape(names.shape)
+    return np.array([plain_text(each).removesuffix(".0") for each in names.ravel().tolist()], np.str_).reshape(
+        names.shape
+    )
 
 
 def _with_outlines(boxes: Boxes, case: Case, source: object, needed: bool) -> Boxes:

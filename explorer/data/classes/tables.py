@@ -9,6 +9,7 @@ import numpy as np
 
 from explorer.data.datasets.names import natural_key
 from explorer.data.formats.tables import IMAGE_HEADINGS, Row, heading, read_table
+from explorer.data.formats.text_files import plain_text
 from explorer.data.notes import listed
 from explorer.errors import InputError
 from explorer.metrics.classes.cases import SCORE_PREFIX, SUM_TOLERANCE
@@ -53,6 +54,7 @@ class Calls:
 
 def class_key(text: str) -> str:
     """What stays the same when a class is spelled in another case, or as 1.0 for 1."""
+    text = plain_text(text)
     number = re.fullmatch(r"(-?)0*(\d+)(?:[.,]0*)?", text)
     return number[1] + number[2] if number else heading(text)
 

@@ -8,7 +8,7 @@ from explorer._files import user_path
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.formats.decode import is_path, split_extension
 from explorer.data.formats.tables import IMAGE_HEADINGS, Names, Row, TableSource, read_table
-from explorer.data.formats.text_files import read_json
+from explorer.data.formats.text_files import plain_text, read_json
 from explorer.data.notes import listed
 from explorer.errors import InputError
 
@@ -20,7 +20,9 @@ def with_groups(dataset: Dataset, groups: TableSource | Mapping[str, object]) ->
     if is_path(groups) and Path(groups).suffix.lower() == ".json":
         rows = _fold_rows(user_path(groups))
     elif isinstance(groups, Mapping):
-        rows = [Row("The groups", {"image": str(image), "group": str(group)}) for image, group in groups.items()]
+        rows = [
+            Row("The groups", {"image": str(image), "group": plain_text(str(group))}) for image, group in groups.items()
+        ]
     else:
         rows = read_table(groups, _COLUMNS, {"dataset": ("data_set", "set")})
     names = Names(case.name for case in dataset.cases)

@@ -8,6 +8,7 @@ from explorer._files import user_path
 from explorer.data.datasets.dataset import Case, Dataset, assemble
 from explorer.data.datasets.listing import unwrapped
 from explorer.data.formats.decode import PathLike
+from explorer.data.formats.encodings import reading_text
 from explorer.data.formats.text_files import read_json, read_text
 from explorer.data.notes import Notice, listed
 from explorer.errors import InputError
@@ -104,5 +105,6 @@ def is_toolkit_file(path: PathLike) -> bool:
     """Whether this is the toolkit's data set file, as opposed to another JSON file such as COCO's."""
     if Path(path).suffix.lower() != ".json":
         return False
-    entries = read_json(path)
+    with reading_text(""):  # Its reader tells of a guessed encoding.
+        entries = read_json(path)
     return isinstance(entries, dict) and any(isinstance(each, dict) and "mask" in each for each in entries.values())

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from cachetools import LRUCache
 
 from explorer._zips import outermost_zip
+from explorer.data.formats.encodings import chosen_encoding, note_guess, reading_text
 
 Parsed = TypeVar("Parsed")
 GONE = "gone"
@@ -20,6 +21,7 @@ class _Entry(NamedTuple):
     state: str
     size: float
     content: Any
+    guessed: list[Path]
 
 
 _kept = LRUCache[Hashable, _Entry](_MOST_BYTES, getsizeof=lambda entry: entry.size)
@@ -43,9 +45,13 @@ def _status(path: Path) -> tuple[str, int]:
 
 def parsed(parse: Callable[..., Parsed], path: Path, *options: Hashable) -> Parsed:
     """`parse(path, *options)`, remembered until the file changes. The result is shared, so leave it as it is."""
-    key, (state, size) = (parse, path, options), _status(path)
+    key, (state, size) = (parse, path, options, chosen_encoding()), _status(path)
     with _lock:
         if key not in _kept or _kept[key].state != state:
             _kept.pop(key, None)  # The stale one is freed first, as both may not fit in memory.
-            _kept[key] = _Entry(state, min(max(size, _LEAST_BYTES), _MOST_BYTES), parse(path, *options))
-        return _kept[key].content
+            with reading_text("") as guessed:
+                _kept[key] = _Entry(state, min(max(size, _LEAST_BYTES), _MOST_BYTES), parse(path, *options), guessed)
+        entry = _kept[key]
+    for file in entry.guessed:  # Each caller is told, as if it had read the file itself.
+        note_guess(file)
+    return entry.content

@@ -4,7 +4,6 @@ import csv
 import io
 import math
 import re
-import unicodedata
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Union
 
 from explorer._files import user_path
 from explorer.data.formats.decode import EXTENSIONS, PathLike, split_extension
-from explorer.data.formats.text_files import admit, read_text
+from explorer.data.formats.text_files import admit, plain_text, read_text
 from explorer.data.notes import listed
 from explorer.errors import InputError
 
@@ -26,8 +25,6 @@ Columns = Mapping[str, Sequence[str]]
 
 IMAGE_HEADINGS = ("name", "id", "case", "file", "filename", "file_name", "image_id", "image_name", "stem")
 _HEADER_SEARCH_ROWS = 30
-# Pasted and exported cells carry these, which would split one group or data set in two.
-_INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\0\u200b\ufeff")
 
 
 @dataclass(frozen=True)
@@ -162,7 +159,7 @@ def _numbered(lines: Iterable[Sequence[object]]) -> list[tuple[int, list[str]]]:
 def _clean(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
-    text = "" if cell is None else unicodedata.normalize("NFC", str(cell)).translate(_INVISIBLE).strip()
+    text = "" if cell is None else plain_text(str(cell))
     # Spreadsheets keep a cell as text by wrapping it as ="007" or leading it with an apostrophe.
     return text[2:-1] if re.fullmatch(r'=".*"', text) else re.sub(r"^'(?=[-=+@0-9])", "", text)
 
@@ -188,4 +185,4 @@ class Names:
     @staticmethod
     def _key(name: str) -> str:
         number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name)
-        return number[1] if number else name.translate(_INVISIBLE).casefold()
+        return number[1] if number else plain_text(name).casefold()

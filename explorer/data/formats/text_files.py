@@ -2,16 +2,20 @@
 
 import json
 import os
+import unicodedata
 from pathlib import Path
 from typing import Any
 
 from explorer._files import PathLike, user_path
 from explorer.data.datasets.confinement import require_inside
+from explorer.data.formats.encodings import GUESS, chosen_encoding, encoding_of, note_guess
 from explorer.errors import InputError
 
-# With more code pages to choose from, short tables are garbled.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _END_OF_FILE = "\x1a"  # DOS tools append it.
+_ODD_SPACES = (0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000)
+# NUL, the soft hyphen, spaces without width, and marks of direction. Joiners stay, as some scripts spell with them.
+_NO_WIDTH = (0, 0xAD, 0x200B, 0x2060, 0xFEFF, 0x200E, 0x200F, *range(0x202A, 0x202F))
+_UNSEEN = dict.fromkeys(_ODD_SPACES, " ") | dict.fromkeys(_NO_WIDTH, "")
 
 
 def admit(path: Path, size: float | None = None) -> None:
@@ -36,20 +40,24 @@ def read_text(source: PathLike) -> str:
         raise InputError(
             f"{source}: it cannot be read ({getattr(error, 'strerror', error)}). Check the path."
         ) from error
+    encoding = encoding_of(data.removesuffix(_END_OF_FILE.encode()))
     try:
-        return data.decode(encoding_of(data)).lstrip("\ufeff").rstrip(_END_OF_FILE)
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}: it is not text in a known encoding. Save it as UTF-8.") from error
+        raise InputError(
+            f"{path}: it is not text in a known encoding (UTF-8, UTF-16 or {chosen_encoding() or GUESS}). "
+            "Name its own with --encoding, as in gbk or cp1251, or save it as UTF-8."
+        ) from error
+    if encoding == GUESS and not chosen_encoding():
+        note_guess(path)
+    return text.lstrip("\ufeff").rstrip(_END_OF_FILE)
 
 
-def encoding_of(data: bytes) -> str:
-    """The name of a codec. Only "cp1252" is a guess, as nearly any bytes are valid in it."""
-    import chardet
-
-    content = data.removesuffix(_END_OF_FILE.encode())
-    # All of it is examined, as the only accent may be in the last row.
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False)
-    return found["encoding"] or "utf-8"  # chardet names none for a table whose cells are padded with NULs.
+def plain_text(text: str) -> str:
+    """A name as it looks. Pasted and exported ones carry unseen characters, which would split a class in two."""
+    if text.isascii():
+        return text.replace("\0", "").strip()
+    return unicodedata.normalize("NFC", text.translate(_UNSEEN)).strip()
 
 
 def read_json(source: PathLike) -> Any:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from explorer._options import Kind
-from explorer.data.formats.text_files import read_json
+from explorer.data.formats.text_files import plain_text, read_json
 from explorer.data.masks.class_tables import names_class_table, read_class_table
 from explorer.data.masks.label_text import label_text, read_label
 from explorer.errors import InputError
@@ -154,7 +154,7 @@ def _class_list(pairs: list[tuple[Any, Any]]) -> ClassList:
     regions = tuple(_region(labels) for _, labels in pairs)
     if twice := [region for region in regions if regions.count(region) > 1]:
         raise InputError(f"Two classes are both made of {region_text(twice[0])}. Keep one.")
-    return ClassList(regions, tuple(str(name).strip() for name, _ in pairs))
+    return ClassList(regions, tuple(plain_text(str(name)) for name, _ in pairs))
 
 
 def _region(labels: Any) -> tuple[int, ...]:

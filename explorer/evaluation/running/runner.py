@@ -23,7 +23,7 @@ _MOST_CASES_PER_TASK = 8
 def run_datasets(
     datasets: Sequence[Dataset], protocol: Protocol, workers: Workers, *, fixes: bool = False
 ) -> tuple[list[Run], list[Notice]]:
-    jobs = [Job.of(protocol._family.settle(protocol, dataset), fixes=fixes) for dataset in datasets]
+    jobs = [Job.of(protocol._settled(dataset), fixes=fixes) for dataset in datasets]
     for dataset, job in zip(datasets, jobs, strict=True):
         require_groups(dataset, job.protocol)
     workers.expect(sum(len(dataset.cases) * len(dataset.methods) for dataset in datasets))

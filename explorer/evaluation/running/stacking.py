@@ -7,6 +7,7 @@ import numpy as np
 
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.datasets.names import natural_key
+from explorer.data.formats.encodings import reading_text
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.records import Record
 from explorer.metrics.catalogue import BoundName
@@ -52,7 +53,8 @@ def stack_records(
 
 def whole_runs(dataset: Dataset, protocol: Protocol) -> list[Run]:
     """The runs of a family that reads a data set at once, or none. A lone case of arrays may hold many rows."""
-    tables = protocol._family.read_tables(dataset, protocol)
+    with reading_text(protocol.reading.encoding):  # Pairing has told of any guess.
+        tables = protocol._family.read_tables(dataset, protocol)
     if tables is None:
         return []
     runs, classes = [], {label: label for label in tables.classes}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from explorer.data.classes.joining import Classified, classified, pair_tables
 from explorer.data.classes.tables import TABLE_EXTENSIONS
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import PathLike
+from explorer.data.formats.text_files import plain_text
 from explorer.data.notes import Notice, listed, plural
 from explorer.errors import InputError
 from explorer.metrics.classes import steps
@@ -35,7 +37,7 @@ class Classes(Family[Protocol, Classified, steps.ClassPair]):
             conventions=ClassOptions(),
         ),
     )
-    reads = ("missing",)
+    reads = ("missing", "encoding")
     averages = ("image",)
     extensions = TABLE_EXTENSIONS
     scores_each_image = False
@@ -128,9 +130,15 @@ def _are_steps(classes: tuple[str, ...]) -> bool:
     return all(name.removeprefix("-").isdecimal() for name in classes) and set(np.diff([*map(int, classes)])) == {1}
 
 
-def _from_arrays(pred: np.ndarray, gt: np.ndarray, options: ClassOptions) -> tuple[tuple[str, ...], np.ndarray]:
+def _plain(labels: Any, role: str) -> list[Any]:
+    return [plain_text(each) if isinstance(each, str) else each for each in as_labels(labels, role)]
+
+
+def _from_arrays(pred: Any, gt: Any, options: ClassOptions) -> tuple[tuple[str, ...], np.ndarray]:
     """A matrix's columns are `classes`. A single score is the positive class's, as in a table."""
     is_scored = are_scores(pred)
+    pred, gt = pred if is_scored else _plain(pred, "predicted labels"), _plain(gt, "true labels")
+    options = replace(options, classes=tuple(map(plain_text, options.classes)), positive=plain_text(options.positive))
     if options.classes:
         true = list(map(class_name, as_labels(gt, "true labels")))
         if is_scored:

@@ -109,7 +109,7 @@ class Advice:
         protocol, dataset = self.protocol, self._measured.dataset
         if dataset is not None and not self._misfit:
             with suppress(InputError):  # A run would explain it.
-                protocol = protocol._family.settle(protocol, dataset)
+                protocol = protocol._settled(dataset)
         return methods_text(protocol, self._values["category"], grouped=self._values.get("groups") == "yes")
 
     def save_answers(self, path: PathLike) -> Path:

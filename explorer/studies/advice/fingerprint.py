@@ -12,6 +12,7 @@ import numpy as np
 
 from explorer.data.boxes.sources import TrueBoxes, box_file, is_table
 from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.formats.encodings import reading_text
 from explorer.data.masks.labels import LabelMap
 from explorer.data.masks.side_tables import table_beside
 from explorer.data.notes import listed, plural
@@ -90,7 +91,7 @@ def fingerprint(dataset: Dataset, protocol: Protocol, workers: Workers) -> Finge
                 return as_masks
     if (survey := SURVEYS.get(protocol.family)) is None:
         return Fingerprint(about=f"Nothing is measured on {FAMILIES[protocol.family]}.", protocol=protocol)
-    settled, total = protocol._family.settle(protocol, dataset), len(dataset.cases)
+    settled, total = protocol._settled(dataset), len(dataset.cases)
     if survey.look and survey.of_predictions:
         sample = _facts_of_sample(dataset, settled.override(**survey.options), survey.look, workers)
         findings = dict(survey.of_predictions(sample, dataset, settled)) | dict(_of_images(sample, survey.has_shapes))
@@ -280,7 +281,8 @@ def _of_ids(sample: list[_ImageFacts], dataset: Dataset, protocol: Protocol) -> 
 def _of_boxes(sample: list[_ImageFacts], dataset: Dataset, protocol: Protocol) -> Findings:
     yield "category", _as_opened(protocol)
     if tables := {method: path for method, path in dataset.cases[0].preds.items() if path and is_table(path)}:
-        lacking = [method for method, path in tables.items() if not box_file(path, protocol.conventions).has_scores]
+        with reading_text(protocol.reading.encoding):
+            lacking = [name for name, path in tables.items() if not box_file(path, protocol.conventions).has_scores]
         yield "scores", _scores(lacking)
 
 

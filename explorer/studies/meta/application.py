@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from explorer.data.datasets.dataset import Case
+from explorer.data.formats.encodings import text_encoding
 from explorer.data.formats.tables import IMAGE_HEADINGS, Names, TableSource, read_table
 from explorer.data.masks.photo import read_photo
 from explorer.data.notes import listed
@@ -96,7 +97,9 @@ def _own_outputs(
 def read_ranking(table: TableSource, scored: ScoredDataset) -> np.ndarray:
     """Merit as (image, method) from the columns image, method, and rank (1 is best) or score (higher is better)."""
     dataset = scored.dataset
-    rows = read_table(table, {"image": IMAGE_HEADINGS, "method": ("model", "algorithm")}, {"dataset": ("data_set",)})
+    columns = {"image": IMAGE_HEADINGS, "method": ("model", "algorithm")}
+    with text_encoding(scored.scorer.protocol.reading.encoding):
+        rows = read_table(table, columns, {"dataset": ("data_set",)})
     if not any(row.cells.keys() & {"rank", "score"} for row in rows):
         raise InputError("The ranking needs a column named rank (1 is best) or score (higher is better). Add one.")
     by_rank = any("rank" in row.cells for row in rows)

@@ -2,8 +2,9 @@
 
 import pytest
 
+from explorer.data.formats.encodings import encoding_of
 from explorer.data.formats.parsed_files import parsed
-from explorer.data.formats.text_files import encoding_of, read_json, read_text
+from explorer.data.formats.text_files import read_json, read_text
 from explorer.errors import InputError
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
