@@ -11,7 +11,6 @@ from explorer.data.classes.tables import TABLE_EXTENSIONS, Calls, Truths, class_
 from explorer.data.datasets.dataset import Case, Dataset, assemble
 from explorer.data.datasets.listing import list_files, unwrapped
 from explorer.data.formats.decode import PathLike
-from explorer.data.formats.encodings import chosen_encoding
 from explorer.data.formats.parsed_files import parsed, state_of
 from explorer.data.formats.tables import Names
 from explorer.data.notes import Notice, listed, plural
@@ -87,13 +86,13 @@ def classified(case: Case, options: ClassOptions) -> Classified:
     if not isinstance(case.gt, Path):
         raise InputError("A classifier is scored on all its cases at once. Use explorer.score or explorer.evaluate.")
     files = tuple((method, path) for method, path in case.preds.items() if path is not None)
-    states = (chosen_encoding(), state_of(case.gt), *(state_of(path) for _, path in files))
+    states = (state_of(case.gt), *(state_of(path) for _, path in files))
     return _classified(case.gt, files, options, states)
 
 
 @lru_cache(maxsize=4)
 def _classified(gt: Path, files: tuple[tuple[str, Path], ...], options: ClassOptions, _states: object) -> Classified:
-    """The encoding and the files' states are only there to key the cache."""
+    """The files' states are only there to key the cache."""
     truths = parsed(read_truths, gt)
     tables = {method: (path, _calls(path, gt, options.classes)) for method, path in files}
     spelled = {key: name for _, calls in tables.values() for key, name in calls.classes.items()} | truths.classes

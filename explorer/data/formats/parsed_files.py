@@ -29,8 +29,12 @@ _lock = threading.RLock()
 
 
 def state_of(path: Path) -> str:
-    """Text that changes whenever the file does, or a link on its path is pointed at another. Or else GONE."""
-    return _status(path)[0]
+    """Text that changes with the file, with the encoding, and when a link on its path is pointed elsewhere.
+
+    It is GONE if the file is.
+    """
+    state = _status(path)[0]
+    return state if state == GONE else state + chosen_encoding()
 
 
 def _status(path: Path) -> tuple[str, int]:

@@ -125,3 +125,17 @@ def test_unseen_characters_make_no_second_class(tmp_path, name):
         assert running.compute()["box_ap"] == pytest.approx(1)
         true = np.array(["red car", "dog", "bird"])
         assert explorer.score([name, "dog", "bird"], true, "classification", measures="accuracy")["accuracy"] == 1
+
+
+@pytest.mark.filterwarnings("ignore::explorer.ExplorerWarning")
+@pytest.mark.parametrize(("true", "called", "encoding"), [("red car", UNSEEN[5], "utf-8"), ("小狗", "小狗", "gbk")])
+def test_labels_of_polygons(tmp_path, true, called, encoding):
+    def drawn(label):
+        shapes = [{"label": label, "shape_type": "rectangle", "points": [[1, 1], [5, 5]]}]
+        return json.dumps({"shapes": shapes, "imageHeight": 8, "imageWidth": 8}, ensure_ascii=False)
+
+    write(tmp_path / "labels.txt", f"tree\n{true}\n")
+    write(tmp_path / "gt/a.json", drawn(true))
+    write(tmp_path / "m/a.json", drawn(called), encoding)
+    result = explorer.evaluate(tmp_path / "gt", tmp_path / "m", "semantic", encoding=encoding)
+    assert result.summary["miou"].item() == 1

@@ -15,7 +15,7 @@ from cachetools.func import ttl_cache
 from explorer.data.formats.paired import AS_OBJECTS, context_of
 from explorer.data.formats.parsed_files import state_of
 from explorer.data.formats.raster import Limits, Raster, check_size
-from explorer.data.formats.text_files import read_json, read_text
+from explorer.data.formats.text_files import plain_text, read_json, read_text
 from explorer.data.notes import FileNote, listed
 from explorer.errors import InputError, UnreadableFileError
 
@@ -83,7 +83,7 @@ def numbering(path: Path, own: Iterable[str] = ()) -> Numbering:
     folder = path.absolute().parent
     lists = (place / name for place in (folder, folder.parent) for name in _CLASS_FILES)
     if file := next(filter(Path.is_file, lists), None):
-        names = _classes(filter(None, map(str.strip, read_text(file).splitlines())))
+        names = _classes(filter(None, map(plain_text, read_text(file).splitlines())))
         if unlisted := sorted(set(own).difference(names)):
             raise InputError(f"{path}: its label {listed(unlisted)} is not in {file}. Correct it, or add it there.")
         note = FileNote(f"its shapes were drawn, and their labels numbered as in {file.name}")
@@ -117,7 +117,7 @@ def _summary(path: Path, state: str) -> _Summary:
 
 
 def _label(shape: dict[str, Any]) -> str:
-    return " ".join(str(shape["label"]).split())
+    return " ".join(plain_text(str(shape["label"])).split())
 
 
 def _object_ids(shapes: list[dict[str, Any]], classes: set[str]) -> list[int]:
