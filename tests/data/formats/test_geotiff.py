@@ -158,3 +158,28 @@ def test_one_band_for_each_class_is_not_taken_for_parcels_in_silence(tmp_path):
     bands[:, :20, 0] = bands[:, 20:40, 1] = bands[:, 40:, 2] = 1
     path = write(tmp_path / "a.tif", bands, photometric="rgb")
     assert "none is black" in warnings_of(explorer.score(path, bands[..., 1], "parcels"))
+
+
+@pytest.mark.parametrize("protocol", ["saliency", "semantic", "parcels"])
+@pytest.mark.parametrize(
+    ("pixels", "tags"),
+    [
+        (np.pad(MASK, 4, "reflect"), placed(x=4960, y=9040)),
+        (np.pad(MASK, ((0, 24), (0, 8))), placed()),
+        (np.pad(MASK, 1).astype(np.float32), placed(x=4995, y=9005, point=True)),
+        (np.pad(MASK, 2)[::-1], by_matrix(10, 10, 4980, 8580)),
+        (np.dstack([np.pad(MASK * 255, 1)] * 3), placed(x=4990, y=9010)),
+    ],
+)
+def test_a_padded_prediction_is_placed_by_its_header(tmp_path, protocol, pixels, tags):
+    scores = explorer.score(
+        write(tmp_path / "p.tif", pixels, tags), write(tmp_path / "gt.tif"), protocol, measures="iou"
+    )
+    assert scores["iou"] == 1 and not warnings_of(scores)
+
+
+def test_ground_that_a_prediction_lacks_is_missed(tmp_path):
+    gt, part = write(tmp_path / "gt.tif"), write(tmp_path / "p.tif", MASK[10:], placed(y=8900))
+    assert explorer.score(part, gt, measures="recall")["recall"] == pytest.approx(MASK[10:].sum() / MASK.sum())
+    shifted = write(tmp_path / "p.tif", MASK, placed(y=8900))
+    assert explorer.score(shifted, gt, measures="recall", headers="ignore")["recall"] == 1
