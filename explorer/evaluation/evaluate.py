@@ -1,15 +1,14 @@
-"""Scoring folders."""
+"""Scoring data sets."""
 
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
 from explorer.data.datasets.dataset import Dataset
-from explorer.data.formats.decode import PathLike
-from explorer.evaluation.inputs import Groups, Predictions, Truths, open_inputs
+from explorer.evaluation.inputs import Groups, Photos, Predictions, Truths, open_inputs
 from explorer.evaluation.results.caveats import direction_notices
 from explorer.evaluation.results.result import Result
 from explorer.evaluation.running.progress import Progress
@@ -25,7 +24,7 @@ def evaluate(
     preds: Predictions = None,
     protocol: str | Protocol = "saliency",
     *,
-    images: PathLike | Mapping[str, PathLike] | None = None,
+    images: Photos = None,
     groups: Groups = None,
     jobs: int | None = None,
     executor: Executor | None = None,
@@ -35,26 +34,27 @@ def evaluate(
     cancel: threading.Event | None = None,
     **options: Any,
 ) -> Result:
-    """Score methods on data sets of files.
+    """Score methods on data sets of files or arrays.
 
-    A path is a file, a folder, a zip or a glob. The input takes one of four forms::
+    A path is a file, a folder, a zip or a glob. The input takes one of these forms::
 
         evaluate("ecssd")  # holds gt/ and pred/<method>/; or a list of such folders
         evaluate("gt", {"A": "a", "B": "b"})  # or "TestDataset", with a folder for each data set on both sides
         evaluate({"SOD": "gt1", "DUTS": "gt2"}, {"A": {"SOD": "a1", "DUTS": "a2"}, "B": {"SOD": "b1"}})
         evaluate("datasets.json", "methods.json")  # PySODEvalToolkit's files
+        evaluate(gts, {"A": preds})  # in memory: lists or stacks in one order, or {name: array}
 
     Parameters
     ----------
-    gt : path, list of paths or mapping
+    gt : path, list, array or mapping
         The ground truth, or each data set's by name. Without `preds`, folders that hold gt/ and pred/.
-    preds : path, list of paths or mapping, optional
-        Each method's predictions, which are paired with the GT by file name.
+    preds : path, list, array or mapping, optional
+        Each method's predictions, which are paired with the GT by name, or in lists and stacks by their order.
     protocol : str or Protocol, default "saliency"
         A protocol, or its name, its signature or the path of a saved one.
-    images : path or mapping, optional
+    images : path, list, array or mapping, optional
         The photos, for views and reports.
-    groups : path, DataFrame or mapping, optional
+    groups : path, DataFrame, mapping or list, optional
         Each image's patient or video. By default, its sub-folder.
     jobs : int, optional
         How many threads to use. By default one for each core, up to 8.
@@ -72,7 +72,8 @@ def evaluate(
         Overrides of the protocol. `get_protocol(name).options` holds all of one protocol's, and
         ``seg-explorer protocols NAME`` explains them. The commonest are:
 
-        - ``measures``: a list of names, in place of the protocol's own.
+        - ``measures``: in place of the protocol's own: names, functions of (pred, gt), partials of them, or a
+          dict from names to functions. `register_measure` says more of a function.
         - ``average``: over each "image", over all pixels "pooled", or over each "group".
         - ``foreground``, ``ignore``: the GT values that are the object, and those that are not scored.
         - ``logits``, ``scale``: apply a sigmoid to predictions, or give the stored value that means 1.

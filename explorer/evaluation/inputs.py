@@ -1,37 +1,42 @@
 """Every way of naming data sets and methods, resolved to paired files."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from explorer._files import user_path
+from explorer.data.datasets.bundled import samples
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.datasets.groups import with_groups
 from explorer.data.datasets.layout import dataset_name, name_methods, open_roots
+from explorer.data.datasets.listing import has_images
 from explorer.data.datasets.pairing import Pairing
+from explorer.data.datasets.roles import role_folder
 from explorer.data.datasets.several_sets import may_be_groups, merged_notice, open_sets, own_folder, sets_named_by
 from explorer.data.datasets.toolkit import open_toolkit
-from explorer.data.formats.decode import PathLike, is_path
+from explorer.data.formats.decode import PathLike, Source, is_path
 from explorer.data.formats.encodings import guess_notices, reading_text
 from explorer.data.formats.shapes.json_masks import holds_shapes
 from explorer.data.formats.tables import TableSource
 from explorer.data.notes import listed
 from explorer.errors import InputError
+from explorer.evaluation.in_memory import holds_arrays, kept, open_arrays
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 
-Truths = PathLike | Iterable[PathLike] | Mapping[str, PathLike]
-Predictions = PathLike | Iterable[PathLike] | Mapping[str, Any] | None
-Groups = TableSource | Mapping[str, object] | None
+Truths = Source | Iterable[Source] | Mapping[Any, Any]
+Predictions = Truths | None
+Photos = Truths | None
+Groups = TableSource | Mapping[str, object] | Sequence[object] | None
 
 
 def open_inputs(
     gt: Any,
     preds: Any = None,
     *,
-    images: PathLike | Mapping[str, PathLike] | None = None,
+    images: Any = None,
     groups: Groups = None,
     protocol: Protocol | None = None,
 ) -> list[Dataset]:
@@ -40,7 +45,8 @@ def open_inputs(
     with reading_text(protocol.reading.encoding) as guessed:
         first, *others = datasets = _opened(gt, preds, images, groups, protocol)
     if guessed and protocol._family.scores_each_image:  # These are told of with the images that are read from them.
-        scored = {path for each in datasets for case in each.cases for path in (case.gt, *case.preds.values())}
+        sources = (path for each in datasets for case in each.cases for path in (case.gt, *case.preds.values()))
+        scored = set(filter(is_path, sources))
         guessed = [path for path in guessed if path not in scored]
     return [replace(first, notices=(*first.notices, *guess_notices(guessed))), *others]
 
@@ -48,14 +54,19 @@ def open_inputs(
 def _opened(gt: Any, preds: Any, images: Any, groups: Groups, protocol: Protocol) -> list[Dataset]:
     family = protocol._family
     pairing = Pairing(partial(family.pair_files, protocol=protocol), family.extensions)
-    if preds is None:
+    gt, preds, images = map(kept, (gt, preds, images))
+    if preds is None and holds_arrays(gt):
+        raise InputError('GTs in memory need predictions beside them. Pass those too, as preds={"method": arrays}.')
+    if preds is not None and (holds_arrays([gt, preds, images]) or isinstance(gt, list)):
+        datasets = open_arrays(gt, preds, images, protocol)
+    elif preds is None:
         if images is not None:
             raise InputError("A root folder keeps its photos in images/. Move them there, or name the GT and methods.")
         datasets = _from_roots(gt, pairing)
     elif isinstance(gt, Mapping):
         datasets = _from_mappings(gt, preds, images, pairing)
     elif not is_path(gt):
-        raise InputError("The GT must be a path. For arrays in memory, use explorer.score or explorer.Accumulator.")
+        raise InputError(f"The GT is {gt!r}. Pass a path, or arrays.")
     elif ".json" not in family.extensions and _is_json(gt) and _is_json(preds):
         datasets = open_toolkit(gt, preds, missing=protocol.reading.missing)
     else:
@@ -68,6 +79,28 @@ def _opened(gt: Any, preds: Any, images: Any, groups: Groups, protocol: Protocol
     if len(set(names)) < len(names):
         raise InputError(f"Two data sets have the same name ({listed(names)}). Rename a folder, or pass a mapping.")
     return datasets if groups is None else [with_groups(dataset, groups) for dataset in datasets]
+
+
+def open_truths(gt: Any, *, images: Any = None, protocol: Protocol | None = None) -> list[Dataset]:
+    """Data sets without methods, from arrays, from GT files, or from root folders, which need no pred/."""
+    protocol = protocol or get_protocol()
+    gt, images = kept(gt), kept(images)
+    if holds_arrays([gt, images]) or (isinstance(gt, list) and all(user_path(each).is_file() for each in gt)):
+        return open_arrays(gt, None, images, protocol)
+    if isinstance(gt, Mapping):
+        photos = images if isinstance(images, Mapping) else {}
+        return [replace(_truth_files(path, photos.get(name), protocol), name=str(name)) for name, path in gt.items()]
+    return [_truth_files(path, images, protocol) for path in ([gt] if is_path(gt) else gt)]
+
+
+def _truth_files(path: PathLike, images: PathLike | None, protocol: Protocol) -> Dataset:
+    root = user_path(path)
+    if root.is_dir() and (folder := role_folder(root, "gt")):
+        photos = role_folder(root, "images")
+        path, images = folder, images or (photos if photos and has_images(photos) else None)
+    name = "samples" if root == samples() else dataset_name(path)
+    paired = protocol._family.pair_files(path, {"GT": path}, images, name, protocol)
+    return replace(paired, methods=(), cases=tuple(replace(case, preds={}) for case in paired.cases))
 
 
 def _is_json(path: Any) -> bool:
@@ -122,7 +155,7 @@ def _from_mappings(gt: Mapping[str, PathLike], preds: Any, images: Any, pairing:
 
 def _require_paths(methods: Mapping[str, Any]) -> None:
     if wrong := [method for method, path in methods.items() if not is_path(path)]:
-        raise InputError(f"The predictions of {wrong[0]} must be a path. For arrays, use explorer.Accumulator.")
+        raise InputError(f"The predictions of {wrong[0]} are neither a path nor arrays. Pass one of those.")
 
 
 def _paired(name: str, gt: Any, methods: Mapping[str, Any], images: Any, pairing: Pairing) -> Dataset:

@@ -23,6 +23,7 @@ from explorer.data.masks.labels import LabelMap, read_labels
 from explorer.data.masks.truth import read_truth
 from explorer.data.reading import Reading
 from explorer.errors import InputError
+from explorer.evaluation.in_memory import holds_arrays
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 
@@ -40,6 +41,8 @@ _HINTS = {
 
 def suggest_protocol(gt: Any, preds: Any = None, **_: Any) -> Protocol:
     """For `open_inputs`' arguments. Whatever cannot be judged is taken for grey maps, whose reader then explains."""
+    if holds_arrays([gt, preds]):
+        return get_protocol()
     source = next(iter(gt.values() if isinstance(gt, Mapping) else [gt] if is_path(gt) else gt), "")
     with suppress(InputError), reading_text(""):  # The run itself tells of a guessed encoding.
         truths = truth_folders(source) if preds is None else [each.gt for each in sets_named_by(source).values()]

@@ -109,6 +109,8 @@ class Family(Generic[ProtocolT, TruthT, PairT]):
     """Whether its pairs are `MapPair`s, which kinds of error, conventions, the sandbox and meta-measures need."""
     has_fixed_evidence: ClassVar[bool] = False
     """Whether evidence has one length, whatever the classes, and no `notices`. Running sums then replace a run."""
+    has_one_array: ClassVar[bool] = False
+    """Whether a side is one array of pixels. A list of them is then many images, and each can be saved as .npy."""
     holds_ids: ClassVar[bool] = False
     """Whether its files hold whole numbers, which could as well stand for classes as for objects."""
     shapes_as: ClassVar[ShapesAs] = "classes"

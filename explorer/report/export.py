@@ -82,7 +82,7 @@ def render(
 
         return report_html(what, measure)
     if extension == ".zip":
-        return to_bytes(what)
+        return to_bytes(what, arrays=True)
     if extension in _FIGURES or format == "grid":
         from explorer.figures.results import curves_figure, grid_figure
 

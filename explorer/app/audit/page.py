@@ -96,7 +96,8 @@ class Page:
         except ExplorerError as error:
             family = ""
             advice = "Step to another image or method, or change how files are read under Data."
-            if self._workspace.result is not None and not self._workspace.case.gt.exists():
+            case = self._workspace.case
+            if self._workspace.result is not None and not case.has_arrays and not case.gt.exists():
                 advice = (
                     "Its scores are still under Benchmark. To see the pixels, open the files' new folder under Data."
                 )

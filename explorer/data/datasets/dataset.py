@@ -14,13 +14,20 @@ from explorer.errors import InputError
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """One image. A prediction of None is a missing file that is scored as empty."""
+    """One image. A prediction of None is a missing file that is scored as empty.
+
+    Where the caller passed arrays, they stand in place of the paths.
+    """
 
     name: str
     gt: Path
     preds: Mapping[str, Path | None]
     image: Path | None = None
     group: str = ""
+
+    @property
+    def has_arrays(self) -> bool:
+        return not all(each is None or isinstance(each, Path) for each in (self.gt, self.image, *self.preds.values()))
 
 
 @dataclass(frozen=True)
@@ -95,8 +102,9 @@ def assemble(name: str, origins: dict[str, str], cases: list[Case], notices: lis
             "leaves those images out for every method, and --missing empty scores them as empty maps."
         )
     if lacking and missing == "skip":
-        dropped = [case.name for case in cases if None in case.preds.values()]
-        cases = [case for case in cases if None not in case.preds.values()]
+        incomplete = set().union(*lacking.values())
+        dropped = [case.name for case in cases if case.name in incomplete]
+        cases = [case for case in cases if case.name not in incomplete]
         if not cases:
             raise InputError(f"{name}: no image has a prediction from every method. Pass --missing empty instead.")
         text = f"{plural(len(dropped), 'image')} skipped for every method, as missing from {listed(lacking)}"

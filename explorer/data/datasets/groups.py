@@ -1,8 +1,10 @@
 """Assigning images to patients, videos or other groups from a user's table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from explorer._files import user_path
 from explorer.data.datasets.dataset import Dataset
@@ -15,7 +17,7 @@ from explorer.errors import InputError
 _COLUMNS = {"image": IMAGE_HEADINGS, "group": ("patient", "video", "sequence", "subject", "fold", "class")}
 
 
-def with_groups(dataset: Dataset, groups: TableSource | Mapping[str, object]) -> Dataset:
+def with_groups(dataset: Dataset, groups: TableSource | Mapping[str, object] | Sequence[object]) -> Dataset:
     """The data set with each image's group taken from a table of `image` and `group`, a mapping or nnU-Net's folds."""
     if is_path(groups) and Path(groups).suffix.lower() == ".json":
         rows = _fold_rows(user_path(groups))
@@ -23,10 +25,14 @@ def with_groups(dataset: Dataset, groups: TableSource | Mapping[str, object]) ->
         rows = [
             Row("The groups", {"image": str(image), "group": plain_text(str(group))}) for image, group in groups.items()
         ]
+    elif isinstance(groups, list | tuple | np.ndarray):
+        if len(groups) != len(dataset.cases) or any(case.name != str(row) for row, case in enumerate(dataset.cases)):
+            raise InputError("A list of groups needs a list or stack of as many GTs. Otherwise pass {image: group}.")
+        return with_groups(dataset, {str(row): group for row, group in enumerate(groups)})
     else:
         rows = read_table(groups, _COLUMNS, {"dataset": ("data_set", "set")})
     names = Names(case.name for case in dataset.cases)
-    stems = {split_extension(case.gt.name)[0]: case.name for case in dataset.cases}
+    stems = {split_extension(case.gt.name)[0]: case.name for case in dataset.cases if is_path(case.gt)}
     found: dict[str, str] = {}
     spelling: dict[str, str] = {}
     for row in rows:

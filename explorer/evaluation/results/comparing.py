@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from explorer.data.datasets.dataset import Dataset
 from explorer.errors import InputError
 from explorer.evaluation.results import statistics
 from explorer.evaluation.results.run import Run
+from explorer.evaluation.running.cache import file_state
 from explorer.metrics.measure import Measure
 
 Analysis = Callable[[Sequence[Run], Measure, int], list[dict[str, object]]]
@@ -34,11 +36,15 @@ def across_datasets(runs: Sequence[Run], datasets: Mapping[str, Dataset], entry:
     return pd.DataFrame(rows)
 
 
+def _identity(truth: object) -> object:
+    return truth.resolve() if isinstance(truth, Path) else file_state(truth)  # type: ignore[arg-type]
+
+
 def on_same_truth(runs: Sequence[Run], datasets: Mapping[str, Dataset]) -> list[list[Run]]:
     """Each method's runs that were scored against the same files, wherever there are several."""
     if len(datasets) < 2:
         return []
-    truths = {name: frozenset(case.gt.resolve() for case in each.cases) for name, each in datasets.items()}
+    truths = {name: frozenset(_identity(case.gt) for case in each.cases) for name, each in datasets.items()}
     alike: dict[tuple, list[Run]] = {}
     for run in filter(len, runs):
         alike.setdefault((run.method, truths[run.dataset]), []).append(run)

@@ -20,8 +20,9 @@ from explorer.evaluation.results.caveats import run_notices
 from explorer.evaluation.results.comparing import across_datasets, across_methods
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.workers import open_workers
+from explorer.metrics.catalogue import find_measure
 from explorer.metrics.measure import Measure
-from explorer.protocols.protocol import Protocol
+from explorer.protocols.protocol import Protocol, named
 
 
 class Result:
@@ -403,13 +404,15 @@ class Result:
         notices = dict.fromkeys(notice for result in results for notice in result._reader_notices)
         return Result(runs, list(datasets.values()), notices)
 
-    def save(self, path: PathLike) -> Path:
+    def save(self, path: PathLike, *, arrays: bool = True) -> Path:
         """Write a zip file that `load_result` and the app reopen without scoring again.
 
         Parameters
         ----------
         path : path
             Where to write it. The commands and the app expect the ending .zip.
+        arrays : bool, default True
+            Whether to include the images that were given as arrays, so that Audit can show them. Files never are.
 
         Returns
         -------
@@ -426,7 +429,7 @@ class Result:
         >>> reopened.summary.equals(result.summary)
         True
         """
-        return write_atomically(path, to_bytes(self))
+        return write_atomically(path, to_bytes(self, arrays=arrays))
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Result"], tuple[bytes]]:
         """It goes to another process as it is saved."""
@@ -462,9 +465,10 @@ class Result:
         return any(any(slices.group_labels(run)) for run in self._runs)
 
     def _usable_protocol(self) -> Protocol:
-        """The first run's protocol, less any measure of a user's that this process may not have."""
-        run = self._runs[0]
-        return run.protocol.override(measures=[entry.name for entry in run.entries if entry.builtin] or ["mae"])
+        """The first run's protocol, less any measure of a user's that this process does not have."""
+        protocol = self._runs[0].protocol
+        known = [name for name in map(str, protocol.measures) if find_measure(name, protocol.family)]
+        return protocol.override(measures=known or named(protocol.name).measures[:1])
 
     def _only(self, dataset: str) -> "Result":
         if len(self.datasets) == 1:
@@ -520,9 +524,11 @@ def load_result(path: PathLike) -> Result:
     return _load(user_path(path), str(path))
 
 
-def to_bytes(result: Result) -> bytes:
+def to_bytes(result: Result, *, arrays: bool = False) -> bytes:
     contents = storage.Contents(result._runs, list(result._datasets.values()), result._reader_notices)
-    return storage.write_archive(contents, {"summary": result.summary, "per_image": result.per_image})
+    return storage.write_archive(
+        contents, {"summary": result.summary, "per_image": result.per_image}, with_arrays=arrays
+    )
 
 
 def from_bytes(saved: bytes) -> Result:

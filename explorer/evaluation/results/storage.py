@@ -2,7 +2,8 @@
 
 `manifest.json` names the format and its version, and lists the data sets' files and each run.
 `runs/<i>/<k>.npy` is the k-th evidence of run i; ragged evidence is its images' rows joined, with their counts
-in the manifest. The two CSV files are for readers without this package.
+in the manifest. `runs/arrays/<j>.npy` is an input that was an array in memory; the manifest names it in place of a
+file. The two CSV files are for readers without this package.
 """
 
 import io
@@ -22,15 +23,19 @@ from explorer._files import user_path
 from explorer._version import __version__
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.array_files import npy_stream
+from explorer.data.formats.decode import decode_any
 from explorer.data.formats.raster import Limits
 from explorer.data.notes import Notice
 from explorer.errors import InputError
 from explorer.evaluation.results.run import Run
 from explorer.metrics.catalogue import BoundName, described, stored_measure
+from explorer.metrics.core.arrays import as_array
 from explorer.protocols.signature import get_protocol
 
 _FORMAT, _VERSION = "segmentation-explorer-result", 1
 _MOST_MANIFEST_BYTES = 500e6
+_ARRAYS = "runs/arrays/"
+NOT_SAVED = Path("<an array that was not saved>")
 
 
 class Contents(NamedTuple):
@@ -41,13 +46,15 @@ class Contents(NamedTuple):
     notices: Sequence[Notice]
 
 
-def write_archive(contents: Contents, tables: Mapping[str, pd.DataFrame]) -> bytes:
+def write_archive(contents: Contents, tables: Mapping[str, pd.DataFrame], *, with_arrays: bool = False) -> bytes:
+    keeps_arrays = with_arrays and all(run.protocol._family.has_one_array for run in contents.runs)
+    arrays: dict[str, Any] | None = {} if keeps_arrays else None
     manifest = {
         "format": _FORMAT,
         "version": _VERSION,
         "written_by": __version__,
         "notices": [[notice.text, notice.warning] for notice in contents.notices],
-        "datasets": [_dataset_json(dataset) for dataset in contents.datasets],
+        "datasets": [_dataset_json(dataset, arrays) for dataset in contents.datasets],
         "runs": [_run_json(run) for run in contents.runs],
     }
     buffer = io.BytesIO()
@@ -59,6 +66,7 @@ def write_archive(contents: Contents, tables: Mapping[str, pd.DataFrame]) -> byt
             for position, stack in enumerate(run.evidence.values()):
                 with archive.open(f"runs/{index}/{position}.npy", "w", force_zip64=True) as file:
                     np.save(file, _joined(stack), allow_pickle=False)
+        write_arrays(archive, arrays or {})
     return buffer.getvalue()
 
 
@@ -72,7 +80,7 @@ def read_archive(source: Path | io.BytesIO) -> Contents:
         if manifest["version"] != _VERSION:
             raise InputError(f"it has format version {manifest['version']}. Upgrade Segmentation Explorer.")
         runs = [_read_run(entry, archive, index) for index, entry in enumerate(manifest["runs"])]
-    datasets = [_read_dataset(entry) for entry in manifest["datasets"]]
+    datasets = [_read_dataset(entry, source) for entry in manifest["datasets"]]
     if not {run.dataset for run in runs} <= {dataset.name for dataset in datasets}:
         raise ValueError("a run has no data set")
     return Contents(runs, datasets, [Notice(str(text), bool(warning)) for text, warning in manifest["notices"]])
@@ -103,30 +111,53 @@ def _parted(rows: np.ndarray, counts: list[int]) -> np.ndarray:
     return np.fromiter(np.split(rows, np.cumsum(counts)[:-1]), object, len(counts))
 
 
-def _text(path: Path | None) -> str | None:
-    return None if path is None else str(path.absolute())
+def _text(source: Any, arrays: dict[str, Any] | None) -> str | None:
+    """A file's path. An array gets a name in the zip, under which it is added to `arrays`."""
+    if source is None:
+        return None
+    if is_saved_array(source) and arrays is not None:
+        source = decode_any(source, "array", Limits(math.inf)).pixels  # Its own zip may be the one being replaced.
+    if isinstance(source, Path):
+        return str(source if source == NOT_SAVED else source.absolute())
+    if arrays is None:
+        return str(NOT_SAVED)
+    name = f"{_ARRAYS}{len(arrays)}.npy"
+    arrays[name] = source
+    return name
 
 
-def _path(text: str | None) -> Path | None:
-    return None if text is None else user_path(text)
+def write_arrays(archive: zipfile.ZipFile, arrays: Mapping[str, Any]) -> None:
+    for name, array in arrays.items():
+        with archive.open(name, "w", force_zip64=True) as file:
+            np.save(file, as_array(array, "input"), allow_pickle=False)
 
 
-def _dataset_json(dataset: Dataset) -> dict[str, Any]:
+def is_saved_array(source: object) -> bool:
+    return isinstance(source, Path) and f".zip/{_ARRAYS}" in source.as_posix()
+
+
+def _path(text: str, archive: Path | io.BytesIO | None) -> Path:
+    if not text.startswith(_ARRAYS):
+        return user_path(text)
+    return user_path(archive.absolute() / text) if isinstance(archive, Path) else NOT_SAVED
+
+
+def _dataset_json(dataset: Dataset, arrays: dict[str, Any] | None = None) -> dict[str, Any]:
     cases = [
-        {"name": case.name, "group": case.group, "gt": _text(case.gt), "image": _text(case.image)}
-        | {"preds": {method: _text(path) for method, path in case.preds.items()}}
+        {"name": case.name, "group": case.group, "gt": _text(case.gt, arrays), "image": _text(case.image, arrays)}
+        | {"preds": {method: _text(path, arrays) for method, path in case.preds.items()}}
         for case in dataset.cases
     ]
     return {"name": dataset.name, "methods": dataset.methods, "cases": cases}
 
 
-def _read_dataset(entry: dict[str, Any]) -> Dataset:
+def _read_dataset(entry: dict[str, Any], archive: Path | io.BytesIO | None = None) -> Dataset:
     cases = (
         Case(
             str(case["name"]),
-            user_path(case["gt"]),
-            {method: _path(text) for method, text in case["preds"].items()},
-            _path(case["image"]),
+            _path(case["gt"], archive),
+            {method: None if text is None else _path(text, archive) for method, text in case["preds"].items()},
+            None if case["image"] is None else _path(case["image"], archive),
             str(case["group"]),
         )
         for case in entry["cases"]

@@ -19,6 +19,7 @@ from explorer.data.formats.decode import companions_state
 from explorer.data.formats.parsed_files import GONE, state_of
 from explorer.data.notes import FileNote
 from explorer.evaluation.running.records import Record
+from explorer.metrics.core.arrays import as_array
 
 _FORMAT = 1
 _SCORING_CODE = ("metrics", "data", "protocols", "evaluation")
@@ -28,10 +29,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("EXPLORER_CACHE_DIR") or platformdirs.user_cache_dir("segmentation-explorer"))
 
 
-def file_state(path: Path | None) -> str | None:
-    """Text that changes whenever the path's content does, or None if it is gone."""
+def file_state(path: Path | np.ndarray | None) -> str | None:
+    """Text that changes whenever a file's or an array's content does, or None if the file is gone."""
     if path is None:
         return "absent"
+    if not isinstance(path, Path):
+        array = np.ascontiguousarray(as_array(path, "input"))
+        return f"{array.dtype}|{array.shape}|{hashlib.blake2b(array.data).hexdigest()}"
     return None if (state := state_of(path)) == GONE else f"{path.absolute()}|{state}|{companions_state(path)}"
 
 

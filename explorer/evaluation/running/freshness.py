@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from explorer._zips import outermost_zip
 from explorer.evaluation.results.result import Result
+from explorer.evaluation.results.storage import is_saved_array
 
 
 class Drift(NamedTuple):
@@ -23,7 +24,9 @@ def drift(result: Result) -> Drift:
     for run in result._runs:
         truth_files = run.protocol._family.truth_files
         for case in result._datasets[run.dataset].cases:
-            for file in filter(None, (*truth_files(case), case.preds.get(run.method))):
+            for file in () if case.has_arrays else filter(None, (*truth_files(case), case.preds.get(run.method))):
+                if is_saved_array(file):
+                    continue
                 if (moment := written_at(file)) is None:
                     gone[file] = None
                 elif run.scored_at is not None and max(moment, *map(linked_at, (file, *file.parents))) > run.scored_at:

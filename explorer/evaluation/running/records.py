@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.data.datasets.dataset import Case
 from explorer.data.notes import CommonNotes, FileNote
-from explorer.errors import ExplorerError, UnreadableFileError
+from explorer.errors import ExplorerError, InputError, UnreadableFileError
 from explorer.evaluation.pairs import CaseReader
 from explorer.metrics.maps.breakdown import ErrorKind, classify
 from explorer.metrics.maps.pair import MapPair
@@ -74,6 +74,10 @@ def _score_case(job: Job, case: Case) -> dict[str, Outcome]:
         reader = CaseReader(case, job.protocol)
     except UnreadableFileError as error:
         return dict.fromkeys(case.preds, str(error))
+    except InputError as error:
+        if case.has_arrays:  # An array's message has no file to name.
+            raise InputError(f"Image {case.name}: {error}") from error
+        raise
     outcomes: dict[str, Outcome] = {}
     for method in case.preds:
         try:
@@ -82,6 +86,8 @@ def _score_case(job: Job, case: Case) -> dict[str, Outcome]:
         except UnreadableFileError as error:
             outcomes[method] = str(error)
         except Exception as error:
+            if isinstance(error, InputError) and case.has_arrays:
+                raise InputError(f"{method}, image {case.name}: {error}") from error
             if not isinstance(error, ExplorerError):
                 error.add_note(f"It happened on the image {case.name} of {method}.")
             raise

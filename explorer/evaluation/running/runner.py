@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.masks.prediction import all_within_zero_and_one
@@ -53,7 +55,7 @@ def _own_stamps(protocol: Protocol) -> list[str | None]:
 def _score(cases: Sequence[Case], job: Job, workers: Workers, cache: Cache) -> list[dict[str, Outcome]]:
     outcomes: list[dict[str, Outcome]] = [{} for _ in cases]
     recipe = f"{job.protocol._settings}|{job.holds_masks}|{job.fixes}|{workers.cache and code_digest()}"
-    recipe += repr(_own_stamps(job.protocol))
+    recipe += repr(stamps := _own_stamps(job.protocol))
     takes_photo = any(entry._own and "photo" in entry._own.arguments for entry in job.protocol._entries())
     size = max(1, min(_MOST_CASES_PER_TASK, len(cases) // 32))
 
@@ -61,7 +63,9 @@ def _score(cases: Sequence[Case], job: Job, workers: Workers, cache: Cache) -> l
         for start in range(0, len(cases), size):
             tags, todo = [], []
             for index, case in enumerate(cases[start : start + size], start):
-                keys = _keys(case, recipe, job.protocol, takes_photo) if workers.cache else dict.fromkeys(case.preds)
+                # Hashing an array costs as much as scoring it, unless a measure is slow enough to have a version.
+                is_cached = workers.cache and all(stamps) and (bool(stamps) or not case.has_arrays)
+                keys = _keys(case, recipe, job.protocol, takes_photo) if is_cached else dict.fromkeys(case.preds)
                 hits = {method: hit for method, key in keys.items() if (hit := decode_record(cache.get(key)))}
                 outcomes[index].update(hits)
                 workers.advance(len(hits))
@@ -85,8 +89,12 @@ def _score(cases: Sequence[Case], job: Job, workers: Workers, cache: Cache) -> l
 
 def _absolute(case: Case) -> Case:
     """A worker in another process may have another working folder."""
-    preds = {method: path and path.absolute() for method, path in case.preds.items()}
-    return replace(case, gt=case.gt.absolute(), preds=preds, image=case.image and case.image.absolute())
+
+    def absolute(source: Any) -> Any:
+        return source.absolute() if isinstance(source, Path) else source
+
+    preds = {method: absolute(path) for method, path in case.preds.items()}
+    return replace(case, gt=absolute(case.gt), preds=preds, image=absolute(case.image))
 
 
 def _keys(case: Case, recipe: str, protocol: Protocol, takes_photo: bool) -> dict[str, bytes | None]:
@@ -108,7 +116,8 @@ def _rescore_faint_maps(
             for row, found in enumerate(outcomes)
             if CommonNotes.BINARY_METHOD in getattr(found[method], "notes", ())
         }
-        others = (path for row, case in enumerate(dataset.cases) if row not in rows and (path := case.preds[method]))
+        sources = (case.preds[method] for row, case in enumerate(dataset.cases) if row not in rows)
+        others = (each for each in sources if each is not None)
         if rows and not all_within_zero_and_one(others, job.protocol.reading):
             cases = [replace(dataset.cases[row], preds={method: dataset.cases[row].preds[method]}) for row in rows]
             workers.expect(len(cases))

@@ -89,9 +89,11 @@ class Classes(Family[Protocol, Classified, steps.ClassPair]):
         """The classes of a case's tables; for arrays, their evidence too."""
         if isinstance(case.gt, Path):
             return TableEvidence(classified(case, protocol.conventions).classes, {})
-        ((method, pred),) = case.preds.items()
-        classes, rows = _from_arrays(pred, case.gt, protocol.conventions)
-        return TableEvidence(classes, {method: {steps.CASES.key: rows}})
+        found = {method: _from_arrays(pred, case.gt, protocol.conventions) for method, pred in case.preds.items()}
+        classes, *others = dict.fromkeys(classes for classes, _ in found.values())
+        if others:
+            raise InputError(f"The methods' classes differ: {listed(classes)} and {listed(others[0])}. Set classes=.")
+        return TableEvidence(classes, {method: {steps.CASES.key: rows} for method, (_, rows) in found.items()})
 
     def read_truth(self, case: Case, protocol: Protocol) -> Reference[Classified]:
         return Reference(classified(case, protocol.conventions), (), np.nan)

@@ -58,6 +58,7 @@ class Instances(ObjectFamily[TrueInstances, InstancePair]):
         ),
     )
     reads = (*Family.reads, "spacing", "layer", "max_megavoxels")
+    has_one_array = True
     holds_ids = True
     shapes_as = "objects"
 

@@ -88,6 +88,7 @@ _CURVES = ("precision", "recall", "f", "e", "dice", "iou", "fpr")
 class Maps(Family[Protocol, Truth, MapPair]):
     protocols = _PROTOCOLS
     reads = (*Family.reads, "interpolation", "size", "foreground", "logits", "scale")
+    has_one_array = True
     preparation = (Spec("stretch", True, Choice(minmax=True, none=False), "Stretch each map to 0–1", "stretch", True),)
     averages = (*Family.averages, "score")
     scores_grey_maps = has_fixed_evidence = True

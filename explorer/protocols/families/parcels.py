@@ -84,6 +84,7 @@ _TRAPS = (
 class Parcels(Family[Protocol, LabelMap, ParcelPair]):
     protocols = (_SAFE, _RELEASED)
     reads = (*Family.reads, "foreground", "logits", "scale")
+    has_one_array = True
     holds_ids = True
     shapes_as = "objects"
 

@@ -27,6 +27,7 @@ _INVERSION_MARGIN = 0.2
 
 
 class Ridges(SweptEdges[LabelMap, RidgePair]):
+    has_one_array = True
     protocols = (
         Protocol(
             name="gtpbd-edges",

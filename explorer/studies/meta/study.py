@@ -1,16 +1,16 @@
 """Meta-measures: tests of the measures themselves (Margolin et al., CVPR 2014; Fan et al., ICCV 2017)."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from explorer.data.datasets.dataset import Dataset
-from explorer.data.formats.decode import PathLike, Source
+from explorer.data.formats.decode import Source
 from explorer.data.formats.tables import TableSource
 from explorer.data.notes import Notice, plural
 from explorer.errors import InputError
-from explorer.evaluation.inputs import Predictions, Truths, open_inputs
+from explorer.evaluation.inputs import Photos, Predictions, Truths, open_inputs
 from explorer.evaluation.results.caveats import direction_notices
 from explorer.evaluation.running.workers import Progress, Workers, open_workers
 from explorer.evaluation.single import warn_of
@@ -35,7 +35,7 @@ def meta_study(
     seed: int = 0,
     *,
     preds: Predictions = None,
-    images: PathLike | Mapping[str, PathLike] | None = None,
+    images: Photos = None,
     protocol: str | Protocol = "saliency",
     generic: Source = "gaussian",
     size: float = 0.25,
