@@ -10,7 +10,7 @@ from typing import Any
 
 from explorer._zips import outermost_zip
 from explorer.data.datasets.listing import folders_and_zips, has_images, has_own_images, sub_folders, unwrapped
-from explorer.data.formats.decode import split_extension
+from explorer.data.formats.decode import EXTENSIONS, split_extension
 from explorer.errors import InputError
 
 ROLES = {"gt": "Ground truth", "pred": "Predictions", "images": "Photos"}
@@ -85,7 +85,10 @@ class Uploads:
         folders = [(name, folder) for name, folder in folders_and_zips(drop).items() if has_images(unwrapped(folder))]
         if len(truths := self.files("gt")) == 1 and not outermost_zip(truths[0]):
             loose = [file for file in sorted(drop.glob("[!.]*")) if file.is_file() and not outermost_zip(file)]
-            return folders + [(split_extension(file.name)[0], file) for file in loose]
+            named = [(*split_extension(file.name), file) for file in loose]
+            masks = {stem for stem, kind, _ in named if kind in EXTENSIONS}
+            # Beside a mask may lie its voxels, as a .mhd file's do, or its spacing.
+            return folders + [(stem, file) for stem, kind, file in named if kind in EXTENSIONS or stem not in masks]
         return folders + ([(drop.name, drop / "*")] if has_own_images(drop) else [])
 
     def _inside(self, role: str) -> Path:

@@ -46,7 +46,7 @@ class CaseReader:
     def __init__(self, case: Case, protocol: Protocol) -> None:
         self.case, self.protocol = case, protocol
         with reading_text(protocol.reading.encoding) as guessed:
-            self._paired = _with_contexts(case, protocol)
+            self._paired = with_contexts(case, protocol)
             reference = protocol._family.read_truth(self._paired, protocol)
         self.reference = replace(reference, notes=reference.notes + guess_notes(guessed, case.name))
 
@@ -83,7 +83,8 @@ class CaseReader:
         return notices_of("GT", notes)
 
 
-def _with_contexts(case: Case, protocol: Protocol) -> Case:
+def with_contexts(case: Case, protocol: Protocol) -> Case:
+    """The case with paths that tell their decoders of the options, and of the other side."""
     reading = protocol.reading
     shared = Context(
         shapes_as=protocol._family.shapes_as,

@@ -21,6 +21,9 @@ OTHER_GROUND = FileNote(
     True,
 )
 CUT_TO_TRUTH = FileNote("it reaches beyond the GT, so it was placed by its header and only the GT's ground was scored")
+PREDICTS_OUTSIDE = FileNote(
+    "it predicts something beyond the GT's edge, which was not scored; if that ground is background, pad the GT", True
+)
 PARTLY_ON_TRUTH = FileNote(
     "it covers other ground than the GT in part, so it was placed by its header and what it lacks is not predicted; "
     "if that header is wrong, pass --set headers=ignore",
@@ -91,6 +94,7 @@ def lay_on_ground(raster: Raster, path: Path, page: Any) -> None:
     if placed is None or not placed.overlaps(true.shape):
         raster.notes.append(OTHER_GROUND)
         return
+    predicted = _count_predicted(raster)
     if raster.pixels.shape[:2] == own.shape:
         raster.pixels = placed.lay(raster.pixels, true.shape)
     else:  # Bands first.
@@ -101,9 +105,15 @@ def lay_on_ground(raster: Raster, path: Path, page: Any) -> None:
     found = {
         FLIPPED: placed.is_turned,
         CUT_TO_TRUTH: covers and placed.shape != true.shape,
+        PREDICTS_OUTSIDE: _count_predicted(raster) < predicted,
         PARTLY_ON_TRUTH: not covers,
     }
     raster.notes += applicable(found)
+
+
+def _count_predicted(raster: Raster) -> int:
+    is_predicted = raster.pixels > 0
+    return int(np.count_nonzero(is_predicted & (raster.pixels != raster.nodata) if raster.nodata else is_predicted))
 
 
 def has_geo_tags(page: Any) -> bool:

@@ -14,6 +14,9 @@ from explorer.data.notes import CommonNotes, FileNote
 from explorer.errors import InputError, UnreadableFileError
 
 SMALLER_PASSED_OVER = FileNote("a smaller picture before the image was taken for a thumbnail, and not scored")
+PLANES_AS_COLOURS = FileNote(
+    "its three planes were read as colours; if they are slices, save it with photometric='minisblack'", True
+)
 _DARK = 32
 _OTHER_COLOUR_SPACES = {5: "CMYK", 6: "YCbCr", 8: "Lab", 9: "Lab", 10: "Lab"}
 
@@ -49,8 +52,8 @@ def decode_tiff(path: Path, limit: Limits) -> Raster:
                 page.nodata = series.dtype.type(nodata)  # What tiles that were left out are filled with.
         pixels = _pixels(series)
         by_tifffile = tiff.is_shaped or "tifffile" in page.software
-        if coloured and by_tifffile and not is_jpeg and not has_geo_tags(page) and _are_slices(pixels, samples):
-            coloured = False
+        is_bare_array = coloured and by_tifffile and not is_jpeg and not has_geo_tags(page)
+        coloured = coloured and not (is_bare_array and _are_slices(pixels, samples))
         raster = Raster(str(path), np.moveaxis(pixels, samples, -1) if coloured else pixels, coloured, lossy=is_jpeg)
         masks = (each for each in others if each.keyframe.is_mask and each.shape == extent)
         mark_missing(raster, page, next(map(_pixels, masks), None), has_alpha=has_alpha)
@@ -60,6 +63,8 @@ def decode_tiff(path: Path, limit: Limits) -> Raster:
         elif page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
             _show_white_as_high(raster, page.bitspersample, by_tifffile=by_tifffile)
         set_spacing(raster, path, tiff, series)
+        if coloured and is_bare_array and samples != pixels.ndim - 1:
+            raster.notes.append(PLANES_AS_COLOURS)
         if series is not tiff.series[0]:
             raster.notes.append(SMALLER_PASSED_OVER)
         lay_on_ground(raster, path, page)
@@ -76,7 +81,9 @@ def _prominence(series: Any) -> tuple[bool, int]:
 def _are_slices(pixels: np.ndarray, samples: int) -> bool:
     """tifffile tags an array as RGB if its first or last axis has three or four entries, whatever they hold."""
     if samples != pixels.ndim - 1:
-        return True
+        # Labels count from 1 and masks are 0 and 255. A palette's colours are neither.
+        is_bright = pixels.dtype == np.uint8 and ((pixels >= 2 * _DARK) & (pixels < 255)).any()
+        return not (pixels.shape[samples] == 3 and is_bright and not (pixels == 1).any())
     if pixels.dtype.kind not in "ui" or pixels.max() >= _DARK:
         return False
     # As colours, these would be all but black and transparent, unless they are one grey label map.

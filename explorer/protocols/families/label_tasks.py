@@ -164,7 +164,10 @@ def _of_class_logits(source: Source | None, truth: LabelMap, reading: Reading) -
     """The argmax needs no --logits, but it is no mistake to say so."""
     if reading.logits and (source is None or _has_class_axis(source, truth, reading)):
         return fit_labels(source, truth, reading, classes=True)
-    raise InputError("--logits and --scale are for grey maps of one 2-D mask. Save labels, and drop the option.")
+    raise InputError(
+        f"{source_name(source)}: --logits and --scale are for grey maps of one 2-D mask. "
+        "Save labels, and drop the option."
+    )
 
 
 def _has_class_axis(source: Source, truth: LabelMap, reading: Reading) -> bool:

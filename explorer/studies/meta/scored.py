@@ -12,7 +12,7 @@ from explorer.data.masks.photo import lazy_photo
 from explorer.data.masks.prediction import read_prediction
 from explorer.data.notes import Notice, listed, plural
 from explorer.errors import InputError
-from explorer.evaluation.pairs import CaseReader, mask_check
+from explorer.evaluation.pairs import CaseReader, mask_check, with_contexts
 from explorer.evaluation.results.statistics import on_common_images
 from explorer.evaluation.running.runner import run_datasets
 from explorer.evaluation.running.workers import Workers
@@ -40,7 +40,8 @@ class Scorer:
     def pair(self, case: Case, method: str, truth: Truth) -> MapPair:
         """As the protocol prepares it, less the search for traps, which the first scoring has reported."""
         protocol, shape = self.protocol, truth.mask.shape
-        levels, _ = read_prediction(case.preds[method], shape, protocol.reading, lambda: self.holds_masks[method])
+        source = with_contexts(case, protocol).preds[method]
+        levels, _ = read_prediction(source, shape, protocol.reading, lambda: self.holds_masks[method])
         return MapPair.from_levels(
             levels, truth, stretch=protocol.stretch, photo=lazy_photo(case.image, shape, protocol.reading)
         )

@@ -164,7 +164,7 @@ def test_one_band_for_each_class_is_not_taken_for_parcels_in_silence(tmp_path):
 @pytest.mark.parametrize(
     ("pixels", "tags"),
     [
-        (np.pad(MASK, 4, "reflect"), placed(x=4960, y=9040)),
+        (np.pad(MASK, 4), placed(x=4960, y=9040)),
         (np.pad(MASK, ((0, 24), (0, 8))), placed()),
         (np.pad(MASK, 1).astype(np.float32), placed(x=4995, y=9005, point=True)),
         (np.pad(MASK, 2)[::-1], by_matrix(10, 10, 4980, 8580)),
@@ -176,6 +176,12 @@ def test_a_padded_prediction_is_placed_by_its_header(tmp_path, protocol, pixels,
         write(tmp_path / "p.tif", pixels, tags), write(tmp_path / "gt.tif"), protocol, measures="iou"
     )
     assert scores["iou"] == 1 and not warnings_of(scores)
+
+
+def test_what_is_predicted_beyond_the_gt_is_warned_of(tmp_path):
+    mirrored = write(tmp_path / "p.tif", np.pad(MASK, 20, "reflect"), placed(x=4800, y=9200))
+    scores = explorer.score(mirrored, write(tmp_path / "gt.tif"), measures="iou")
+    assert scores["iou"] == 1 and "beyond the GT's edge" in warnings_of(scores)
 
 
 def test_ground_that_a_prediction_lacks_is_missed(tmp_path):

@@ -47,6 +47,9 @@ def test_colours_stay_colours(tmp_path):
     colours = np.uint8([[0, 0, 0], [128, 0, 0], [0, 128, 0]])[STACK[0] + STACK[1]]
     tifffile.imwrite(tmp_path / "a.tif", colours)
     tifffile.imwrite(tmp_path / "b.tif", np.dstack([STACK[0]] * 3))
+    tifffile.imwrite(tmp_path / "c.tif", np.moveaxis(colours, -1, 0), photometric="rgb", planarconfig="separate")
+    planar = explorer.score(tmp_path / "c.tif", tmp_path / "a.tif", "semantic")
+    assert planar["miou"] == 1 and "if they are slices" in warned(planar)
     assert read(tmp_path / "a.tif").is_coloured and np.array_equal(read(tmp_path / "b.tif").values, STACK[0])
 
 
