@@ -26,6 +26,7 @@ from .studies.lab.agreement import measure_agreement as measure_agreement
 from .studies.lab.cost import time_measures as time_measures
 from .studies.lab.pairs import Example as Example
 from .studies.lab.properties import Property as Property
+from .studies.lab.response import error_response as error_response
 from .studies.lab.search import check_properties as check_properties
 from .studies.lab.study import Study as Study
 from .studies.meta.result import MetaStudy as MetaStudy

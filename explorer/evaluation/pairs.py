@@ -10,6 +10,7 @@ How one kind of data is decoded belongs to its `Family`. What holds for every ki
 """
 
 from collections.abc import Collection, Iterable
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -58,6 +59,12 @@ class CaseReader:
         if pred is None and ON_GRID in self.reference.notes:
             return self
         return CaseReader(replace(self.case, preds={method: pred}), self.protocol)
+
+    def with_array(self, pred: Any) -> "CaseReader":
+        """A reader of the same GT, which is not read again, whose lone prediction is an array."""
+        reader = copy(self)
+        reader.case, reader._paired = (replace(each, preds={LONE_METHOD: pred}) for each in (self.case, self._paired))
+        return reader
 
     @property
     def is_void(self) -> bool:

@@ -51,7 +51,7 @@ class Pair:
 
     def as_case(self, name: str, protocol: Protocol) -> tuple[Case, Protocol]:
         """A case without predictions, and the protocol that takes its arrays as they are."""
-        gt, reading = self.gt, Reading()
+        gt, reading = self.gt, Reading(class_axis="none")
         if self.void is not None:
             unused = int(max(gt.max(), self.pred.max())) + 1 if self.holds_labels else 2
             gt = np.where(self.void, unused, gt.astype(np.int32 if self.holds_labels else np.uint8))

@@ -12,7 +12,7 @@ import pandas as pd
 from explorer._options import Number, checked
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.notes import Notice, plural
-from explorer.evaluation.inputs import open_inputs
+from explorer.evaluation.inputs import open_truths
 from explorer.evaluation.results.statistics import bootstrap_weights, interval
 from explorer.evaluation.running.workers import Progress, Workers, open_workers
 from explorer.evaluation.single import warn_of
@@ -103,7 +103,7 @@ def error_response(
     """
     protocol = lab_protocol(protocol, measures, options)
     design = ResponseDesign.of(protocol, errors, severities, equal_counts, sample, seed)
-    datasets = open_inputs(gts, images=images, protocol=protocol)
+    datasets = open_truths(gts, images=images, protocol=protocol)
     with open_workers("Spoiling GTs", jobs=jobs, progress=progress, cancel=cancel) as workers:
         study = run_response(datasets, protocol, workers, design)
     warn_of(study.notices)

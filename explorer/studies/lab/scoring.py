@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.data.notes import Notice, plural
 from explorer.errors import InputError
-from explorer.evaluation.pairs import LONE_METHOD, CaseReader
+from explorer.evaluation.pairs import CaseReader
 from explorer.evaluation.running.records import Job
 from explorer.evaluation.running.stacking import stack_records
 from explorer.protocols.family import Prepared
@@ -29,8 +29,7 @@ class PairScorer:
 
     def __call__(self, pair: Pair) -> Pair:
         """The pair with its `scores`."""
-        reader = self._reader(pair)
-        reader.case = replace(reader.case, preds={LONE_METHOD: pair.pred})  # type: ignore[dict-item]
+        reader = self._reader(pair).with_array(pair.pred)
         prepared = reader.pair()
         try:
             return replace(pair, scores=scores_of(reader, prepared, self.protocol.measures))
