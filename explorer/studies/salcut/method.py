@@ -22,6 +22,7 @@ _USUAL_SIDE = 400
 _BACKGROUND, _SALIENT = 0.1, 70
 _SURE_OBJECT = (0.9, 0.7, 0.5, 0.3)
 _ROUNDS, _CUTS, _COMPONENTS, _SMOOTHNESS = 4, 8, 5, 50
+_BARRED = 1000.0  # More than all of a pixel's links can outweigh.
 
 
 def salcut(photo: Source, map: Source, *, side: int = LONGEST_SIDE) -> np.ndarray:
@@ -121,6 +122,11 @@ def _links(lab: np.ndarray) -> np.ndarray:
     return np.where(inside, weights * np.exp(contrast / np.float32(-2 * mean or -1)), 0)
 
 
+def _barring(costs: np.ndarray) -> np.ndarray:
+    """CmCode holds densities as 32-bit floats. A colour whose density rounds to 0 is barred from that side."""
+    return np.where(costs > 150 * math.log(2), _BARRED, costs)
+
+
 class _Cutter:
     """GrabCut on one crop of a photo: colours are modelled in RGB, and contrast is taken in Lab."""
 
@@ -133,6 +139,7 @@ class _Cutter:
     def grow(self, saliency: np.ndarray, mask: np.ndarray, sure: float) -> np.ndarray | None:
         """Rounds of cuts, each free to move the outline only within a band about the last."""
         belief, fixed_object = saliency, saliency > sure
+        self._components = _COMPONENTS, _COMPONENTS
         for _ in range(_ROUNDS):
             before, found = mask, _heaviest(self._settle(belief, fixed_object) > 0.5, 0.02)
             if found is None:
@@ -151,14 +158,14 @@ class _Cutter:
             return belief
         free = (belief > 0) & ~fixed_object
         graph, colours = PixelGraph(self._links, fixed_object, free), self._planes.compress(free.ravel(), axis=1)
-        inside, components = split_mixture(*self._weighted(belief), _COMPONENTS), _COMPONENTS
+        inside = split_mixture(*self._weighted(belief), self._components[0])
         for _ in range(_CUTS):
-            # As in CmCode, the object's mixture is refined, and the background's is made afresh and never grows.
+            # As in CmCode, the object's mixture is refined, and the background's is made afresh. Neither ever grows.
             inside = inside.refitted(*self._weighted(belief))
-            outside = split_mixture(*self._weighted(1 - belief), components)
-            components = len(outside.shares)
+            outside = split_mixture(*self._weighted(1 - belief), self._components[1])
+            self._components = len(inside.shares), len(outside.shares)
             before, belief = belief, fixed_object.astype(np.float32)
-            belief[free] = graph.cut(outside.cost(colours) - inside.cost(colours))
+            belief[free] = graph.cut(_barring(outside.cost(colours)) - _barring(inside.cost(colours)))
             if np.count_nonzero(np.abs(belief - before) > 0.1) <= self._few or not 0 < belief.sum() < belief.size:
                 break
         return belief
