@@ -1,7 +1,7 @@
 """Segmentation Explorer: score predicted masks and maps against ground truth, and see why.
 
-Only the names in `__all__` here, in `explorer.metrics` and in `explorer.synthetic` are public. They are listed
-in `__init__.pyi` and load on first use, so scoring never imports the dashboard.
+Only the names in `__all__` here, in `explorer.metrics`, `explorer.figures` and `explorer.synthetic` are public. They
+are listed in `__init__.pyi` and load on first use, so scoring never imports the dashboard.
 """
 
 import lazy_loader

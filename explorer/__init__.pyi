@@ -1,5 +1,5 @@
 # The public names. Each is imported on first use.
-from . import metrics as metrics, synthetic as synthetic
+from . import figures as figures, metrics as metrics, synthetic as synthetic
 from ._version import __version__ as __version__
 from .app.notebook import audit as audit, lesson as lesson
 from .data.datasets.bundled import samples as samples

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Mapping
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import panel as pn
@@ -13,12 +12,9 @@ from explorer.app.audit.page import Page as AuditPage
 from explorer.app.learn.page import LESSONS, Page as LearnPage
 from explorer.app.start import Start
 from explorer.app.workspace import Workspace
-from explorer.data.datasets.dataset import Case, Dataset
-from explorer.data.datasets.layout import name_methods
-from explorer.data.formats.decode import Source, is_path
+from explorer.data.formats.decode import Source
 from explorer.errors import InputError
-from explorer.evaluation.inputs import open_inputs
-from explorer.evaluation.pairs import as_source
+from explorer.evaluation.opening import OF_ARRAYS, open_pair
 from explorer.evaluation.single import score
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
@@ -74,18 +70,9 @@ def audit(
     >>> view  # doctest: +SKIP
     """
     protocol = get_protocol(protocol, **options)
-    preds: dict[str, Any] = dict(
-        pred if isinstance(pred, Mapping) else name_methods([pred]) if is_path(pred) else {"Prediction": pred}
-    )
-    if is_path(pred) and is_path(gt) and Path(pred).is_file() and Path(pred).stem == Path(gt).stem:
-        preds = {Path(pred).absolute().parent.name: pred}  # The file's name is the image's, not the method's.
-    if all(map(is_path, [gt, *preds.values()])) and (image is None or is_path(image)):
-        datasets = open_inputs(gt, preds, images=image, protocol=protocol)
-    else:
-        score([*preds.values(), None][0], gt, protocol)  # type: ignore[arg-type]
-        # Bad arrays have raised by now, where the call is.
-        case = Case("image", as_source(gt), {name: as_source(each) for name, each in preds.items()}, as_source(image))
-        datasets = [Dataset("Arrays", tuple(preds), (case,))]
+    datasets = open_pair(pred, gt, image, protocol)
+    if datasets[0].name == OF_ARRAYS:  # Bad arrays must raise here, where the call is.
+        score(next(iter(datasets[0].cases[0].preds.values())), gt, protocol)  # type: ignore[arg-type]
     workspace = Workspace(Start(protocol, tuple(datasets)))
     workspace.open({})
     return View(lambda: AuditPage(workspace).layout)

@@ -51,6 +51,8 @@ def ramp(*stops: str, steps: int = 256) -> tuple[str, ...]:
 GREYS = ("#000000", "#ffffff")
 HEAT = (TN, "#4a1a6b", "#b5367a", "#f8765c", "#fcfdbf")
 SIGNED = ("#9fdcff", FN, TN, "#d07a10", "#ffd98a")
+BLOCKS = ("#d55e00", "#9a9a9a", "#009e73")
+"""An S-measure block's score, from 0 to 1."""
 DISTANCE = ("#2fc4a0", "#f0e442", "#f5a020", "#e0306a")
 
 _CLASSES = (

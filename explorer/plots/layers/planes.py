@@ -47,3 +47,11 @@ def planes_of(affine: np.ndarray | None) -> list[Plane]:
                 for name, (cut, down, across) in _ANATOMY.items()
             ]
     return [Plane(f"Axis {axis}", axis, axes) for axis, axes in enumerate(((1, 2), (0, 2), (0, 1)))]
+
+
+def scan_window(scan: np.ndarray) -> tuple[float, float, float, float]:
+    """A scan's least intensity and its span, and the level and width of a window that shows most of it."""
+    sample = np.nan_to_num(scan[::3, ::3, ::3].astype(float), posinf=0, neginf=0)
+    least, low, high, most = np.percentile(sample, [0, 1, 99.5, 100]).tolist()
+    span = (most - least) or 1
+    return least, span, (low + high) / 2, (high - low) or span
