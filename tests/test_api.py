@@ -27,7 +27,7 @@ def arguments(function):
 
 
 def promises():
-    for module in (explorer, explorer.metrics, explorer.synthetic):
+    for module in (explorer, explorer.metrics, explorer.synthetic, explorer.figures):
         for name in module.__all__:
             value, path = getattr(module, name), f"{module.__name__}.{name}"
             yield f"{path}({arguments(value)})" if inspect.isfunction(value) else path

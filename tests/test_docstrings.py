@@ -9,7 +9,7 @@ import pytest
 
 from explorer import metrics
 
-MODULES = ["explorer", "explorer.metrics", "explorer.synthetic"]
+MODULES = ["explorer", "explorer.metrics", "explorer.figures", "explorer.synthetic"]
 
 
 def public():

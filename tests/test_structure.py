@@ -36,6 +36,7 @@ def test_a_family_supplies_all_its_parts(name):
         painter = part("plots.pictures.{}")
         assert painter.LEGEND
         assert callable(painter.pictures)
+    assert set(part("figures.families.{}").DEFAULT) <= part("figures.families.{}").PANELS.keys()
     assert issubclass(part("app.audit.{}.view").View, Frame)
 
 

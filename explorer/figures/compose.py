@@ -99,10 +99,8 @@ def compose(rows: Sequence[Sequence[Cell]], width: float) -> tuple[paper.PaperFi
     for row in rows:
         axes.append([layout.add_axes(figure, column, columns) for column in range(len(row))])
         for ax, cell in zip(axes[-1], row, strict=True):
-            letter, method = (
-                next(letters),
-                cell.scene.method if names_methods and cell.panel not in _OF_NO_METHOD else "",
-            )
+            letter = next(letters)
+            method = cell.scene.method if names_methods and cell.panel not in _OF_NO_METHOD else ""
             drawn.append(draw(ax, cell, letter, method))
             sentences.append(f"{letter}{f'{method}: ' if method else ''}{drawn[-1].caption}")
         heights.append(max(each.height for each in drawn[-len(row) :]))

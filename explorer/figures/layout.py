@@ -38,9 +38,10 @@ def stack(figure: Figure, rows: Sequence[Sequence[Axes]], heights: Sequence[floa
     for row, least in zip(rows, heights, strict=True):
         cells = [_inches(ax.get_position(original=True), figure) for ax in row]
         height = max(least, *(_height(ax, cell.width) for ax, cell in zip(row, cells, strict=True)))
-        fitted = [
-            _within(ax, Bbox.from_bounds(cell.x0, 0, cell.width, height)) for ax, cell in zip(row, cells, strict=True)
-        ]
+        fitted = []
+        for ax, cell in zip(row, cells, strict=True):
+            own = min(height, max(least, _TALLEST_CHART * cell.width)) if ax.get_aspect() == "auto" else height
+            fitted.append(_within(ax, Bbox.from_bounds(cell.x0, height - own, cell.width, own)))
         reach = Bbox.union([_reach(ax) for ax in row])
         for ax, box in zip(row, fitted, strict=True):
             boxes[ax] = box.translated(0, -used - reach.y1)

@@ -95,10 +95,8 @@ def draw_kinds(ax: Axes, lost: pd.Series, loss: Loss | LabelLoss, of: str = "") 
         ax.text(1, place, _number(value), ha="right", **look)  # type: ignore[arg-type]
     ax.set(xlim=(left, right if right > left else 1), ylim=(len(lost) - 0.5, -0.6))
     ax.set_axis_off()
-    estimated = "; the shares are estimated" if loss.estimated else ""
-    caption = (
-        f"The points of {loss.measure.label}{of} lost to each kind of error, {_number(loss.lost)} in all{estimated}."
-    )
+    total = f"{_number(loss.lost)} in all{', estimated' if loss.estimated else ''}"
+    caption = f"What each kind of error costs {loss.measure.label}{of}: {total}."
     return Drawn(f"{loss.measure.label} loss by kind", caption, lost, height=1.9 * len(lost) * marks.small(ax) / 72)
 
 

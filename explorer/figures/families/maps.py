@@ -131,11 +131,8 @@ def split(ax: Axes, scene: Scene) -> Drawn:
     if evidence.one_class:
         marks.legend(ax, [(marks.line("none"), "The GT has one class: no split")])
         return Drawn(title, "The GT has one class, so the S-measure is the map's mean agreement with it.", evidence)
-    scale, (left, right), (bottom, top) = (
-        LinearSegmentedColormap.from_list("", colours.BLOCKS),
-        ax.get_xlim(),
-        ax.get_ylim(),
-    )
+    scale = LinearSegmentedColormap.from_list("", colours.BLOCKS)
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
     for block in evidence.blocks:
         x = max(block.columns.start, left), min(block.columns.stop, right)
         y = max(block.rows.start, top), min(block.rows.stop, bottom)
@@ -154,9 +151,8 @@ def split(ax: Axes, scene: Scene) -> Drawn:
     alpha = evidence.alpha
     total = f"{alpha:g} × {evidence.object_score:.3f} (object) + {1 - alpha:g} × {evidence.region_score:.3f} (region)"
     about = "The S-measure's four blocks, split at the GT's centroid, each with its score × its weight."
-    return Drawn(
-        title, f"{about} S = {f'max(0, {total})' if evidence.score == 0 else total} = {evidence.score:.3f}.", evidence
-    )
+    total = f"max(0, {total})" if evidence.score == 0 else total
+    return Drawn(title, f"{about} S = {total} = {evidence.score:.3f}.", evidence)
 
 
 def sweep(ax: Axes, scene: Scene) -> Drawn:
