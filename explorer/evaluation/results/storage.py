@@ -10,7 +10,7 @@ import io
 import json
 import math
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -30,9 +30,16 @@ from explorer.errors import InputError
 from explorer.evaluation.results.run import Run
 from explorer.metrics.catalogue import BoundName, described, stored_measure
 from explorer.metrics.core.arrays import as_array
+from explorer.metrics.measure import Measure
+from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 
 _FORMAT, _VERSION = "segmentation-explorer-result", 1
+STUDY_FORMAT = "segmentation-explorer-study"
+_OPENED_BY = {
+    _FORMAT: "it is a saved result, not a study. Open it with explorer.load_result, or seg-explorer serve.",
+    STUDY_FORMAT: "it is a saved study, not a result. Open it with explorer.load_study, or seg-explorer serve.",
+}
 _MOST_MANIFEST_BYTES = 500e6
 _ARRAYS = "runs/arrays/"
 NOT_SAVED = Path("<an array that was not saved>")
@@ -54,7 +61,7 @@ def write_archive(contents: Contents, tables: Mapping[str, pd.DataFrame], *, wit
         "version": _VERSION,
         "written_by": __version__,
         "notices": [[notice.text, notice.warning] for notice in contents.notices],
-        "datasets": [_dataset_json(dataset, arrays) for dataset in contents.datasets],
+        "datasets": [dataset_json(dataset, arrays) for dataset in contents.datasets],
         "runs": [_run_json(run) for run in contents.runs],
     }
     buffer = io.BytesIO()
@@ -72,23 +79,28 @@ def write_archive(contents: Contents, tables: Mapping[str, pd.DataFrame], *, wit
 
 def read_archive(source: Path | io.BytesIO) -> Contents:
     with zipfile.ZipFile(source) as archive:
-        if archive.getinfo("manifest.json").file_size > _MOST_MANIFEST_BYTES:
-            raise ValueError("its manifest is over 500 MB")
-        manifest = json.loads(archive.read("manifest.json"))
-        if manifest["format"] != _FORMAT:
-            raise ValueError("it has another format")
-        if manifest["version"] != _VERSION:
-            raise InputError(f"it has format version {manifest['version']}. Upgrade Segmentation Explorer.")
+        manifest = read_manifest(archive, _FORMAT, _VERSION)
         runs = [_read_run(entry, archive, index) for index, entry in enumerate(manifest["runs"])]
-    datasets = [_read_dataset(entry, source) for entry in manifest["datasets"]]
+    datasets = [read_dataset(entry, source) for entry in manifest["datasets"]]
     if not {run.dataset for run in runs} <= {dataset.name for dataset in datasets}:
         raise ValueError("a run has no data set")
     return Contents(runs, datasets, [Notice(str(text), bool(warning)) for text, warning in manifest["notices"]])
 
 
+def read_manifest(archive: zipfile.ZipFile, format: str, version: int) -> dict[str, Any]:
+    if archive.getinfo("manifest.json").file_size > _MOST_MANIFEST_BYTES:
+        raise ValueError("its manifest is over 500 MB")
+    manifest = json.loads(archive.read("manifest.json"))
+    if manifest["format"] != format:
+        raise InputError(_OPENED_BY.get(manifest["format"], "it has another program's format. Check the path."))
+    if manifest["version"] != version:
+        raise InputError(f"it has format version {manifest['version']}. Upgrade Segmentation Explorer.")
+    return manifest
+
+
 @contextmanager
-def naming_damage(path: str) -> Iterator[None]:
-    """Turn whatever goes wrong while a saved result opens into a refusal that names the file."""
+def naming_damage(path: str, kind: str = "result", remedy: str = "Score again with --save") -> Iterator[None]:
+    """Turn whatever goes wrong while a saved file opens into a refusal that names the file."""
     try:
         yield
     except InputError as error:
@@ -96,9 +108,7 @@ def naming_damage(path: str) -> Iterator[None]:
     except FileNotFoundError as error:
         raise InputError(f"{path}: there is no such file. Check the path.") from error
     except Exception as error:  # Damage can surface in the zip, the JSON or an array's shape.
-        raise InputError(
-            f"{path}: it is not a saved result, or it is damaged ({error}). Score again with --save."
-        ) from error
+        raise InputError(f"{path}: it is not a saved {kind}, or it is damaged ({error}). {remedy}.") from error
 
 
 def _joined(stack: np.ndarray) -> np.ndarray:
@@ -142,7 +152,7 @@ def _path(text: str, archive: Path | io.BytesIO | None) -> Path:
     return user_path(archive.absolute() / text) if isinstance(archive, Path) else NOT_SAVED
 
 
-def _dataset_json(dataset: Dataset, arrays: dict[str, Any] | None = None) -> dict[str, Any]:
+def dataset_json(dataset: Dataset, arrays: dict[str, Any] | None = None) -> dict[str, Any]:
     cases = [
         {"name": case.name, "group": case.group, "gt": _text(case.gt, arrays), "image": _text(case.image, arrays)}
         | {"preds": {method: _text(path, arrays) for method, path in case.preds.items()}}
@@ -151,7 +161,7 @@ def _dataset_json(dataset: Dataset, arrays: dict[str, Any] | None = None) -> dic
     return {"name": dataset.name, "methods": dataset.methods, "cases": cases}
 
 
-def _read_dataset(entry: dict[str, Any], archive: Path | io.BytesIO | None = None) -> Dataset:
+def read_dataset(entry: dict[str, Any], archive: Path | io.BytesIO | None = None) -> Dataset:
     cases = (
         Case(
             str(case["name"]),
@@ -165,13 +175,16 @@ def _read_dataset(entry: dict[str, Any], archive: Path | io.BytesIO | None = Non
     return Dataset(str(entry["name"]), tuple(map(str, entry["methods"])), tuple(cases))
 
 
+def protocol_json(protocol: Protocol, entries: Iterable[Measure]) -> dict[str, Any]:
+    own = {entry.name: described(entry) for entry in entries if not entry.builtin}
+    return {"signature": protocol._settings, "measures": protocol.measures, "own_measures": own}
+
+
 def _run_json(run: Run) -> dict[str, Any]:
     return {
         "dataset": run.dataset,
         "method": run.method,
-        "signature": run.protocol._settings,
-        "measures": run.protocol.measures,
-        "own_measures": {entry.name: described(entry) for entry in run.entries if not entry.builtin},
+        **protocol_json(run.protocol, run.entries),
         "images": run.images.tolist(),
         "groups": run.groups.tolist(),
         "areas": run.areas.tolist(),
@@ -183,13 +196,17 @@ def _run_json(run: Run) -> dict[str, Any]:
     }
 
 
-def _read_run(entry: dict[str, Any], archive: zipfile.ZipFile, index: int) -> Run:
+def read_protocol(entry: dict[str, Any]) -> Protocol:
     own, names = entry["own_measures"], tuple(entry["measures"])
     # The user's functions are not stored, so their names must not be looked up.
     rest = "|".join(part for part in entry["signature"].split("|") if not part.startswith("measures:"))
     protocol = get_protocol(rest)
     stored = {name: BoundName.of(stored_measure(name, *about, family=protocol.family)) for name, about in own.items()}
-    protocol = replace(protocol, measures=tuple(stored.get(name, name) for name in names))
+    return replace(protocol, measures=tuple(stored.get(name, name) for name in names))
+
+
+def _read_run(entry: dict[str, Any], archive: zipfile.ZipFile, index: int) -> Run:
+    protocol = read_protocol(entry)
     entries = tuple(protocol._entries())
     evidence = {}
     for position, (key, shape) in enumerate(entry["evidence"]):
