@@ -24,6 +24,7 @@ from explorer.data.formats.geotiff import footprint_of
 from explorer.data.formats.paired import Context, with_context
 from explorer.data.formats.shapes.geojson import ON_GRID
 from explorer.data.formats.volumes.extent import BOX_WIDENED, WIDENED
+from explorer.data.masks.class_lists import ClassList
 from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.data.notes import CommonNotes, FileNote, Notice
 from explorer.errors import InputError
@@ -95,6 +96,7 @@ def with_contexts(case: Case, protocol: Protocol) -> Case:
     reading = protocol.reading
     shared = Context(
         shapes_as=protocol._family.shapes_as,
+        class_numbers=class_numbers(protocol),
         layer=reading.layer,
         orient=reading.orientation == "apply",
         align=reading.headers == "check",
@@ -109,6 +111,15 @@ def with_contexts(case: Case, protocol: Protocol) -> Case:
     of_preds = shared._replace(others=tuple(filter(footprint_of, of_truth.others)) if has_no_grid else truth + photo)
     paired = {method: with_context(source, of_preds) for method, source in case.preds.items()}
     return replace(case, gt=with_context(case.gt, of_truth), preds=paired)
+
+
+def class_numbers(protocol: Protocol) -> tuple[tuple[str, int], ...]:
+    """Of each class that is one label. After a relabelling, they are no longer the files' numbers."""
+    classes, reading = getattr(protocol.conventions, "classes", None), protocol.reading
+    if not isinstance(classes, ClassList) or reading.relabel_gt or reading.relabel_pred:
+        return ()
+    named = zip(classes.names, classes.regions, strict=False)
+    return tuple((name, region[0]) for name, region in named if name and len(region) == 1)
 
 
 def mask_check(dataset: Dataset, method: str, protocol: Protocol) -> MaskCheck:

@@ -132,7 +132,8 @@ def score(
         return Scores(run.scores, protocol, found)
     reader = CaseReader(dataset.cases[0], protocol)
     reference = reader.reference
-    require_scorable(LONE_TRUTH, TruthSummary.of([(reference.area, reference.notes)]), protocol, is_dataset=False)
+    truths = TruthSummary.of([(reference.area, reference.notes)])
+    require_scorable(str(gt) if is_path(gt) else LONE_TRUTH, truths, protocol, is_dataset=False)
     prepared = reader.pair()
     notices = protocol._unread_notices() + reader.truth_notices() + notices_of(LONE_METHOD, prepared.notes)
     if family.has_fixed_evidence:  # Building a run would cost as much as scoring a small map.

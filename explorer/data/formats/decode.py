@@ -131,17 +131,25 @@ def _grids(paths: tuple[Path, ...]) -> Iterator[Grid]:
                 yield readers[0](path)
 
 
-def companions_state(path: Path) -> str:
-    """Text that changes with the other files that this one's content depends on."""
+def companions(path: Path) -> list[Path]:
+    """The other files that this one's content may depend on."""
     extension = path.suffix.lower()
     with suppress(Exception):  # A damaged file is named when it is read.
         if extension in _TIFFS:
-            return state_of(sidecar_of(path))
+            return [sidecar_of(path)]
         if extension in _DATA_NAMES and (name := _DATA_NAMES[extension](path)):
-            return state_of(data_file(path, name))
+            return [data_file(path, name)]
         if extension == ".json" and labelme.is_labelme_file(path):
-            return repr(labelme.numbering(path))
-    return ""
+            return labelme.class_lists_near(path)
+    return []
+
+
+def companions_state(path: Path) -> str:
+    """Text that changes with a file's companions. LabelMe's numbering follows the whole folder's labels too."""
+    states = "|".join(map(state_of, companions(path)))
+    with suppress(InputError):
+        return f"{states}|{labelme.numbering(path)}" if states and path.suffix.lower() == ".json" else states
+    return states
 
 
 def ends_in_colours(pixels: np.ndarray) -> bool:

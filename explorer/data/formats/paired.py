@@ -17,6 +17,7 @@ class Context(NamedTuple):
         is_truth: Whether the file is the GT.
         others: The files whose headers may give it a grid or an extent.
         shapes_as: What polygons and run lengths are drawn as: their classes, an id each, or a mask each.
+        class_numbers: The user's number for each name, for files that only name their classes.
         layer: The one layer to read of a Slicer segmentation that has several.
         orient: Whether to apply an orientation tag.
         align: Whether headers decide where a prediction lies on its GT.
@@ -25,6 +26,7 @@ class Context(NamedTuple):
     is_truth: bool = False
     others: tuple[Path, ...] = ()
     shapes_as: ShapesAs = "classes"
+    class_numbers: tuple[tuple[str, int], ...] = ()
     layer: int | None = None
     orient: bool = True
     align: bool = True

@@ -90,6 +90,9 @@ def test_labels_are_numbered_alike_in_every_file(tmp_path):
     save(tmp_path / "pred/A/b.png", painted((1, 0, 0, 9, 9), (2, 5, 5, 20, 20), (2, 0, 30, 9, 39)))
     guessed = explorer.evaluate(tmp_path, protocol="semantic")
     assert "cat=1, dog=2" in told(guessed) and guessed.summary.miou[0] < 0.5
+    for classes, is_right in (("Dog=1,cat=2", True), ("cat=1,dog=2", False)):
+        table = cli_table("score", tmp_path, "--protocol", "semantic", "--classes", classes)
+        assert (table.miou[0] == 1) == is_right
     (tmp_path / "labels.txt").write_text("__ignore__\n_background_\ndog\ncat\n")
     listed = explorer.evaluate(tmp_path, protocol="semantic")
     assert listed.summary.miou[0] == 1 and not told(listed)
@@ -223,6 +226,8 @@ def test_polygons_that_cannot_be_placed_say_why(tmp_path, monkeypatch):
         explorer.score(MASK, polygons)
     with pytest.raises(explorer.InputError, match="no EPSG code"):
         explorer.score(tiff, geojson(tmp_path / "b.geojson", crs={"type": "link", "properties": {"href": "a.prj"}}))
+    with pytest.raises(explorer.InputError, match="not numbers"):
+        explorer.score(tiff, geojson(tmp_path / "c.geojson", [(1, 4, 5, np.nan, 10)]))
     monkeypatch.setitem(sys.modules, "rasterio", None)
     with pytest.raises(explorer.InputError, match=r"segmentation-explorer\[geo\]"):
         explorer.score(tiff, polygons)

@@ -12,7 +12,7 @@ from explorer.data.formats.geotiff import footprint_of
 from explorer.data.formats.paired import AS_OBJECTS, context_of
 from explorer.data.formats.raster import Limits, Raster, check_size
 from explorer.data.notes import FileNote, applicable
-from explorer.errors import InputError
+from explorer.errors import InputError, UnreadableFileError
 
 ON_GRID = FileNote("its polygons were drawn on the grid of the GeoTIFF that it is paired with")
 NOT_DEGREES = FileNote("it names no coordinate system and is not in degrees, so the GeoTIFF's was taken")
@@ -85,8 +85,10 @@ def _projected(
     outlines = [{"type": "MultiPolygon", "coordinates": polygons} for polygons in features]
     if not outlines:
         return [], []
-    starts = np.abs([polygons[0][0][0][:2] for polygons in features])
-    if not content.get("crs") and not (starts <= (180, 90)).all():
+    points = np.array([point[:2] for polygons in features for rings in polygons for ring in rings for point in ring])
+    if points.dtype.kind not in "if" or not np.isfinite(points).all():
+        raise UnreadableFileError(f"{path}: some of its coordinates are not numbers. Export it again.")
+    if not content.get("crs") and not (np.abs(points) <= (360, 90)).all():
         return outlines, [NOT_DEGREES]
     if not system:
         raise InputError(f"{tiff}: it names no coordinate system to put {path.name} in. Set one with gdal_edit -a_srs.")

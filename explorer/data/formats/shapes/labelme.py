@@ -21,7 +21,7 @@ from explorer.errors import InputError, UnreadableFileError
 
 CLASSES_UNUSED = FileNote("its shapes have several labels, but were scored as objects of one class", True)
 _VOID, _BACKGROUND = "__ignore__", ("_background_", "background")
-_CLASS_FILES = ("labels.txt", "class_names.txt")
+_CLASS_LISTS = ("labels.txt", "class_names.txt")
 _LINE_WIDTH, _POINT_RADIUS = 10, 5
 
 
@@ -56,11 +56,13 @@ def draw(path: Path, content: dict[str, Any], limit: Limits) -> Raster:
     from PIL import Image
 
     size = content.get("imageHeight"), content.get("imageWidth")
-    if not all(isinstance(side, int) and side > 0 for side in size):
+    if not all(isinstance(side, int | float) and side > 0 and side % 1 == 0 for side in size):
         raise UnreadableFileError(f"{path}: it has no imageHeight and imageWidth. Save it again in LabelMe.")
-    shape: Any = size
+    shape: Any = tuple(map(int, size))  # type: ignore[arg-type]
     check_size(str(path), shape, limit)
     shapes, holds_ids = content["shapes"], context_of(path).shapes_as == "objects"
+    if not all(isinstance(each, dict) and {"label", "points"} <= each.keys() for each in shapes):
+        raise UnreadableFileError(f"{path}: one of its shapes has no label or no points. Save it again in LabelMe.")
     labels = [_label(each) for each in shapes]
     classes = {label for label in labels if label not in (_VOID, *_BACKGROUND)}
     if holds_ids:
@@ -69,7 +71,7 @@ def draw(path: Path, content: dict[str, Any], limit: Limits) -> Raster:
     else:
         numbers, note = numbering(path, classes)
         values, notes = [numbers.get(label, 0) for label in labels], [note]
-        names = {number: name for name, number in numbers.items()}
+        names = {number: name for name, number in numbers.items() if number}
     canvas = Image.new("I", shape[::-1])
     for number, (each, label, value) in enumerate(zip(shapes, labels, values, strict=True), 1):
         _draw_shape(canvas, each, -1 if label == _VOID else value, f"{path}: shape {number} ({label})")
@@ -79,22 +81,29 @@ def draw(path: Path, content: dict[str, Any], limit: Limits) -> Raster:
 
 
 def numbering(path: Path, own: Iterable[str] = ()) -> Numbering:
-    """From a list of classes in its folder or the one above, or else from the labels in all the folder's files."""
+    """From a list of classes in its folder or the one above, from --classes, or else from all the folder's labels."""
     folder = path.absolute().parent
-    lists = (place / name for place in (folder, folder.parent) for name in _CLASS_FILES)
-    if file := next(filter(Path.is_file, lists), None):
+    if file := next(filter(Path.is_file, class_lists_near(path)), None):
         names = _classes(filter(None, map(plain_text, read_text(file).splitlines())))
         if unlisted := sorted(set(own).difference(names)):
             raise InputError(f"{path}: its label {listed(unlisted)} is not in {file}. Correct it, or add it there.")
         note = FileNote(f"its shapes were drawn, and their labels numbered as in {file.name}")
         return Numbering({name: number for number, name in enumerate(names, 1)}, note)
     names = _classes(sorted(_labels_in(folder, state_of(folder)).union(own)))
+    given = {name.casefold(): number for name, number in context_of(path).class_numbers}
+    if given and all(name.casefold() in given for name in names):
+        note = FileNote("its shapes were drawn, and their labels numbered as in --classes")
+        return Numbering({name: given[name.casefold()] for name in names}, note)
     if all(name.isdecimal() and len(name) < 9 for name in names):
         return Numbering({name: int(name) for name in names}, FileNote("its shapes were drawn"))
     numbers = {name: number for number, name in enumerate(names, 1)}
     text = f"its shapes were drawn as {listed(f'{name}={number}' for name, number in numbers.items())}"
-    advice = "; if the other side numbers them otherwise, list the labels in that order in a labels.txt beside it"
+    advice = "; if the other side numbers them otherwise, give each its number, as in --classes cat=1,dog=2"
     return Numbering(numbers, FileNote(text + advice, True) if len(names) > 1 else FileNote(text))
+
+
+def class_lists_near(path: Path) -> list[Path]:
+    return [folder / name for folder in path.absolute().parents[:2] for name in _CLASS_LISTS]
 
 
 def _classes(labels: Iterable[str]) -> list[str]:
