@@ -10,7 +10,7 @@ from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.data.notes import CommonNotes, Notice, group_notes
 from explorer.errors import InputError
-from explorer.evaluation.pairs import TruthSummary, require_groups, require_scorable
+from explorer.evaluation.pairs import TruthSummary, class_numbers, require_groups, require_scorable
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.cache import Cache, cache_key, code_digest, decode_record, encode_record, file_state
 from explorer.evaluation.running.records import Job, Outcome, Record, score_cases
@@ -55,6 +55,7 @@ def _own_stamps(protocol: Protocol) -> list[str | None]:
 def _score(cases: Sequence[Case], job: Job, workers: Workers, cache: Cache) -> list[dict[str, Outcome]]:
     outcomes: list[dict[str, Outcome]] = [{} for _ in cases]
     recipe = f"{job.protocol._settings}|{job.holds_masks}|{job.fixes}|{workers.cache and code_digest()}"
+    recipe += repr(class_numbers(job.protocol))  # They number the labels of LabelMe's files.
     recipe += repr(stamps := _own_stamps(job.protocol))
     takes_photo = any(entry._own and "photo" in entry._own.arguments for entry in job.protocol._entries())
     size = max(1, min(_MOST_CASES_PER_TASK, len(cases) // 32))
