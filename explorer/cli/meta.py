@@ -45,7 +45,7 @@ def meta(
     from explorer.report.formats import to_latex, to_markdown, writer_for
     from explorer.report.studies import study_table
     from explorer.studies.meta.paper import PAPER_MEASURES
-    from explorer.studies.meta.settings import StudySettings
+    from explorer.studies.meta.settings import StudySettings, usual_generic
     from explorer.studies.meta.study import run_study
 
     emit = steps.Printer(out)
@@ -58,10 +58,10 @@ def meta(
         raise InputError("--good-score takes the place of --good-fraction. Drop one.")
     if trials and compare:
         raise InputError("--trials and --compare are different tables. Ask for one at a time.")
-    settings = StudySettings(seed=seed, **given)
     if recipe.measures is None and recipe.protocol in (None, "saliency"):
         recipe = replace(recipe, measures=",".join(PAPER_MEASURES))
     protocol = steps.protocol_of(recipe)
+    settings = StudySettings(seed=seed, **{"generic": usual_generic(protocol)} | given)
     if compare and len(protocol.measures) < 2:
         raise InputError("--compare sets measures against each other. Give at least two with --measures.")
     datasets = steps.datasets_of(source, protocol)

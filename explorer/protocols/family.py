@@ -106,7 +106,9 @@ class Family(Generic[ProtocolT, TruthT, PairT]):
     """What makes a folder under pred/ a method's."""
     scores_each_image: ClassVar[bool] = True
     scores_grey_maps: ClassVar[bool] = False
-    """Whether its pairs are `MapPair`s, which kinds of error, conventions, the sandbox and meta-measures need."""
+    """Whether its pairs are `MapPair`s, which kinds of error, conventions and the sandbox need."""
+    scores_label_maps: ClassVar[bool] = False
+    """Whether its pairs are `LabelPair`s, on which studies of measures run too."""
     has_fixed_evidence: ClassVar[bool] = False
     """Whether evidence has one length, whatever the classes, and no `notices`. Running sums then replace a run."""
     has_one_array: ClassVar[bool] = False

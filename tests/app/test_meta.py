@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -175,6 +174,6 @@ def test_a_long_study_can_be_cancelled(page, url, tmp_path):
 def test_other_kinds_of_data_get_an_empty_state():
     workspace = Workspace(Start())
     workspace.open({}, page="meta")
-    workspace.protocol = replace(workspace.protocol, family="labels")
+    workspace.protocol = explorer.get_protocol("coco")
     shown = [getattr(each, "html", "") for each in Page(workspace).layout.select() if each.visible]
-    assert any("need grey maps or binary masks" in each for each in shown)
+    assert any("need grey maps, masks, label maps or volumes" in each for each in shown)

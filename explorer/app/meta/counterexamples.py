@@ -17,6 +17,7 @@ from explorer.data.notes import plural
 from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.evaluation.running.workers import Workers
+from explorer.plots.pictures.trials import drawable
 from explorer.report import html, sections
 from explorer.report.table import show
 from explorer.studies.meta.findings import GT, TrialEvidence
@@ -31,7 +32,7 @@ def gallery(study: MetaStudy, rows: pd.DataFrame, workers: Workers) -> html.Html
     for index, row in rows.iterrows():
         workers.advance(0)
         try:
-            strips = _STRIPS[row["test"]](study.evidence(row), row)
+            strips = _STRIPS[row["test"]](drawable(study.evidence(row)), row)
         except InputError as error:
             body = sections.unreadable(error)
         else:
@@ -109,12 +110,21 @@ def audited(study: MetaStudy, row: pd.Series, workspace: Workspace, back: Callab
         rising = study.measures[row["measure"]].higher_is_better
         methods[1:] = evidence.scores[1:].sort_values("score", ascending=rising)["map"]
     truths, reading = dict(evidence.truths), Reading()
-    if evidence.ignored is not None:
+    protocol = study.protocol
+    if evidence.holds_labels:
+        reading = Reading(spacing=evidence.spacing, class_axis="none")
+        protocol = protocol if protocol.conventions.task == "binary" else protocol.override(task="labels")
+        protocol = protocol.override(class_files=False)
+        if evidence.ignored is not None:
+            void = max(255, *(int(each.max()) + 1 for each in (*truths.values(), *evidence.maps.values())))
+            truths = {name: np.where(evidence.ignored, np.int32(void), labels) for name, labels in truths.items()}
+            reading = replace(reading, ignore=(void,))
+    elif evidence.ignored is not None:
         truths = {name: np.where(evidence.ignored, 2, mask).astype(np.uint8) for name, mask in truths.items()}
         reading = Reading(foreground=(1,), ignore=(2,))
     cases: Any = [Case(name, mask, evidence.maps, evidence.photo) for name, mask in truths.items()]  # type: ignore[arg-type]
     # The maps are already read, resized and stretched.
-    protocol = replace(study.protocol, reading=reading, stretch=False)
+    protocol = replace(protocol, reading=reading, stretch=False)
     own = Workspace(Start(protocol, (Dataset(row["dataset"], tuple(evidence.maps), tuple(cases)),)))
     own.open({}, image=cases[-1].name, method=methods[0], versus=[*methods, ""][1])
 

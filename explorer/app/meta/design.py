@@ -9,15 +9,31 @@ from explorer.app import ui
 from explorer.app.meta.pictures import markup
 from explorer.app.workspace import Workspace
 from explorer.errors import InputError
-from explorer.metrics.catalogue import measures
+from explorer.metrics.catalogue import get_measure, measures
+from explorer.protocols.protocol import Protocol, named
 from explorer.report import html
 from explorer.studies.meta.paper import PAPER_MEASURES
-from explorer.studies.meta.settings import TESTS, StudySettings
+from explorer.studies.meta.settings import TESTS, StudySettings, usual_generic
 
 _USUAL = StudySettings()
 _FOLDED, _MORE = 11, ":more"
 _GENERICS = {"Gaussian": "gaussian", "Disc": "disc", "Mean of other GTs": "mean-gt", "A file of yours": "own"}
 _GOOD = {"Top fraction": "good_fraction", "Fixed score": "good_score"}
+
+
+def testable(protocol: Protocol) -> dict[str, str]:
+    """Name to label. The usual measures come first, then the user's own."""
+    entries = measures(protocol.family)
+    labels = {entry.name: entry.label for entry in entries if not entry.name.endswith("_sd")}  # Not one image's.
+    first = (*usual_measures(protocol), *(entry.name for entry in entries if not entry.builtin))
+    return {name: get_measure(name, protocol.family).label for name in first} | labels
+
+
+def usual_measures(protocol: Protocol) -> tuple[str, ...]:
+    """Those that the user chose for the protocol, or else the paper's on grey maps."""
+    if protocol._family.scores_grey_maps and protocol.measures == named(protocol.name).measures:
+        return PAPER_MEASURES
+    return tuple(name for name in protocol.measures if not name.endswith("_sd")) or protocol.measures
 
 
 def map_measures() -> dict[str, str]:
@@ -42,6 +58,16 @@ class Design(param.Parameterized):
     radius = param.Parameter(_USUAL.radius)
     seed = param.Parameter(_USUAL.seed)
     _unfolded = param.Boolean()
+    _protocol = param.Parameter()
+
+    def suit(self, protocol: Protocol) -> None:
+        """Keep what the user has picked, unless the kind of data or the protocol's measures have changed."""
+        before, fresh = self._protocol, {}
+        if before is None or (before.family, usual_measures(before)) != (protocol.family, usual_measures(protocol)):
+            fresh["measures"] = usual_measures(protocol)
+        if before is None or usual_generic(before) != usual_generic(protocol):
+            fresh["generic"] = usual_generic(protocol)
+        self.param.update(_protocol=protocol, **fresh)
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.param if name != "name" and not name.startswith("_")}
@@ -78,16 +104,18 @@ class Design(param.Parameterized):
 
         def show(*_: Any) -> None:
             tests = {name: test.label for name, test in TESTS.items()}
-            labels = map_measures()
+            labels, of_labels = testable(self._protocol), self._protocol._family.scores_label_maps
+            fields["ranking"].placeholder = "None: volumetry" if of_labels else "None: run SalCut"
             if not self._unfolded:
-                labels = dict(list(labels.items())[:_FOLDED]) | {_MORE: "More…"}
+                shown = {*list(labels)[:_FOLDED], *self.measures}
+                labels = {name: label for name, label in labels.items() if name in shown} | {_MORE: "More…"}
             picks.show(self._picks("measures", labels) + self._picks("tests", tests))
             fields["own_map"].visible = self.generic == "own"
             fields["size"].visible = self.generic in ("gaussian", "disc")
             for name in _GOOD.values():
                 fields[name].visible = self.good == name
 
-        self.param.watch(show, ["measures", "tests", "generic", "good", "_unfolded"])
+        self.param.watch(show, ["measures", "tests", "generic", "good", "_unfolded", "_protocol"])
         show()
         aside = "the paper leaves the sizes, the radius and the draws unstated, so those defaults are ours"
         return ui.card("Settings", aside, picks, ui.box("row fields", *fields.values()))

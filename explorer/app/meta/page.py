@@ -19,13 +19,14 @@ from explorer.errors import ExplorerError
 from explorer.protocols.protocol import Protocol
 from explorer.report import html
 from explorer.studies.meta.result import MetaStudy
+from explorer.studies.meta.scored import can_be_studied
 from explorer.studies.meta.settings import TESTS, StudySettings
 from explorer.studies.meta.study import joined, obstacle, run_study
 
 _TABS = {"overview": "Overview"} | {name: test.label for name, test in ALL_TESTS.items()} | {"export": "Export"}
 _OTHER_DATA = html.empty(
-    "These tests need grey maps or binary masks",
-    "Open such data, or choose a protocol for it such as saliency or polyp, under Data.",
+    "These tests need grey maps, masks, label maps or volumes",
+    "Open such data, or choose a protocol for it such as saliency, semantic or medical, under Data.",
 )
 _STALE = html.p("The settings have changed since these results. Run the tests again to use them.", class_="notice")
 
@@ -37,6 +38,7 @@ class Page(param.Parameterized):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._design = workspace, Design()
+        self._design.suit(workspace.protocol)
         self._study: MetaStudy | None = None
         self._stages: list[MetaStudy] = []
         self._waiting: tuple[str, ...] = ()
@@ -76,6 +78,7 @@ class Page(param.Parameterized):
 
     def _forget(self, waiting: tuple[str, ...] = ()) -> None:
         self._running.drop()
+        self._design.suit(self._workspace.protocol)
         for tab in self._trial_tabs.values():
             tab.drop()
             self._body.remove(tab.layout)
@@ -91,8 +94,8 @@ class Page(param.Parameterized):
         except ExplorerError as error:
             self._problem.show(html.error(error))
             return
-        tests = settings.tests
-        possible = [test for test in tests if not all(obstacle(test, each, settings) for each in workspace.datasets)]
+        tests, why_not = settings.tests, partial(obstacle, of_labels=protocol._family.scores_label_maps)
+        possible = [test for test in tests if not all(why_not(test, each, settings) for each in workspace.datasets)]
         # SalCut takes far longer than the rest, so their results are shown first.
         stages = [tests[1:], tests[:1]] if "mm1" in possible and len(possible) > 1 else [tests]
         self._settings.visible, self._ran_with = False, self._design.values()
@@ -119,7 +122,7 @@ class Page(param.Parameterized):
         workspace, study, tab = self._workspace, self._study, self.tab
         if workspace.page != "meta":
             return
-        usable = self._toolbar.visible = workspace.protocol._family.scores_grey_maps
+        usable = self._toolbar.visible = can_be_studied(workspace.protocol)
         self._status.visible = usable and tab != "mm5"
         for button in self._buttons:
             button.visible = tab != "mm5"
@@ -138,6 +141,8 @@ class Page(param.Parameterized):
 
     def _view(self) -> Any:
         workspace, study, tab, dataset = self._workspace, self._study, self.tab, self._workspace.dataset
+        if tab == "mm5" and not workspace.protocol._family.scores_grey_maps:
+            return self._say(html.empty("Voting needs grey maps or binary masks", "Open such data under Data."))
         if tab == "mm5":
             self._voting = self._voting or Voting(workspace)
             self._voting.analyse()
@@ -161,12 +166,16 @@ class Page(param.Parameterized):
         study = self._study
         if study is None:
             return ""
+        of_labels = study.protocol._family.scores_label_maps
         if test in self._waiting:
             slow = " SalCut is slow the first time, and cached from then on."
-            return "This test has not finished." + (slow if study.settings.ranking is None else "")
+            return "This test has not finished." + (slow if study.settings.ranking is None and not of_labels else "")
         if test not in study.settings.tests:
             return "This test was not chosen. Add it under Settings."
-        return obstacle(test, self._workspace.current, study.settings) or "Too few images could be read."
+        return (
+            obstacle(test, self._workspace.current, study.settings, of_labels=of_labels)
+            or "Too few images could be read."
+        )
 
     def _say(self, message: str) -> Any:
         card = ui.box("card double", message)

@@ -62,6 +62,25 @@ def _recipe(test: str, settings: StudySettings) -> str:
     }[test]
 
 
+def _label_recipe(test: str, settings: StudySettings) -> str:
+    """The papers define the tests for one object in 2-D, so these forms are ours."""
+    generics = {
+        "gaussian": f"a centred ellipse, where a Gaussian with σ at {settings.size:g} of each side reaches 0.5",
+        "disc": f"a centred ball with a radius of {settings.size:g} of the shortest side",
+    }
+    shape = f"{generics.get(settings.generic_kind)}, in the GT’s largest class"
+    atlas = "an atlas: each class at its mean size, where the other GTs hold it most often"
+    volumetry = "The application is volumetry: how near each class’s size is to the GT’s."
+    own = {
+        "mm1": volumetry if settings.ranking is None else _recipe(test, settings),
+        "mm2": f"The generic map is {shape if settings.has_size else atlas}.",
+        "mm3": f"{_recipe(test, settings)} They are stretched to its grid.",
+        "mm4": f"Each pixel takes the lowest, or the highest, label within {settings.radius} px: every border moves.",
+        "noise": "The noise is the GT’s own labels, at random places.",
+    }
+    return f"{own[test]} This form for label maps is ours. A volume is drawn as its axial projection."
+
+
 class TrialTab:
     """It keeps its place and its sensitivity plot while other tabs are in view."""
 
@@ -80,9 +99,10 @@ class TrialTab:
         pairs = markup(results.pairs_table(study, dataset, test))
         self._pairs = ui.card("Is the lead real?", "paired exact tests, corrected for the number of pairs", pairs)
         self._pairs.visible = len(study.measures) > 1
+        recipe = _label_recipe if study.protocol._family.scores_label_maps else _recipe
         self._list = ui.box(
             "stack",
-            ui.box("thirds", explained(test, html.hint(_recipe(test, study.settings))), measures),
+            ui.box("thirds", explained(test, html.hint(recipe(test, study.settings))), measures),
             self._pairs,
             self._drawing.layout,
             ui.box("card", self._start.layout, self._heading, self._gallery),

@@ -106,7 +106,7 @@ _PROTOCOLS = (
 class Labels(Family[Protocol, LabelMap, LabelPair]):
     protocols = _PROTOCOLS
     reads = (*Family.reads, "logits", "scale", "spacing", "layer", "max_megavoxels")
-    has_one_array = True
+    has_one_array = scores_label_maps = True
     reads += ("relabel_gt", "relabel_pred", "class_axis")
     holds_ids = groups_are_folds = True
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import zlib
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -10,13 +11,14 @@ import numpy as np
 from explorer.data.datasets.dataset import Case
 from explorer.data.formats.encodings import text_encoding
 from explorer.data.formats.tables import IMAGE_HEADINGS, Names, TableSource, read_table
-from explorer.data.masks.photo import read_photo
 from explorer.data.notes import listed
 from explorer.errors import InputError, UnreadableFileError
 from explorer.evaluation.running.cache import Cache, cache_key, file_state
 from explorer.evaluation.running.workers import Workers
 from explorer.metrics.core.agreement import overlap
-from explorer.metrics.maps.pair import MapPair, Truth
+from explorer.metrics.labels.pair import LabelPair
+from explorer.metrics.maps.pair import MapPair
+from explorer.studies.meta.labels import LabelScorer, size_agreement
 from explorer.studies.meta.scored import ScoredDataset, Scorer
 from explorer.studies.meta.settings import Application, StudySettings
 from explorer.studies.meta.trials import Trials
@@ -27,7 +29,8 @@ def application_trials(scored: ScoredDataset, settings: StudySettings, workers: 
         name, closeness = "your ranking", read_ranking(settings.ranking, scored)
         workers.advance(closeness.size)
     else:
-        name = "SalCut" if settings.application is None else "your application"
+        usual = "volumetry" if isinstance(scored.scorer, LabelScorer) else "SalCut"
+        name = usual if settings.application is None else "your application"
         closeness = np.array(scored.each(_closeness, workers, scored.scorer, settings, workers.cache))
     return [
         Trials.ranking(measure, [name], scored.scores[..., index], closeness[:, None], directed=False)
@@ -35,25 +38,30 @@ def application_trials(scored: ScoredDataset, settings: StudySettings, workers: 
     ]
 
 
-def _closeness(case: Case, scorer: Scorer, settings: StudySettings, cache: bool) -> list[float]:
+def _closeness(case: Case, scorer: Scorer | LabelScorer, settings: StudySettings, cache: bool) -> list[float]:
+    if isinstance(scorer, LabelScorer) and settings.application is None:
+        return list(map(size_agreement, scorer.pairs(case, scorer.truth(case)).values()))
     found = outputs(case, scorer, settings, cache)
     return [overlap(output, found[0]) for output in found[1:]] if found else [np.nan] * len(case.preds)
 
 
-def photo_of(case: Case, truth: Truth, scorer: Scorer) -> np.ndarray | None:
+def photo_of(pair: MapPair | LabelPair) -> np.ndarray | None:
     try:
-        return None if case.image is None else read_photo(case.image, truth.mask.shape, scorer.protocol.reading)
+        return None if pair.photo is None else pair.photo()
     except UnreadableFileError:
         return None
 
 
-def outputs(case: Case, scorer: Scorer, settings: StudySettings, cache: bool) -> list[np.ndarray]:
+def outputs(case: Case, scorer: Scorer | LabelScorer, settings: StudySettings, cache: bool) -> list[np.ndarray]:
     """The application's output for the GT and then for each method; nothing if SalCut has no photo."""
+    if isinstance(scorer, LabelScorer):
+        return [] if settings.application is None else _of_labels(settings.application, case, scorer)
     truth = scorer.truth(case)
-    photo, pairs = photo_of(case, truth, scorer), scorer.pairs(case, truth)
+    pairs = scorer.pairs(case, truth)
+    photo = photo_of(next(iter(pairs.values())))
     maps = [MapPair.from_levels(truth.bytes * np.uint8(255), truth), *pairs.values()]
     if settings.application is not None:
-        return _own_outputs(settings.application, photo, maps, case.name)
+        return _own_outputs(settings.application, photo, map(MapPair.values, maps), case.name)
     if photo is None:
         return []
     with closing(Cache(enabled=cache)) as store:
@@ -76,11 +84,17 @@ def _cached_salcut(
     return mask
 
 
+def _of_labels(application: Application, case: Case, scorer: LabelScorer) -> list[np.ndarray]:
+    pairs = list(scorer.pairs(case, scorer.truth(case)).values())
+    sides = [pairs[0].gt, *(pair.pred for pair in pairs)]
+    return _own_outputs(application, photo_of(pairs[0]), map(np.copy, sides), case.name)
+
+
 def _own_outputs(
-    application: Application, photo: np.ndarray | None, maps: list[MapPair], image: str
+    application: Application, photo: np.ndarray | None, maps: Iterable[np.ndarray], image: str
 ) -> list[np.ndarray]:
     try:
-        found = [np.array(application(None if photo is None else photo.copy(), pair.values())) for pair in maps]
+        found = [np.array(application(None if photo is None else photo.copy(), each)) for each in maps]
     except Exception as error:
         error.add_note(f"Your application raised this, on the image {image}.")
         raise

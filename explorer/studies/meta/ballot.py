@@ -67,9 +67,9 @@ class Poll:
         pair, scorer = question.pair, self._scored.scorer
         case = next(each for each in self._scored.cases if each.name == pair.image)
         truth = scorer.truth(case)
-        a, b = (scorer.pair(case, method, truth).values() for method in (pair.method_a, pair.method_b))
+        a, b = (scorer.pair(case, method, truth) for method in (pair.method_a, pair.method_b))
         left, right = (a, b) if question.a_on_left else (b, a)
-        return View(left, right, truth.mask, photo_of(case, truth, scorer))
+        return View(left.values(), right.values(), truth.mask, photo_of(a))
 
 
 def voter_name(voter: str) -> str:

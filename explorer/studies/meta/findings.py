@@ -1,18 +1,17 @@
 """One test's trials on one data set, and the story and pixels behind each."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from explorer.data.masks.resize import resize_nearest
 from explorer.errors import InputError
 from explorer.metrics.core.agreement import mid_ranks
-from explorer.metrics.maps.pair import Truth
-from explorer.studies.meta.annotation import edited
+from explorer.studies.meta.annotation import EDITS
 from explorer.studies.meta.application import outputs, photo_of
 from explorer.studies.meta.generic import Generic
+from explorer.studies.meta.labels import LabelTruth
 from explorer.studies.meta.scored import ScoredDataset
 from explorer.studies.meta.settings import StudySettings
 from explorer.studies.meta.trials import FAIL, Trials, merit
@@ -34,6 +33,8 @@ class TrialEvidence:
             order's `rival` and `rival_rank`. Rank 1 is best, and ties share their mean rank.
         outputs: For MM1, the application's output for "GT" and for each method.
         ignored: The pixels that are not scored, if there are any.
+        holds_labels: Whether `maps` and `truths` are label maps or volumes. Those have their GT's `spacing` and
+            `affine`, if it has any, and a volume has no `photo`.
     """
 
     text: str
@@ -44,6 +45,9 @@ class TrialEvidence:
     rankings: pd.DataFrame | None = None
     outputs: Mapping[str, np.ndarray] = field(default_factory=dict)
     ignored: np.ndarray | None = None
+    holds_labels: bool = False
+    spacing: tuple[float, ...] = ()
+    affine: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,25 +105,27 @@ class Findings:
             pairs = {name: self.generic.pair(case, truth, scorer)} | pairs
             scores.insert(0, (name, GT, trials.rival[row]))
         elif self.test == "mm3":
-            wrong = resize_nearest(scorer.truth(scored.cases[trials.against[row]]).mask, truth.mask.shape)
-            truths[f"GT of {against}"] = Truth(wrong, truth.ignored)
+            truths[f"GT of {against}"] = scorer.switched(truth, scorer.runs(scored.cases[trials.against[row]]))
             scores.append((method, f"GT of {against}", trials.rival[row]))
         elif self.test == "mm4":
-            truths[against] = edited(truth, settings.radius)[against]
+            truths[against] = scorer.edited(truth, settings.radius)[EDITS.index(against)]
             scores += [(name, against, score) for name, score in zip(pairs, trials.rival[row], strict=True)]
         elif settings.ranking is None:
             names = [GT, *(f"{name} (method)" if name == GT else name for name in pairs)]
             found = dict(zip(names, outputs(case, scorer, settings, cache), strict=False))
-        return TrialEvidence(
+        evidence = TrialEvidence(
             text=self._text(trials, row),
-            maps={name: pair.values() for name, pair in pairs.items()},
-            truths={name: each.mask for name, each in truths.items()},
-            photo=photo_of(case, truth, scorer),
+            maps={name: scorer.predicted(pair) for name, pair in pairs.items()},
+            truths={name: scorer.true(each) for name, each in truths.items()},
+            photo=photo_of(next(iter(pairs.values()))) if scorer.true(truth).ndim == 2 else None,
             scores=pd.DataFrame(scores, columns=["map", "truth", "score"]),
             rankings=None if trials.distance is None else pd.DataFrame(self._rankings(trials, row)),
             outputs=found,
             ignored=truth.ignored,
         )
+        if not isinstance(truth, LabelTruth):
+            return evidence
+        return replace(evidence, holds_labels=True, spacing=truth.spacing, affine=truth.reader.reference.truth.affine)
 
     def _method(self, trials: Trials, row: int) -> str:
         return "" if trials.method is None else self.scored.dataset.methods[trials.method[row]]

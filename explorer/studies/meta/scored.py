@@ -13,14 +13,17 @@ from explorer.data.masks.prediction import read_prediction
 from explorer.data.notes import Notice, listed, plural
 from explorer.errors import InputError
 from explorer.evaluation.pairs import CaseReader, mask_check, with_contexts
+from explorer.evaluation.results.run import Run
 from explorer.evaluation.results.statistics import on_common_images
 from explorer.evaluation.running.runner import run_datasets
 from explorer.evaluation.running.workers import Workers
 from explorer.metrics.catalogue import FAMILIES
 from explorer.metrics.maps.pair import MapPair, Truth
 from explorer.metrics.maps.switching.run_lengths import RunLengthMask
+from explorer.metrics.maps.switching.scoring import against
 from explorer.metrics.measure import Measure, score_pair
 from explorer.protocols.protocol import Protocol
+from explorer.studies.meta.labels import LabelScorer
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,39 @@ class Scorer:
     def scores(self, pair: MapPair) -> list[float]:
         return list(score_pair(pair, list(self.entries), self.protocol.conventions).values())
 
+    def scores_of(self, run: Run) -> np.ndarray:
+        """As (measure, image)."""
+        return np.array([run.per_image[entry.name] for entry in self.entries], np.float64)
+
+    def against(self, pair: MapPair, truth: Truth) -> MapPair:
+        return against(pair, truth)
+
+    def switched(self, truth: Truth, wrong: RunLengthMask) -> Truth:
+        return Truth(wrong.resized(truth.mask.shape).mask(), truth.ignored)
+
+    def edited(self, truth: Truth, radius: int) -> list[Truth]:
+        return eroded_and_dilated(truth, radius)
+
+    def predicted(self, pair: MapPair) -> np.ndarray:
+        return pair.values()
+
+    def true(self, truth: Truth) -> np.ndarray:
+        return truth.mask
+
+
+def eroded_and_dilated(truth: Truth, radius: int) -> list[Truth]:
+    """By a disc. The image's border is no outline, so nothing erodes from it."""
+    import cv2
+
+    steps = np.arange(-radius, radius + 1) ** 2
+    disc = (steps[:, None] + steps <= radius**2).astype(np.uint8)
+    return [Truth(edit(truth.bytes, disc) > 0, truth.ignored) for edit in (cv2.erode, cv2.dilate)]
+
+
+def scorer_for(protocol: Protocol, entries: tuple[Measure, ...], holds_masks: Mapping[str, bool]) -> Any:
+    """A `Scorer` or a `LabelScorer`, which take the same steps on their own kinds of pair. The protocol is settled."""
+    return (LabelScorer if protocol._family.scores_label_maps else Scorer)(protocol, entries, holds_masks)
+
 
 @dataclass(eq=False)
 class ScoredDataset:
@@ -59,13 +95,13 @@ class ScoredDataset:
 
     dataset: Dataset
     cases: list[Case]
-    scorer: Scorer
+    scorer: Any
     scores: np.ndarray
     has_unreadable: bool
-    _masks: list[RunLengthMask] | None = None
+    _masks: list[Any] | None = None
 
-    def masks(self, workers: Workers) -> list[RunLengthMask]:
-        """Every case's GT, read once."""
+    def masks(self, workers: Workers) -> list[Any]:
+        """Every case's GT, read once, as a `RunLengthMask` or as `PackedLabels`."""
         if self._masks is None:
             self._masks = self.each(self.scorer.runs, workers, counted=False)
         return self._masks
@@ -85,11 +121,15 @@ def finished(workers: Workers, function: Callable[..., Any], tasks: Iterable[tup
         yield from results
 
 
-def require_maps(protocol: Protocol) -> None:
-    if not protocol._family.scores_grey_maps:
+def can_be_studied(protocol: Protocol) -> bool:
+    return protocol._family.scores_grey_maps or protocol._family.scores_label_maps
+
+
+def require_pixels(protocol: Protocol) -> None:
+    if not can_be_studied(protocol):
         raise InputError(
-            f"The protocol {protocol.name} scores {FAMILIES[protocol.family]}, but meta-measures need grey maps or "
-            "binary masks. Choose a protocol such as saliency or polyp."
+            f"The protocol {protocol.name} scores {FAMILIES[protocol.family]}, but meta-measures need grey maps, "
+            "masks, label maps or volumes. Choose a protocol such as saliency, semantic or medical."
         )
 
 
@@ -105,7 +145,11 @@ def score_dataset(dataset: Dataset, protocol: Protocol, workers: Workers) -> tup
     if failures:
         lost = plural(len(unreadable), "image")
         notices.append(Notice(f"{lost} left out for every method: {listed(failures, 3)}", warning=True))
+    if protocol._family.scores_label_maps and not all(run.classes for run in runs):
+        raise InputError(
+            f"{dataset.name}: its files hold only background, so nothing can be tested. Check the GT's path."
+        )
     holds_masks = {each: mask_check(dataset, each, protocol)() for each in dataset.methods}
-    scores = np.array([[run.per_image[name] for name in protocol.measures] for run in runs], np.float64)
-    scorer = Scorer(protocol, runs[0].entries, holds_masks)
+    scorer = scorer_for(runs[0].protocol, runs[0].entries, holds_masks)
+    scores = np.array([scorer.scores_of(run) for run in runs])
     return ScoredDataset(dataset, cases, scorer, scores.transpose(2, 0, 1), bool(failures)), notices

@@ -15,6 +15,7 @@ from explorer._options import Number, checked
 from explorer.data.formats.decode import Source, is_path
 from explorer.data.formats.tables import TableSource
 from explorer.errors import InputError
+from explorer.protocols.protocol import Protocol
 from explorer.studies.salcut import LONGEST_SIDE
 
 Application = Callable[[np.ndarray | None, np.ndarray], ArrayLike]
@@ -99,14 +100,15 @@ class StudySettings:
         """Whether the generic map is drawn at `size`."""
         return self.generic_kind in ("gaussian", "disc")
 
-    def signature(self, own_map: np.ndarray | None = None) -> str:
+    def signature(self, own_map: np.ndarray | None = None, *, of_labels: bool = False) -> str:
         """The settings that decide the chosen tests' values."""
         generic = self.generic_kind
         if own_map is not None:
             generic += "," + hashlib.blake2b(own_map.tobytes(), digest_size=4).hexdigest()
         elif generic != "mean-gt":
             generic += f",{self.size:g}"
-        application = f"salcut,{self.salcut_side}" if self.ranking is None else "table"
+        usual = "volumetry" if of_labels else f"salcut,{self.salcut_side}"
+        application = usual if self.ranking is None else "table"
         if self.application is not None:
             application = "own," + re.sub(r"\W", "", getattr(self.application, "__name__", "function"))
         good = f"top,{self.good_fraction:g}" if self.good_score is None else f"score,{self.good_score:g}"
@@ -117,6 +119,11 @@ class StudySettings:
             "mm4": f"radius:{self.radius}",
         }
         return "|".join(["meta", *(parts[test] for test in self.tests if test in parts), f"seed:{self.seed}"])
+
+
+def usual_generic(protocol: Protocol) -> str:
+    """Anatomy lies where it lies, and a centred shape would be too easy to beat."""
+    return "mean-gt" if protocol._family.scores_label_maps else "gaussian"
 
 
 def _test_names(chosen: Any) -> tuple[str, ...]:

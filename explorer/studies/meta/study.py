@@ -23,8 +23,8 @@ from explorer.studies.meta.findings import Findings
 from explorer.studies.meta.generic import Generic, generic_of, generic_trials, own_map
 from explorer.studies.meta.paper import PAPER_MEASURES
 from explorer.studies.meta.result import MetaStudy
-from explorer.studies.meta.scored import ScoredDataset, require_maps, score_dataset
-from explorer.studies.meta.settings import TESTS, Application, StudySettings
+from explorer.studies.meta.scored import ScoredDataset, require_pixels, score_dataset
+from explorer.studies.meta.settings import TESTS, Application, StudySettings, usual_generic
 from explorer.studies.meta.switch import good_maps, switch_trials
 
 
@@ -37,7 +37,7 @@ def meta_study(
     preds: Predictions = None,
     images: Photos = None,
     protocol: str | Protocol = "saliency",
-    generic: Source = "gaussian",
+    generic: Source | None = None,
     size: float = 0.25,
     wrong_gts: int = 100,
     good_fraction: float = 0.418,
@@ -56,10 +56,11 @@ def meta_study(
 
     Parameters
     ----------
-    root : path, list or mapping
+    root : path, list, array or mapping
         The data sets, as `evaluate` takes its `gt`: usually a folder that holds gt/, pred/<method>/ and images/.
+        With `preds`, arrays in memory will do.
     measures : str, callable, list or mapping, optional
-        Names, functions of (pred, gt), or mappings from a name to a function. A function counts as
+        Names, functions of (pred, gt), partials, or mappings from a name to a function. A function counts as
         higher-is-better unless `register_measure` says otherwise. By default, the paper's four, or those
         of a protocol other than "saliency".
     tests : str or list of str, default all
@@ -72,9 +73,10 @@ def meta_study(
     images : path or mapping, optional
         The photos, if `root` is the GT alone. SalCut needs them.
     protocol : str or Protocol, default "saliency"
-        How the maps are read and scored. It must be one for grey maps or binary masks.
-    generic : str, path or array, default "gaussian"
-        MM2's map: "gaussian", "disc", "mean-gt" (of the other images), or your own.
+        How the maps are read and scored. It must be one for grey maps, masks, label maps or volumes.
+    generic : str, path or array, optional
+        MM2's map: "gaussian", "disc", "mean-gt" (of the other images), or your own. By default the Gaussian,
+        and for label maps and volumes the mean GT, which is there an atlas.
     size : float, default 0.25
         The Gaussian's σ as a share of each side, or the disc's radius as a share of the shorter.
     wrong_gts : int, default 100
@@ -86,7 +88,8 @@ def meta_study(
     radius : int, default 2
         The radius in pixels of the disc that erodes and dilates the GT in MM4.
     application : callable, optional
-        MM1's ``function(photo, map) -> mask``, in place of SalCut.
+        MM1's ``function(photo, map) -> mask``, in place of SalCut. On label maps and volumes it receives the labels,
+        and takes the place of volumetry.
     ranking : path or pandas.DataFrame, optional
         MM1's order as a table, in place of an application: image, method, and rank or score.
     salcut_side : int, default 500
@@ -131,7 +134,7 @@ def meta_study(
     settings = StudySettings(
         tests=tests,  # type: ignore[arg-type]
         seed=seed,
-        generic=generic,
+        generic=usual_generic(get_protocol(protocol)) if generic is None else generic,
         size=size,
         wrong_gts=wrong_gts,
         good_fraction=good_fraction,
@@ -143,7 +146,7 @@ def meta_study(
     )
     if measures is None and protocol == "saliency":
         measures = PAPER_MEASURES
-    require_maps(get_protocol(protocol))
+    require_pixels(get_protocol(protocol))
     protocol = get_protocol(protocol, measures=measures, **options)
     datasets = open_inputs(root, preds, images=images, protocol=protocol)
     with open_workers("Testing", jobs=jobs, cache=cache, progress=progress, cancel=cancel) as workers:
@@ -152,7 +155,9 @@ def meta_study(
     return study
 
 
-def obstacle(test: str, dataset: Dataset, settings: StudySettings, readable: int | None = None) -> str | None:
+def obstacle(
+    test: str, dataset: Dataset, settings: StudySettings, readable: int | None = None, *, of_labels: bool = False
+) -> str | None:
     """Why a test cannot run on a data set, or None if it can. By default, all its images count as `readable`."""
     images = len(dataset.cases) if readable is None else readable
     label = TESTS[test].label
@@ -160,6 +165,9 @@ def obstacle(test: str, dataset: Dataset, settings: StudySettings, readable: int
         return f"{label} compares orders of methods, so it needs at least 2 methods. Add another's maps."
     if images < 2 and (test == "mm3" or (test == "mm2" and settings.generic_kind == "mean-gt")):
         return f"{label} uses other images' GTs, so it needs at least 2 images. Add more."
+    if of_labels:
+        is_own = test == "mm2" and settings.generic_kind == "own"
+        return "MM2 takes a map of your own only for grey maps. Choose gaussian, disc or mean-gt." if is_own else None
     by_salcut = settings.application is None and settings.ranking is None
     if test == "mm1" and by_salcut and not any(case.image for case in dataset.cases):
         return "MM1 runs SalCut on the photos, and there are none. Add images/, or pass an application or a ranking."
@@ -168,9 +176,12 @@ def obstacle(test: str, dataset: Dataset, settings: StudySettings, readable: int
 
 def run_study(datasets: Sequence[Dataset], protocol: Protocol, settings: StudySettings, workers: Workers) -> MetaStudy:
     """Test the protocol's measures. It is refused only if no test can run on any data set."""
-    require_maps(protocol)
+    require_pixels(protocol)
     signature = _signature(protocol, settings)
-    obstacles = [obstacle(test, dataset, settings) for dataset in datasets for test in settings.tests]
+    of_labels = protocol._family.scores_label_maps
+    obstacles = [
+        obstacle(test, dataset, settings, of_labels=of_labels) for dataset in datasets for test in settings.tests
+    ]
     _require_a_test(obstacles)
     workers.expect(sum(len(each.cases) * len(each.methods) for each in datasets) * len(settings.tests))
     findings: list[Findings] = []
@@ -179,7 +190,7 @@ def run_study(datasets: Sequence[Dataset], protocol: Protocol, settings: StudySe
     for dataset in datasets:
         scored, found = score_dataset(dataset, protocol, workers)
         for test in settings.tests:
-            reason = obstacle(test, dataset, settings, len(scored.cases))
+            reason = obstacle(test, dataset, settings, len(scored.cases), of_labels=of_labels)
             obstacles.append(reason)
             if reason:
                 found.append(Notice(reason, warning=True))
@@ -190,6 +201,9 @@ def run_study(datasets: Sequence[Dataset], protocol: Protocol, settings: StudySe
         prefix = f"{dataset.name}: " if len(datasets) > 1 else ""
         notices += [Notice(prefix + notice.text, notice.warning) for notice in found]
     _require_a_test(obstacles)
+    settled = {each.scored.scorer.protocol for each in findings}
+    if settled != {protocol} and len(settled) == 1:  # Such as with the unit that the headers give.
+        signature = _signature(settled.pop(), settings)
     return MetaStudy(findings, settings, signature, notices, cache=workers.cache)
 
 
@@ -203,7 +217,8 @@ def joined(studies: Sequence[MetaStudy]) -> MetaStudy:
 
 
 def _signature(protocol: Protocol, settings: StudySettings) -> str:
-    return f"{protocol.signature} {settings.signature(own_map(settings))}"
+    of_labels = protocol._family.scores_label_maps
+    return f"{protocol.signature} {settings.signature(None if of_labels else own_map(settings), of_labels=of_labels)}"
 
 
 def _require_a_test(obstacles: list[str | None]) -> None:
@@ -230,7 +245,7 @@ def _remarks(findings: Findings, settings: StudySettings) -> list[Notice]:
         notices.append(Notice(f"{label}: with 2 methods, each order either agrees (0) or is reversed (2)."))
     if test == "mm1" and (lacking := findings.without_reference()):
         cause = "the ranking does not cover them" if settings.ranking is not None else "no output for the GT"
-        cause += ", or no readable photo" if settings.ranking is None and settings.application is None else ""
+        cause += ", or no readable photo" if findings.trials[0].names == ["SalCut"] else ""
         notices.append(Notice(f"MM1: {plural(lacking, 'image')} skipped: {cause}.", 2 * lacking > len(scored.cases)))
     if test == "mm3" and (others := len(scored.cases) - 1) < settings.wrong_gts:
         notices.append(Notice(f"MM3: each map met {plural(others, 'wrong GT')}, as there are no more images."))

@@ -11,6 +11,7 @@ from explorer.evaluation.running.workers import Workers
 from explorer.metrics.core.agreement import same_score
 from explorer.metrics.maps.switching.run_lengths import RunLengthMask
 from explorer.metrics.maps.switching.scoring import Switch, score_switched
+from explorer.studies.meta.labels import LabelScorer, PackedLabels
 from explorer.studies.meta.scored import ScoredDataset, Scorer, finished
 from explorer.studies.meta.settings import StudySettings
 from explorer.studies.meta.trials import Trials, merit
@@ -45,15 +46,16 @@ def switch_trials(scored: ScoredDataset, settings: StudySettings, good: np.ndarr
     count = drawn.shape[1]
     on_wrong_gts = [np.empty((total, count)) for total in good.sum(axis=(0, 1))]
     slots = good.reshape(-1, len(entries)).cumsum(axis=0).reshape(good.shape) - 1
+    of_labels = isinstance(scored.scorer, LabelScorer)
 
     def tasks() -> Iterator[tuple[list[int], tuple]]:
-        for batch in _batches(masks, good, together=all(entry.builtin for entry in entries)):
+        for batch in _batches(masks, good, together=not of_labels and all(entry.builtin for entry in entries)):
             needed = {key: masks[key] for key in np.unique(drawn[batch]).tolist()}
             cases = [(scored.cases[row], masks[row]) for row in batch]
             yield batch, (cases, scored.scorer, good[batch], drawn[batch], needed)
 
     workers.advance(int((~good.any(axis=(1, 2))).sum()) * good.shape[1])
-    for batch, found in finished(workers, _score, tasks()):
+    for batch, found in finished(workers, _score_labels if of_labels else _score, tasks()):
         for (row, method, index), scores in found.items():
             on_wrong_gts[index][slots[batch[row], method, index]] = scores
         workers.advance(len(batch) * good.shape[1])
@@ -67,7 +69,7 @@ def switch_trials(scored: ScoredDataset, settings: StudySettings, good: np.ndarr
 
 
 def _batches(masks: Sequence[RunLengthMask], good: np.ndarray, *, together: bool) -> Iterator[list[int]]:
-    """Images of one shape that have a good map. A user's measure may be slow, so it goes singly."""
+    """Images of one shape that have a good map. Under a user's measure, and for label maps, each goes singly."""
     rows = sorted(np.flatnonzero(good.any(axis=(1, 2))).tolist(), key=lambda row: masks[row].shape)
     for shape, alike in groupby(rows, lambda row: masks[row].shape):
         most = min(_MOST_MAPS, _MOST_PIXELS / math.prod(shape)) if together else 1
@@ -102,3 +104,22 @@ def _score(
         for index, entry in enumerate(scorer.entries)
         if entry.name in scores
     }
+
+
+def _score_labels(
+    cases: Sequence[tuple[Case, PackedLabels]],
+    scorer: LabelScorer,
+    good: np.ndarray,
+    drawn: np.ndarray,
+    others: Mapping[int, PackedLabels],
+) -> dict[tuple[int, int, int], np.ndarray]:
+    found = {}
+    for row, (case, _) in enumerate(cases):
+        truth = scorer.truth(case)
+        for column, method in enumerate(scorer.holds_masks):
+            if chosen := np.flatnonzero(good[row, column]).tolist():
+                pair, entries = scorer.pair(case, method, truth), [scorer.entries[index] for index in chosen]
+                wrong = (scorer.switched(truth, others[key]) for key in drawn[row].tolist())
+                scores = np.array([scorer.scores(scorer.against(pair, each), entries) for each in wrong])
+                found |= {(row, column, index): each for index, each in zip(chosen, scores.T, strict=True)}
+    return found

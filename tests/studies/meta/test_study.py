@@ -1,7 +1,6 @@
 """Each test against a plain loop, and measures whose verdict is known."""
 
 import threading
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import pytest
 from PIL import Image
 from scipy import ndimage, stats
 
-from explorer import CancelledError, ExplorerWarning, InputError, get_protocol, register_measure, score
+from explorer import CancelledError, ExplorerWarning, InputError, register_measure, score
 from explorer.metrics import catalogue
 from explorer.studies.meta.paper import paper_table
 from explorer.studies.meta.study import joined, meta_study
@@ -184,8 +183,8 @@ def test_every_measure_in_the_catalogue_meets_wrong_gts(tmp_path):
 
 
 def test_other_kinds_of_data_are_refused(root):
-    with pytest.raises(InputError, match="meta-measures need grey maps or binary masks"):
-        meta_study(root, protocol=replace(get_protocol(), family="labels"))
+    with pytest.raises(InputError, match="meta-measures need grey maps, masks, label maps or volumes"):
+        meta_study(root, protocol="coco")
 
 
 def test_a_fixed_score_is_a_ceiling_where_lower_is_better(root):
