@@ -25,6 +25,7 @@ from explorer.app.uploads import uploads_folder
 from explorer.data.datasets.bundled import samples
 from explorer.data.datasets.confinement import confine
 from explorer.data.formats.decode import EXTENSIONS, split_extension
+from explorer.data.masks.segments import json_files_near
 from explorer.errors import InputError
 from explorer.metrics import error_breakdown
 
@@ -78,6 +79,7 @@ def _given_tables(start: Start) -> set[Path]:
     files = {path for case in cases for path in (case.gt, *case.preds.values()) if path}
     files |= {Path(value) for value in start.protocol.options.values() if isinstance(value, str) and "." in value}
     beside = {folder / "dataset.json" for case in cases for folder in case.gt.absolute().parents[:2]}
+    beside |= {table for file in files for table in json_files_near(file)}
     return beside | {file for file in files if split_extension(file.name)[1] not in EXTENSIONS}
 
 

@@ -19,6 +19,8 @@ from explorer.data.formats.encodings import reading_text
 from explorer.data.formats.geotiff import is_geotiff
 from explorer.data.formats.shapes.json_masks import holds_shapes
 from explorer.data.formats.text_files import read_text
+from explorer.data.masks import segments
+from explorer.data.masks.class_axis import ARGMAX
 from explorer.data.masks.labels import LabelMap, read_labels
 from explorer.data.masks.truth import read_truth
 from explorer.data.reading import Reading
@@ -51,6 +53,7 @@ def suggest_protocol(gt: Any, preds: Any = None, **_: Any) -> Protocol:
 
 
 def _suited(source: Path) -> str:
+    source = user_path(segments.pictures_of(source))
     if _has_no_masks(source):
         return _of_table(next(iter(list_files(source, (".json", *_TABLES)).files.values())))
     pictures = list(list_files(source).files.values())
@@ -58,6 +61,8 @@ def _suited(source: Path) -> str:
         return "parcels"
     if pictures[0].suffix.lower() == ".mat" and _has_annotators(pictures[0]):
         return "edges"
+    if segments.tables_of(pictures[0]):
+        return "panoptic"
     if _holds_questions(source):
         return "muse"
     words = re.findall("[a-z]+", "/".join(source.absolute().parts[-3:]).lower())
@@ -106,8 +111,15 @@ def _has_annotators(file: Path) -> bool:
 
 
 def _of_labels(labels: LabelMap) -> str:
+    from skimage.measure import label
+
     if labels.values.ndim == 3:
         return "medical"
     ids = np.unique(labels.values)
-    numbered_through = len(ids) > 12 and ids[-1] < len(ids) + 2
-    return "panoptic" if labels.palette is None and (numbered_through or 255 < ids[-1] < 2**24) else "semantic"
+    if labels.palette is not None or labels.is_coloured or ARGMAX in labels.notes:
+        return "semantic"
+    if ((ids > 255) & (ids != 65535)).any():  # That is the void of 16-bit label maps.
+        return "panoptic"
+    # A street scene may hold all its classes too, but most of those lie in several places.
+    numbered_through = len(ids) > 12 and ids[0] >= 0 and ids[-1] < len(ids) + 2
+    return "panoptic" if numbered_through and label(labels.values, return_num=True)[1] < 1.5 * len(ids) else "semantic"

@@ -22,6 +22,7 @@ _NAMED_RULES = (
     ("pred", Relabelling(shift=-1)),
     ("gt", PRESETS["cityscapes"]),
     ("pred", PRESETS["cityscapes"]),
+    ("pred", PRESETS["coco80"]),
     ("pred", PRESETS["bgr"]),
 )
 # IoUs: below the first a class is not found under its number, and above the second it is under another.
@@ -42,9 +43,13 @@ def numbering_notices(tables: Iterable[np.ndarray | None], reading: Reading, *, 
         return []
     rows = _summed(np.concatenate(pairs))
     current = _fits(rows)
-    if sum(iou < _POOR for iou in current.values()) == 0:
+    if min(current.values()) >= _POOR:
         return []
-    advice = _named_rule(rows, current, reading) or _pairs_rule(rows, current, pairs)
+    named, paired = _named_rule(rows, current, reading), _pairs_rule(rows, current, pairs)
+    advice = named or paired
+    # A named rule also mends the classes that no pair shows, so it wins unless pairs fit clearly better.
+    if named and paired and _total_fit(named, rows, reading) < 0.9 * _total_fit(paired, rows, reading):
+        advice = paired
     if _are_instance_ids(pairs):
         text = "its regions match the GT's under other numbers in each image; for instance ids, use --protocol panoptic"
         return [Notice(f"{prefix}{text}.", warning=True)]
@@ -60,11 +65,17 @@ def numbering_notices(tables: Iterable[np.ndarray | None], reading: Reading, *, 
     ]
 
 
+def matched_overlaps(true: Iterable[int], predicted: Iterable[int]) -> np.ndarray:
+    """The label overlaps of objects that lie on each other, from their classes."""
+    counts = Counter(zip(true, predicted, strict=True))
+    return np.array([(*both, count) for both, count in counts.items()], np.int64).reshape(-1, 3)
+
+
 def _remedy(advice: _Advice, rows: np.ndarray, reading: Reading) -> str:
     side, rule = advice
     if getattr(reading, f"relabel_{side}"):
         return f"Check --relabel-{side}: its result still needs {rule}."
-    if len(rule.pairs) > _MOST_PAIRS_SHOWN:
+    if len(rule.pairs) > _MOST_PAIRS_SHOWN and rule not in PRESETS.values():
         start = Relabelling(pairs=rule.pairs[:3])
         return f"Pass --relabel-{side} with a file of the classes' colours, or of from and to: {start} and so on."
     remedy = f"If the two sides number them differently, pass --relabel-{side} {shlex.quote(str(rule))}"
@@ -102,25 +113,23 @@ def _under(advice: _Advice, rows: np.ndarray, reading: Reading) -> np.ndarray:
     return _summed(rows) if len(rows) else rows
 
 
+def _total_fit(advice: _Advice, rows: np.ndarray, reading: Reading) -> float:
+    return sum(_fits(_under(advice, rows, reading)).values())
+
+
 def _named_rule(rows: np.ndarray, current: dict[int, float], reading: Reading) -> _Advice | None:
-    """The shift or preset that fits best, if that is far better and no worse than any other pairing."""
-    matches = _other_matches(rows, current)
-    best, to_beat = None, 2 * sum(current.values())
+    """The shift or preset that fits best, if that is far better. It may find a weak model's classes too."""
+    found = []
     for advice in map(_Advice._make, _NAMED_RULES):
         changed = _under(advice, rows, reading)
         if 2 * changed[:, 2].sum() < rows[:, 2].sum():
             continue
-        if advice.side == "gt":
-            explained = [new in (label, VOID) for label, true in matches.items() for new in advice.rule.of([true])]
-        else:
-            explained = [advice.rule.of([label]) == [true] for label, true in matches.items()]
-        fits = _fits(changed)
+        fits, before = _fits(changed).values(), sum(current.values())
         # Black and grey keep their labels when red and blue change places, so those fit already.
-        is_far_better = sum(fits.values()) > (sum(current.values()) + _GOOD if advice.rule.reads_colours else to_beat)
-        gained = sum(iou > _GOOD / 2 for iou in fits.values())
-        if is_far_better and gained > 1 and sum(explained) >= 0.75 * len(explained):
-            best, to_beat = advice, sum(fits.values())
-    return best
+        to_beat = before + _GOOD if advice.rule.swaps_red_and_blue else 2 * before + _GOOD
+        if sum(fits) > to_beat and sum(iou > _GOOD / 2 for iou in fits) > 1:
+            found.append(advice)
+    return max(found, key=lambda advice: _total_fit(advice, rows, reading), default=None)
 
 
 def _other_matches(rows: np.ndarray, current: dict[int, float]) -> dict[int, int]:

@@ -11,16 +11,8 @@ from tests.support import CASES, cli
 with (CASES / "traps" / "expected.csv").open(encoding="utf-8") as table:
     ROWS = {f"{row['case']}-{row['measure'] or 'warns'}": row for row in csv.DictReader(table)}
 
-PENDING = {
-    "category_offset-box_ap",
-    "category_offset-warns",
-    "panoptic_classes-pq",
-}
 
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=pytest.mark.xfail(name in PENDING, reason="", strict=True)) for name in ROWS]
-)
+@pytest.mark.parametrize("name", ROWS)
 def test_trap(name, monkeypatch):
     row = ROWS[name]
     monkeypatch.chdir(CASES / "traps" / row["case"])

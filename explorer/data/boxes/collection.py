@@ -2,7 +2,9 @@
 
 from array import array
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -11,6 +13,7 @@ import numpy as np
 
 from explorer._lazy import cached
 from explorer.data.formats.tables import Names
+from explorer.data.masks.relabelling import VOID, Relabelling
 from explorer.data.masks.side_tables import image_stem
 from explorer.errors import InputError
 from explorer.metrics.boxes.geometry import Boxes
@@ -22,6 +25,18 @@ LARGEST = 1e9
 
 class NotBoxesError(InputError):
     """A file is about something else. A malformed file of boxes is a plain `InputError`."""
+
+
+def new_classes(classes: Iterable[str], rule: Relabelling, where: object) -> list[str]:
+    """Class numbers as text, under a rule. A void one becomes ""."""
+    if wrong := [each for each in classes if not is_class_number(each)]:
+        cause = "its boxes have no class" if wrong[0] in ("", NO_CLASS) else f"its class {wrong[0]!r} is a name"
+        raise InputError(f"{where}: {cause}, and the rule {rule} renumbers classes. Drop it, or use the GT's classes.")
+    return ["" if new == VOID else str(new) for new in rule.of(map(int, classes))]
+
+
+def is_class_number(text: str) -> bool:
+    return text.isdecimal() and len(text) < 16
 
 
 class Join(NamedTuple):
@@ -80,6 +95,22 @@ class BoxFile:
         )
         if outline is not None:
             self._outlines.append(outline)
+
+    def relabel(self, rule: Relabelling, *, keep_names: bool) -> None:
+        """Renumber the classes, before anything is asked of the file. The boxes of void classes are dropped."""
+        keys = new_classes(self._class_keys, rule, self.path)
+        named = zip(new_classes(self.class_names, rule, self.path), self.class_names.values(), strict=True)
+        self.class_names = {key: name for key, name in reversed(list(named)) if key and keep_names}
+        self._class_keys = {key: code for code, key in enumerate(dict.fromkeys(filter(None, keys)))}
+        table = np.frombuffer(self._numbers).reshape(-1, 9).copy()
+        table[:, 8] = np.array([self._class_keys.get(key, -1) for key in keys])[table[:, 8].astype(np.intp)]
+        kept = table[:, 8] >= 0
+        self._numbers, self._outlines = array("d", table[kept].tobytes()), list(compress(self._outlines, kept))
+        self.spelled = {}
+
+    @cached
+    def class_ids(self) -> dict[str, str]:
+        return {name: key for key, name in self.class_names.items()}
 
     @cached
     def _table(self) -> np.ndarray:

@@ -1,8 +1,10 @@
 """Pairing detections with their GT. Either side is one file of many images, or a file for each image."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from explorer.data.boxes.collection import NO_CLASS, BoxFile, NotBoxesError
 from explorer.data.boxes.sources import TABLES, box_file, is_table, lacks_classes
@@ -27,8 +29,9 @@ def pair_boxes(
     options: BoxOptions,
 ) -> Dataset:
     notices: list[Notice] = []
-    truths, truth = _open(gt, options, notices)
-    opened = {method: _open(path, options, notices) for method, path in preds.items()}
+    truths, truth = _open(gt, partial(box_file, options=options, reading=reading, is_truth=True), notices)
+    read = partial(box_file, options=options, reading=reading)
+    opened = {method: _open(path, read, notices) for method, path in preds.items()}
     if truth:
         truths = Listing(truths.origin, dict.fromkeys(_unique_names(truth), truth.path))
     else:
@@ -71,13 +74,13 @@ def is_classless(dataset: Dataset, options: BoxOptions) -> bool:
     return False
 
 
-def _open(source: PathLike, options: BoxOptions, notices: list[Notice]) -> tuple[Listing, BoxFile | None]:
+def _open(source: PathLike, read: Callable[[Path], BoxFile], notices: list[Notice]) -> tuple[Listing, BoxFile | None]:
     """Its files, and the parsed one if that holds many images."""
     path = unwrapped(source, (*TABLES, *EXTENSIONS))
     listing = list_files(path, TABLES if path.is_dir() and has_images(path, TABLES) else (*TABLES, *EXTENSIONS))
     tables = [file for file in listing.files.values() if file.suffix.lower() in TABLES]
     try:
-        first = box_file(tables[0], options) if tables else None
+        first = read(tables[0]) if tables else None
     except NotBoxesError:
         # Among several tables, or beside JPEG photos, it is more likely a file of boxes gone wrong.
         if len(tables) > 1 or not (path.is_dir() and has_images(path, _MASKS)):
@@ -162,11 +165,12 @@ def _check_classes(method: str, file: BoxFile, truth: BoxFile) -> list[Notice]:
     if len(unknown) == len(named):
         raise InputError(
             f"{file.path}: none of its classes is in the GT. It has {listed(unknown, 3)}, and the GT has "
-            f"{listed(truth.known_classes, 3)}. Use the GT's names or ids, or pass --classes ignore."
+            f"{listed(truth.known_classes, 3)}. Use the GT's names or ids, renumber them as in --relabel-pred +1, "
+            "or pass --classes ignore."
         )
     if unknown:
         text = f"{method}: the GT has no class {listed(unknown)}, and AP leaves such detections out."
-        return [Notice(f"{text} Check that both number their classes alike.", warning=True)]
+        return [Notice(f"{text} If the two number their classes differently, pass --relabel-pred.", warning=True)]
     if any(truth.class_names.get(key, name) != name for key, name in file.class_names.items()):
         return [Notice(f"{method}: its category ids differ from the GT's, so classes were joined by name.")]
     return []

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from explorer.data.boxes.collection import NO_CLASS, BoxFile
+from explorer.data.boxes.collection import NO_CLASS, BoxFile, new_classes
 from explorer.data.boxes.json_files import read_box_json
 from explorer.data.boxes.tables import read_box_table
 from explorer.data.datasets.dataset import Case
@@ -15,12 +16,14 @@ from explorer.data.formats.decode import decode
 from explorer.data.formats.parsed_files import parsed
 from explorer.data.formats.text_files import plain_text
 from explorer.data.masks.prediction import read_prediction
+from explorer.data.masks.relabelling import Relabelling
 from explorer.data.masks.truth import read_truth
 from explorer.data.notes import CommonNotes, FileNote, listed
 from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.metrics.boxes.geometry import Boxes, boxes_from_mask
 from explorer.metrics.boxes.options import BoxOptions
+from explorer.metrics.core.arrays import for_numpy
 from explorer.metrics.objects.coco_masks import encoded
 
 TABLES = (".json", ".csv", ".tsv", ".xlsx")
@@ -48,11 +51,29 @@ def is_table(source: object) -> bool:
     return isinstance(source, Path) and source.suffix.lower() in TABLES
 
 
-def box_file(path: Path, options: BoxOptions) -> BoxFile:
-    inclusive = options.corners == "inclusive"
-    if path.suffix.lower() == ".json":
-        return parsed(read_box_json, path, options.needs_outlines, inclusive)
-    return parsed(read_box_table, path, inclusive)
+def box_file(path: Path, options: BoxOptions, reading: Reading | None = None, *, is_truth: bool = False) -> BoxFile:
+    """With a `reading`, its classes are renumbered by its side's rule."""
+    rule = reading and (reading.relabel_gt if is_truth else reading.relabel_pred)
+    outlines = options.needs_outlines and path.suffix.lower() == ".json"
+    return parsed(_read_file, path, outlines, options.corners == "inclusive", rule or None, bool(rule) and is_truth)
+
+
+def _read_file(path: Path, outlines: bool, inclusive: bool, rule: Relabelling | None, is_truth: bool) -> BoxFile:
+    is_json = path.suffix.lower() == ".json"
+    file = read_box_json(path, outlines, inclusive) if is_json else read_box_table(path, inclusive)
+    if rule:  # Detections then join the GT by their new numbers, whatever they call them.
+        file.relabel(rule, keep_names=is_truth)
+    return file
+
+
+def _relabelled(boxes: Boxes, rule: Relabelling, role: str) -> Boxes:
+    if not rule:
+        return boxes
+    classes = np.array(new_classes(boxes.classes.tolist(), rule, f"The {role} boxes"), np.str_)
+    kept = classes != ""
+    columns = (each[kept] for each in (boxes.corners, classes, boxes.scores, boxes.crowd, boxes.areas))
+    outlines = boxes.segmentations and tuple(compress(boxes.segmentations, kept))
+    return Boxes(*columns, segmentations=outlines, shape=boxes.shape)  # type: ignore[misc]
 
 
 def _unread(file: BoxFile, *, is_complete: bool) -> list[FileNote]:
@@ -64,12 +85,12 @@ def _unread(file: BoxFile, *, is_complete: bool) -> list[FileNote]:
 def read_true_boxes(case: Case, reading: Reading, options: BoxOptions) -> tuple[TrueBoxes, list[FileNote]]:
     file, notes = None, list[FileNote]()
     if is_table(case.gt):
-        file = box_file(case.gt, options)
+        file = box_file(case.gt, options, reading, is_truth=True)
         if (image := file.find(case.name)) is None and file.images:
             raise InputError(f"{case.gt}: it has no image {case.name}. Score a table of many with explorer.evaluate.")
         boxes, notes = file.boxes(image, file.classes), _unread(file, is_complete=file.has_classes)
     elif (given := _given(case.gt, options, "true")) is not None:
-        boxes = given
+        boxes = _relabelled(given, reading.relabel_gt, "true")
     else:
         truth, notes = read_truth(case.gt, reading)
         boxes = boxes_from_mask(truth.mask, inclusive=False, outlines=options.needs_outlines)
@@ -90,7 +111,7 @@ def read_detections(
     if source is None:
         return Boxes.of(), [CommonNotes.ABSENT]
     if is_table(source):
-        file = box_file(source, options)
+        file = box_file(source, options, reading)
         if truth.file:
             join = file.joined(truth.file)
             boxes = file.boxes(join.images.get(case.name), join.classes)
@@ -101,6 +122,7 @@ def read_detections(
     else:
         given = _given(source, options, "predicted")
         boxes, notes = (given, []) if given is not None else _from_map(source, truth, reading, options, holds_masks)
+        boxes = _relabelled(boxes, reading.relabel_pred, "predicted")
         has_classes = bool((boxes.classes != NO_CLASS).any())
     if len(boxes) and options.classes == "match" and (not has_classes or truth.classes == [NO_CLASS]):
         # Arrays come one image at a time, so the class of this one says nothing of the next.
@@ -150,7 +172,7 @@ def _given(source: Any, options: BoxOptions, role: str) -> Boxes | None:
         )
     elif not isinstance(source, Boxes):
         try:
-            rows = np.asarray(source)
+            rows = np.asarray(for_numpy(source))
         except (TypeError, ValueError) as error:
             raise InputError(f"The {role} boxes do not form an array ({error}). Pass one row for each.") from error
         if rows.size and (rows.ndim > 2 or not rows.ndim or rows.shape[-1] > 6):
@@ -171,7 +193,7 @@ def _given(source: Any, options: BoxOptions, role: str) -> Boxes | None:
 
 def _class_names(labels: Any) -> np.ndarray:
     """The class 1.0 is the class 1, and a no-break space is a space."""
-    names = np.asarray(labels, np.str_)
+    names = np.asarray(for_numpy(labels)).astype(np.str_)
     return np.array([plain_text(each).removesuffix(".0") for each in names.ravel().tolist()], np.str_).reshape(
         names.shape
     )

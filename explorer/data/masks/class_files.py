@@ -14,6 +14,7 @@ from explorer.data.datasets.dataset import Dataset
 from explorer.data.datasets.listing import Listing, list_files
 from explorer.data.datasets.names import natural_key
 from explorer.data.formats.decode import PathLike
+from explorer.data.formats.paired import context_of, with_context
 from explorer.data.masks.class_lists import ClassList
 from explorer.data.masks.grids import fit_labels
 from explorer.data.masks.labels import LabelMap, read_true_labels
@@ -44,6 +45,8 @@ def class_key(name: str) -> str:
 def masks_in(folder: Path) -> dict[str, Path]:
     """A case's files by name. Pictures beside volumes are previews."""
     files = {name: file for name, file in list_files(folder).files.items() if "/" not in name}
+    context = context_of(folder)._replace(others=())
+    files = {name: with_context(file, context) for name, file in files.items()}
     return {name: file for name, file in files.items() if file.suffix.lower() not in _PREVIEWS} or files
 
 

@@ -19,6 +19,8 @@ VOID = -1
 _LARGEST_LOOKUP = 1 << 16
 # The id of each of Cityscapes' 19 evaluated classes, in the order of their train ids.
 _CITYSCAPES_IDS = (7, 8, 11, 12, 13, 17, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 31, 32, 33)
+# Detectors number COCO's 80 classes from 0 without these gaps.
+_UNUSED_COCO_IDS = (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ class Relabelling:
 
 PRESETS = {
     "cityscapes": Relabelling(pairs=tuple((old, new) for new, old in enumerate(_CITYSCAPES_IDS)), rest=VOID),
+    "coco80": Relabelling(pairs=tuple(enumerate(each for each in range(1, 91) if each not in _UNUSED_COCO_IDS))),
     "bgr": Relabelling(swaps_red_and_blue=True),
 }
 

@@ -77,6 +77,13 @@ def _panoptic(pair: InstancePair, _: InstanceOptions) -> np.ndarray:
     return objects.class_rows(np.column_stack([pair.counts, pair.summed(pair.iou)]))
 
 
+def _panoptic_of(pair: InstancePair, options: InstanceOptions, *, stuff: bool) -> np.ndarray:
+    """The classes of the other kind count as absent, which leaves them out of the mean."""
+    rows = _panoptic(pair, options)
+    rows[:-1][pair.is_stuff != stuff] = 0
+    return rows
+
+
 def _of_matches(name: str, pair: InstancePair, _: InstanceOptions) -> np.ndarray:
     values = getattr(pair, name)
     defined = ~np.isnan(values)
@@ -128,6 +135,17 @@ def _qualities() -> Iterator[Measure]:
         pitfalls=("A match just over the threshold counts as much as a perfect one.",),
         _terms=objects.each_class(4, partial(_plain, instances.rq)),
     )
+    for kind, which in (("things", "countable classes, such as cars"), ("stuff", "classes without instances, as sky")):
+        gather = partial(_panoptic_of, stuff=kind == "stuff")
+        yield quality(
+            name=f"pq_{kind}",
+            label=f"PQ {kind}",
+            meaning=f"Panoptic quality of the {which}.",
+            formula=f"PQ, averaged over the classes that are {kind}",
+            pitfalls=("Only COCO's panoptic JSON marks classes as stuff. Without one, all are things.",),
+            _evidence=Evidence(f"panoptic:{kind}", gather, additive=True, layout="classes"),
+            _terms=objects.each_class(4, partial(_plain, instances.pq)),
+        )
 
 
 def _means_of_matches() -> Iterator[Measure]:

@@ -45,6 +45,9 @@ class InstanceOptions(ObjectOptions):
     crowd: tuple[int, ...] = option(
         (), Numbers(Number(1, 2**53, True)), "GT ids that are crowds: never missed, and no prediction on one is false"
     )
+    segments: str = option(
+        "auto", Choice("auto", "json", "ignore"), "Whether COCO's panoptic JSON gives the classes; auto if there is one"
+    )
     scores: Any = option("scores.csv", _ScoreSource(), "The table of image, id and score in each method's folder")
 
     def __post_init__(self) -> None:
@@ -52,6 +55,8 @@ class InstanceOptions(ObjectOptions):
         for name in ("divisor", "crowd"):
             if getattr(self, name) and self.objects == "components":
                 raise InputError(f"{name} goes by ids, and objects=components discards them. Drop one.")
+        if self.segments == "json" and (self.divisor or self.objects == "components"):
+            raise InputError("segments=json gives each id its class, so divisor and objects do not apply. Drop one.")
 
 
 DEFAULTS = InstanceOptions()

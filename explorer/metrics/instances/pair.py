@@ -1,7 +1,9 @@
 """One image's predicted and true instances, matched as a protocol says."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from types import MappingProxyType
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,22 @@ from explorer.metrics.instances.panoptic import InstanceEvidence, InstanceMatche
 from explorer.metrics.labels.shape import boundary_iou, cldice
 from explorer.metrics.labels.surface.distances import surface_distances
 from explorer.metrics.objects.steps import ranked_rows
+
+
+class Categories(NamedTuple):
+    """The number of each predicted and of each true instance's class, and what a GT's file says of them."""
+
+    pred: np.ndarray
+    gt: np.ndarray
+    names: Mapping[int, str] = MappingProxyType({})
+    stuff: Collection[int] = ()
+    crowd: tuple[int, ...] = ()
+
+
+def categories_in(ids: np.ndarray, divisor: int) -> np.ndarray:
+    """As in Cityscapes, an id below the divisor is a class without instances."""
+    ids = ids.astype(np.uint64)
+    return np.where(ids < divisor, ids, ids // np.uint64(divisor)).astype(np.int64)
 
 
 class InstancePair:
@@ -27,18 +45,20 @@ class InstancePair:
         scores: np.ndarray | None = None,
         spacing: tuple[float, ...] | None = None,
         void: np.ndarray | None = None,
+        categories: Categories | None = None,
     ) -> None:
         self.pred, self.gt, self.options, self.void, self._spacing = pred, gt, options, void, spacing
         self.scores, self._scores = scores, np.ones(pred.count) if scores is None else scores
         self._band = options.band or default_band(gt.labels.shape)
-        ids = np.concatenate([pred.ids, gt.ids], dtype=np.uint64, casting="unsafe")
+        if categories is None and options.divisor:
+            categories = Categories(*(categories_in(side.ids, options.divisor) for side in (pred, gt)))
+        self.categories = categories
         self.classes: tuple[str, ...] = ("object",)
-        owners = np.zeros(len(ids), np.intp)
-        if options.divisor:  # As in Cityscapes, an id below the divisor is a class without instances.
-            labels, owners = np.unique(
-                np.where(ids < options.divisor, ids, ids // options.divisor), return_inverse=True
-            )
-            self.classes = tuple(map(str, labels.tolist()))
+        self.is_stuff, owners = np.zeros(1, bool), np.zeros(pred.count + gt.count, np.intp)
+        if categories:
+            numbers, owners = np.unique(np.concatenate([categories.pred, categories.gt]), return_inverse=True)
+            self.classes = tuple(categories.names.get(number, str(number)) for number in numbers.tolist())
+            self.is_stuff = np.isin(numbers, list(categories.stuff))
         self.pred_classes, self.gt_classes = owners[: pred.count], owners[pred.count :]
 
     @cached
@@ -51,7 +71,7 @@ class InstancePair:
             spacing=self._spacing,
             band=self._band,
             void=self.void,
-            crowd=self.options.crowd,
+            crowd=self.options.crowd + (self.categories.crowd if self.categories else ()),
             classes=(self.pred_classes, self.gt_classes),
         )
 

@@ -5,17 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from explorer.data.boxes.collection import is_class_number
 from explorer.data.boxes.pairing import is_classless, pair_boxes
 from explorer.data.boxes.sources import TABLES, TrueBoxes, read_detections, read_true_boxes
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import EXTENSIONS, PathLike
 from explorer.data.formats.parsed_files import state_of
 from explorer.data.notes import FileNote
-from explorer.metrics.boxes.geometry import covered_share
+from explorer.metrics.boxes.geometry import box_iou, covered_share
 from explorer.metrics.boxes.options import BoxOptions
 from explorer.metrics.boxes.pair import BoxPair
 from explorer.protocols.families.objects import ObjectFamily
 from explorer.protocols.family import Family, MaskCheck, Prepared, Reference
+from explorer.protocols.numbering import matched_overlaps
 from explorer.protocols.protocol import Protocol, names
 
 
@@ -50,7 +52,7 @@ class Detections(ObjectFamily[TrueBoxes, BoxPair]):
             conventions=BoxOptions(ap_over="0.5-0.95", ap="101-point", max_detections=100),
         ),
     )
-    reads = (*Family.reads, "foreground", "logits", "scale")
+    reads = (*Family.reads, "foreground", "logits", "scale", "relabel_gt", "relabel_pred")
     extensions = (*TABLES, *EXTENSIONS)
 
     def pair_files(
@@ -75,6 +77,19 @@ class Detections(ObjectFamily[TrueBoxes, BoxPair]):
             found, true = (replace(each, classes=np.full(len(each), "object")) for each in (found, true))
         pair = BoxPair(found, true, options)
         return Prepared(pair, [*notes, _capped(options.max_detections)] if pair.is_capped else notes)
+
+    def label_overlaps(self, reference: Reference[TrueBoxes], pair: BoxPair, protocol: Protocol) -> np.ndarray | None:
+        """Each true box with the strongest detection on it, whatever its class."""
+        if len(pair.classes) < 2 or not (len(pair.pred) and len(pair.gt)):
+            return None
+        on_box = box_iou(pair.pred, pair.gt, inclusive=False) >= 0.5
+        found = on_box.any(axis=0)
+        strongest = np.where(on_box, pair.pred.scores[:, None], -np.inf).argmax(axis=0)
+        ids = reference.truth.file.class_ids if reference.truth.file else {}
+        names = zip(pair.gt.classes[found].tolist(), pair.pred.classes[strongest[found]].tolist(), strict=True)
+        keys = [(ids.get(true, true), ids.get(own, own)) for true, own in names]
+        numbers = np.array([both for both in keys if all(map(is_class_number, both))], np.int64).reshape(-1, 2)
+        return matched_overlaps(*numbers.T.tolist())
 
     def cache_salt(self, case: Case, method: str, protocol: Protocol) -> str:
         # Many images share a file, and a photo may give the size.
