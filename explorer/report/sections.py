@@ -1,13 +1,13 @@
 """Parts of a benchmark that the page and the offline report both show."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
 from explorer.errors import InputError
+from explorer.evaluation.results.intervals import FEWEST_FOR_INTERVAL, RESAMPLES, explained
 from explorer.evaluation.results.result import Result
-from explorer.evaluation.results.statistics import FEWEST_FOR_INTERVAL, RESAMPLES
 from explorer.metrics.measure import Measure
 from explorer.plots import colours
 from explorer.plots.pictures.thumbnails import data_url, legend_of, pictures_of
@@ -33,7 +33,7 @@ def leaderboard(result: Result, dataset: str, measure: Measure, intervals: pd.Da
         rows.sort_values(measure.name, ascending=not measure.higher_is_better, kind="stable"), result._entries.values()
     )
     bounds = {
-        (row.method, row.measure): (row.low, row.high)
+        (row.method, row.measure): (row.low, row.high, row.caution)
         for row in intervals[intervals["dataset"] == dataset].itertuples()
     }
     cells, places = table.text(), table.places()
@@ -45,8 +45,8 @@ def leaderboard(result: Result, dataset: str, measure: Measure, intervals: pd.Da
     for index, method in enumerate(table.frame["method"]):
         scores = []
         for name in result.measures:
-            low, high = bounds.get((method, name), (None, None))
-            interval = None if pd.isna(low) else (html.BR, html.small(f"{_short(low)}–{_short(high)}"))
+            low, high, caution = bounds.get((method, name), (None, None, ""))
+            interval = None if pd.isna(low) else (html.BR, html.small(f"{_short(low)}–{_short(high)}{marked(caution)}"))
             scores.append((html.span(cells[name][index], class_=PLACE_CLASSES[places[name][index]]), interval))
         swatch = html.swatch(colours.series_colour(result.methods.index(method)))
         lines.append([(swatch, cells["method"][index]), f"{table.frame['n'][index]:,}", *scores])
@@ -56,7 +56,17 @@ def leaderboard(result: Result, dataset: str, measure: Measure, intervals: pd.Da
         if run.unit_count >= FEWEST_FOR_INTERVAL
         else f"There are too few {run.unit_noun}s for intervals."
     )
-    return html.table(["Method", "n", *head], lines) + html.hint(method, spaced=True) + footer_html(table)
+    notes = html.hint(method, spaced=True) + caution_notes((caution for *_, caution in bounds.values()), keyed=True)
+    return html.table(["Method", "n", *head], lines) + notes + footer_html(table)
+
+
+def marked(caution: str) -> str:
+    """What follows an unreliable interval, for `caution_notes` to explain."""
+    return "†" if caution else ""
+
+
+def caution_notes(cautions: Iterable[str], *, keyed: bool = False) -> html.Html:
+    return html.join(html.hint(f"† {line}" if keyed else line) for line in explained(cautions))
 
 
 def _short(value: float) -> str:
@@ -86,7 +96,8 @@ def class_table(result: Result) -> html.Html:
 
 
 def pairs_table(pairs: pd.DataFrame) -> html.Html:
-    columns = ["a", "b", "difference", "low", "high", "p_adjusted", "wins", "losses", "n", "verdict", "signature"]
+    columns = ["a", "b", "difference", "low", "high", "p_adjusted", "wins", "losses", "n", "verdict"]
+    columns += ["caution", "signature"]
     headings = {"a": "A", "b": "B", "difference": "A − B", "low": "95% from", "high": "to", "p_adjusted": "p, Holm"}
     method = (
         "The difference is taken on the same images, with a bootstrap interval. Wins count the images on which A is "
@@ -108,7 +119,7 @@ def ranks_table(ranks: pd.DataFrame) -> html.Html:
         for row in ranks.itertuples()
     ]
     head = "Rank", "Method", "95% range", "Keeps its rank", "Comes first"
-    return html.table(head, rows, "dense", text_columns=(0, 1))
+    return html.table(head, rows, "dense", text_columns=(0, 1)) + caution_notes(ranks["caution"])
 
 
 def gain_cell(gain: float, measure: Measure, largest: float) -> html.Cell:

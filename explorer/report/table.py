@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from explorer.evaluation.results.intervals import explained
 from explorer.metrics.catalogue import measures
 from explorer.metrics.measure import Measure
 
@@ -52,6 +53,7 @@ class Table:
     def footer(self) -> list[str]:
         """Lines that must go wherever the table goes."""
         lines = [FAILED_NOTE] if self._failed().any() else []
+        lines += explained(self.frame["caution"].dropna()) if "caution" in self.frame else []
         if len(self.signatures) == 1:
             return [*lines, f"Protocol: {self.signatures[0]}"]
         if self.signatures:
@@ -73,7 +75,7 @@ class Table:
         frame = self.frame.drop(columns=["signature", "failed"], errors="ignore")
         if "name" in frame and "label" in frame and frame["name"].equals(frame["label"]):
             frame = frame.drop(columns="name")
-        idle = [name for name in ("dataset", "group") if name in frame and frame[name].nunique() == 1]
+        idle = [name for name in ("dataset", "group", "caution") if name in frame and frame[name].nunique() == 1]
         frame = frame.drop(columns=[name for name in idle if name == "dataset" or not frame[name].iloc[0]])
         cells = pd.DataFrame({name: [show(value, name, decimals) for value in frame[name]] for name in frame})
         if "method" in cells and len(cells):

@@ -22,7 +22,7 @@ def test_tests_and_intervals_agree_with_scipy(root):
     good, poor = (column(result, method, "mae") for method in ("good", "poor"))
     row = result.compare("mae").set_index(["a", "b"]).loc["good", "poor"]
     assert row["p"] == pytest.approx(stats.ttest_rel(good, poor).pvalue, rel=1e-6)
-    expected = stats.bootstrap((good - poor,), np.mean, method="percentile", rng=0).confidence_interval
+    expected = stats.ttest_rel(good, poor).confidence_interval()
     assert (row["low"], row["high"]) == pytest.approx(expected, abs=0.06 * np.ptp(expected))
     assert (row["difference"], row["wins"], row["losses"]) == pytest.approx(
         [(good - poor).mean(), (good < poor).sum(), (good > poor).sum()]

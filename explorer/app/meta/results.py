@@ -11,10 +11,11 @@ from explorer.app import ui
 from explorer.app.meta.pictures import ALL_TESTS, explained, markup
 from explorer.app.workspace import Workspace
 from explorer.data.notes import plural
-from explorer.evaluation.results.statistics import RESAMPLES
+from explorer.evaluation.results.intervals import RESAMPLES
 from explorer.plots.colours import series_colour
 from explorer.report import html
 from explorer.report.formats import writer_for
+from explorer.report.sections import caution_notes, marked
 from explorer.report.studies import WINNER_NOTE, study_table
 from explorer.report.table import Table, show
 from explorer.studies.meta.paper import PAPER_SOURCE, paper_table
@@ -107,12 +108,15 @@ def _verdicts(study: MetaStudy, dataset: str) -> html.Html:
     head = [
         html.cell(TESTS[test].title, html.BR, f"{TESTS[test].label}, {TESTS[test].unit} ↓", key=test) for test in tests
     ]
-    lines = []
+    lines, cautions = [], []
     for measure in study.measures:
         cells = []
         for test, rows in tests.items():
             row, value = rows.loc[measure], printed(rows["value"][measure], test)
-            span = f"{printed(row['low'], test)}–{printed(row['high'], test)}, " if row["low"] < row["high"] else ""
+            span = ""
+            if row["low"] < row["high"]:
+                span = f"{printed(row['low'], test)}–{printed(row['high'], test)}{marked(row['caution'])}, "
+                cautions.append(row["caution"])
             score = html.span(value, class_={"best": study._winners.get((dataset, test)) == measure})
             cells.append((score, html.BR, html.small(f"{span}n = {row['n']:,}")))
         lines.append([_name(study, measure), *cells])
@@ -121,21 +125,24 @@ def _verdicts(study: MetaStudy, dataset: str) -> html.Html:
         f"From the maps of {methods}. Under each value is its 95% interval, from {RESAMPLES:,} bootstrap draws of "
         "the n images used, unless all gave the same value. " + WINNER_NOTE
     )
-    return html.table(["Measure", *head], lines) + html.hint(note, spaced=True) + html.signature(study.signature)
+    notes = html.hint(note, spaced=True) + caution_notes(cautions, keyed=True)
+    return html.table(["Measure", *head], lines) + notes + html.signature(study.signature)
 
 
 def pairs_table(study: MetaStudy, dataset: str, test: str) -> html.Html:
     """Each pair of measures in one test, and whether the lead is real."""
     pairs, labels, lines = study.compare(), labels_of(study), []
-    for row in pairs[(pairs["dataset"] == dataset) & (pairs["test"] == test)].to_dict("records"):
+    pairs = pairs[(pairs["dataset"] == dataset) & (pairs["test"] == test)]
+    for row in pairs.to_dict("records"):
         better = row["verdict"].removesuffix(" is better")
         verdict = html.b(f"{labels[better]} is better") if better in labels else row["verdict"].capitalize()
-        span = f"{printed(row['low'], test)} to {printed(row['high'], test)}"
+        span = f"{printed(row['low'], test)} to {printed(row['high'], test)}{marked(row['caution'])}"
         numbers = printed(row["difference"], test), span, show(row["p_adjusted"], "p"), row["wins"], row["losses"]
         lines.append([f"{labels[row['a']]} − {labels[row['b']]}", verdict, *numbers])
     head = ["Pair", "Verdict", "Difference", "95% interval", "Holm’s p", "Better", "Worse"]
     note = "Below 0 favours the first. Better and Worse count the images, or groups, on which it did better or worse."
-    return html.table(head, lines, "dense", text_columns=(0, 1)) + html.hint(note, spaced=True)
+    notes = html.hint(note, spaced=True) + caution_notes(pairs["caution"], keyed=True)
+    return html.table(head, lines, "dense", text_columns=(0, 1)) + notes
 
 
 def _as_printed(value: float, test: str) -> str:

@@ -17,6 +17,7 @@ from explorer.data.notes import plural
 from explorer.errors import ExplorerError
 from explorer.plots.colours import series_colour
 from explorer.report import html
+from explorer.report.sections import caution_notes
 from explorer.report.table import Table
 from explorer.studies.meta.result import NO_SIZE, MetaStudy
 from explorer.studies.meta.settings import StudySettings
@@ -95,7 +96,8 @@ class TrialTab:
         self._chart, self._sensitivity = ui.box(""), ui.box("stack")
         self._top, self._start = _Anchor(), _Anchor()
         aside = "with 95% intervals; click a row for its counterexamples"
-        measures = ui.card("The measures", aside, ui.box("stack", self._table, self._chart), kind="double")
+        cautions = caution_notes(results.rows_of(study, dataset, test)["caution"])
+        measures = ui.card("The measures", aside, ui.box("stack", self._table, self._chart), cautions, kind="double")
         pairs = markup(results.pairs_table(study, dataset, test))
         self._pairs = ui.card("Is the lead real?", "paired exact tests, corrected for the number of pairs", pairs)
         self._pairs.visible = len(study.measures) > 1
@@ -195,4 +197,5 @@ class TrialTab:
             f"bands are 95% intervals; the dashed line is at {used:g}",
             ui.bokeh(chart),
             ui.box("row", markup(legend, css_classes=["grow"]), button),
+            caution_notes(table["caution"]),
         )

@@ -14,8 +14,9 @@ from explorer.app.task import Task
 from explorer.app.workspace import Workspace
 from explorer.data.notes import Notice, listed, plural
 from explorer.errors import ExplorerError
-from explorer.evaluation.results.statistics import FEWEST_FOR_INTERVAL
+from explorer.evaluation.results.intervals import FEWEST_FOR_INTERVAL
 from explorer.report import html
+from explorer.report.sections import caution_notes, marked
 from explorer.report.table import Table, show
 from explorer.studies.meta.ballot import Poll, Question, choose_pairs, voter_name
 from explorer.studies.meta.paper import PAPER_PREFERENCES
@@ -166,7 +167,7 @@ def _summary_html(summary: pd.DataFrame) -> html.Html:
         if pd.isna(row.low):
             span, verdict = "–", f"no verdict below {FEWEST_FOR_INTERVAL} voters"
         else:
-            span = f"{row.low:.1f}–{row.high:.1f}%"
+            span = f"{row.low:.1f}–{row.high:.1f}%{marked(row.caution)}"
             verdict = (
                 "too close to call" if row.low <= 50 <= row.high else f"people side with {a if row.low > 50 else b}"
             )
@@ -176,7 +177,8 @@ def _summary_html(summary: pd.DataFrame) -> html.Html:
         lines.append([row.dataset, measures, *numbers, html.cell(verdict, class_="wrap plain")])
     head = "Data set", "Measures", "For the first", "95% interval", "Voters", "Votes", "Pairs", "Can’t tell", "Verdict"
     note = "Voters weigh alike, and the interval resamples them. “Can’t tell” counts half. A voter’s last vote counts."
-    return html.table(head, lines, text_columns=(0, 1, -1)) + html.hint(note, spaced=True)
+    notes = html.hint(note, spaced=True) + caution_notes(summary["caution"], keyed=True)
+    return html.table(head, lines, text_columns=(0, 1, -1)) + notes
 
 
 def _paper_html() -> html.Html:

@@ -124,9 +124,10 @@ class Result:
         return table.dropna(how="all", subset=table.select_dtypes("number").columns).reset_index(drop=True)
 
     def intervals(self, *, seed: int = 0) -> pd.DataFrame:
-        """Give each score a 95% percentile bootstrap interval.
+        """Give each score a 95% bootstrap interval.
 
         Groups are resampled where there are any, and else images. With fewer than five, the bounds are NaN.
+        The interval is the studentised one, or for detection and classification the percentile one.
 
         Parameters
         ----------
@@ -137,6 +138,7 @@ class Result:
         -------
         pandas.DataFrame
             A row per data set, method and measure: `value`, `low`, `high`, and the `n` on which it is defined.
+            Where the interval is unreliable, `caution` says why: "few images", "outliers" or "no spread".
 
         Examples
         --------
@@ -169,7 +171,7 @@ class Result:
             A row per pair `a` and `b`. `difference` is a - b, with a paired bootstrap interval from `low` to `high`.
             `p` is from a t-test with the jackknife's standard error, and `p_adjusted` is Holm-corrected within the
             data set. `wins`, `losses` and `ties` count images from a's side, whatever the measure's direction.
-            `verdict` puts it in words.
+            `verdict` puts it in words, and `caution` marks an unreliable interval, as in `intervals`.
 
         Examples
         --------
@@ -198,6 +200,7 @@ class Result:
         pandas.DataFrame
             A row per data set and method, best first. `best_rank` and `worst_rank` span 95% of the resamples;
             `share_same` and `share_first` say how often it keeps its `rank`, and how often it comes first.
+            `caution` marks those that rest on few images or groups.
 
         Examples
         --------

@@ -1,30 +1,27 @@
-"""Intervals, paired comparisons and rank stability. Groups, where there are any, are the units."""
+"""Runs' intervals, paired comparisons and rank stability. Groups, where there are any, are the units."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 
 from explorer.data.notes import plural
 from explorer.evaluation.results.averaging import Average, Ranked
+from explorer.evaluation.results.intervals import (
+    FEWEST_FOR_INTERVAL,
+    LEVEL,
+    NO_SPREAD,
+    bootstrap_weights,
+    caution_of,
+    error_ratios,
+    influence_of,
+    interval,
+    studentised,
+)
 from explorer.evaluation.results.run import Run
 from explorer.metrics.measure import Measure
 
-RESAMPLES = 2000
-LEVEL = 0.05
-# A percentile bootstrap on fewer units is far too narrow to show, and too weak for a verdict.
-FEWEST_FOR_INTERVAL = 5
 FEWEST_FOR_VERDICT = 10
-
-
-def bootstrap_weights(units: int, seed: int, resamples: int = RESAMPLES) -> Iterator[np.ndarray]:
-    """How often each unit is drawn, in batches. One seed gives every method the same draws."""
-    random = np.random.default_rng(seed)
-    batch = max(1, 2_000_000 // units)
-    for start in range(0, resamples, batch):
-        draws = random.integers(units, size=(min(batch, resamples - start), units))
-        draws += units * np.arange(len(draws))[:, None]
-        yield np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(np.float64)
 
 
 def bootstrap(averages: Sequence[Average | Ranked], seed: int) -> np.ndarray:
@@ -43,11 +40,24 @@ def _centred(draws: np.ndarray, average: Ranked) -> np.ndarray:
     return np.clip(draws + (score - np.median(finite)), *average.measure.range)
 
 
-def interval(draws: np.ndarray, units: int) -> tuple[float, float]:
-    draws = draws[np.isfinite(draws)]
-    if units < FEWEST_FOR_INTERVAL or not draws.size:
-        return np.nan, np.nan
-    low, high = np.quantile(draws, [LEVEL / 2, 1 - LEVEL / 2])
+def _error_ratios(
+    averages: Sequence[Average | Ranked], influence: list[np.ndarray], seed: int
+) -> list[np.ndarray | None]:
+    """None for a ranked measure, whose influences may be of blocks of units. It gets the percentile interval."""
+    known = [row for row, average in enumerate(averages) if isinstance(average, Average)]
+    ratios = (
+        dict(zip(known, error_ratios(np.array([influence[row] for row in known]), seed), strict=True)) if known else {}
+    )
+    return [ratios.get(row) for row in range(len(averages))]
+
+
+def _bounds(
+    score: float, draws: np.ndarray, ratios: np.ndarray | None, units: int, *, symmetric: bool = False
+) -> tuple[float, float]:
+    finite = np.isfinite(draws)
+    if ratios is None or units < FEWEST_FOR_INTERVAL or not (finite.any() and np.isfinite(score)):
+        return interval(draws, units)
+    low, high = studentised(np.float64(score), draws[finite], ratios[finite], symmetric=symmetric)
     return float(low), float(high)
 
 
@@ -56,15 +66,24 @@ def run_intervals(run: Run, seed: int) -> list[dict[str, object]]:
     for entry in run.entries:
         kept = (average := run.average(entry)).defined
         alike.setdefault(int(kept.sum()), {})[entry.name] = average.of_units(kept)
-    bounds = {
-        name: interval(draws, units)
-        for units, averages in alike.items()
-        for name, draws in zip(averages, bootstrap(list(averages.values()), seed), strict=True)
-    }
+    bounds, cautions = {}, {}
+    for units, named in alike.items():
+        averages = list(named.values())
+        influence = [influence_of(average.leave_one_out()) for average in averages]
+        resampled = zip(
+            named, bootstrap(averages, seed), _error_ratios(averages, influence, seed), influence, strict=True
+        )
+        for name, draws, ratios, own in resampled:
+            score, (least, most) = run.scores[name], named[name].measure.range
+            low, high = _bounds(score, draws, ratios, units)
+            # The E-measure can pass its nominal range.
+            bounds[name] = {"low": max(low, min(least, score)), "high": min(high, max(most, score))}
+            caution = caution_of(units, run.unit_noun, own) or (NO_SPREAD if high - low < 1e-12 else "")
+            cautions[name] = "" if np.isnan(low) else caution
     return [
-        {"measure": name, "value": run.scores[name]}
-        | dict(zip(("low", "high"), bounds[name], strict=True))
+        {"measure": name, "value": run.scores[name], **bounds[name]}
         | {"n": int(np.count_nonzero(~np.isnan(values))) if run.protocol._family.scores_each_image else len(run)}
+        | {"caution": cautions[name]}
         for name, values in run.per_image.items()
     ]
 
@@ -103,10 +122,15 @@ def compare_runs(runs: Sequence[Run], measure: Measure, seed: int) -> list[dict[
             for (a, b), units in zip(pairs, sizes, strict=True)
         ]
     )
+    influence = [influence_of(left_out[a] - left_out[b]) for a, b in pairs]
+    ratios = _error_ratios([averages[a] for a, _ in pairs], influence, seed)
     rows = []
-    for (a, b), units, p, adjusted in zip(pairs, sizes, p_values, holm(p_values), strict=True):
+    for at, ((a, b), units, p, adjusted) in enumerate(zip(pairs, sizes, p_values, holm(p_values), strict=True)):
         images = int((defined[a] | defined[b])[runs[a].units].sum())
-        low, high = interval(draws[a] - draws[b], units)
+        difference = scores[a] - scores[b]
+        widest = max(measure.range[1] - measure.range[0], abs(difference))
+        bounds = _bounds(difference, draws[a] - draws[b], ratios[at], units, symmetric=True)
+        low, high = np.clip(bounds, -widest, widest)
         lead = sign * (runs[a].per_image[measure.name] - runs[b].per_image[measure.name])
         if units < FEWEST_FOR_VERDICT:
             which = " with a score" if units < runs[0].unit_count else ""
@@ -118,9 +142,10 @@ def compare_runs(runs: Sequence[Run], measure: Measure, seed: int) -> list[dict[
         else:
             verdict = "too close to call"
         rows.append(
-            {"a": runs[a].method, "b": runs[b].method, "difference": scores[a] - scores[b], "low": low, "high": high}
+            {"a": runs[a].method, "b": runs[b].method, "difference": difference, "low": low, "high": high}
             | {"p": p, "p_adjusted": adjusted, "wins": int((lead > 0).sum()), "losses": int((lead < 0).sum())}
             | {"ties": int((lead == 0).sum()), "n": images, "verdict": verdict}
+            | {"caution": "" if np.isnan(low) else caution_of(units, runs[0].unit_noun, influence[at])}
         )
     return rows
 
@@ -164,10 +189,11 @@ def rank_runs(runs: Sequence[Run], measure: Measure, seed: int) -> list[dict[str
     drawn = ranks_of(bootstrap(averages, seed), measure.higher_is_better)
     bounds = np.quantile(drawn, [LEVEL / 2, 1 - LEVEL / 2], axis=1, method="nearest")
     stability = np.array([*bounds, (drawn == ranks[:, None]).mean(axis=1), (drawn == 1).mean(axis=1)])
-    if defined.any(axis=0).sum() < FEWEST_FOR_INTERVAL:
+    if (units := int(defined.any(axis=0).sum())) < FEWEST_FOR_INTERVAL:
         stability[:] = np.nan
     return [
         {"method": runs[index].method, "value": scores[index], "rank": int(ranks[index])}
         | dict(zip(("best_rank", "worst_rank", "share_same", "share_first"), stability[:, index], strict=True))
+        | {"caution": caution_of(units, runs[0].unit_noun)}
         for index in np.argsort(ranks, kind="stable")
     ]

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from explorer._version import __version__
-from explorer.evaluation.results.statistics import RESAMPLES
+from explorer.evaluation.results.intervals import RESAMPLES
 from explorer.metrics.catalogue import get_measure
 from explorer.protocols.protocol import Protocol
 
@@ -47,6 +47,7 @@ def methods_text(protocol: Protocol, category: str, *, grouped: bool) -> str:
         by_source["" if "2206.01653" in entry.source else entry.source].append(entry.label)
         by_empty_case[re.sub(r", unless the empty[^.]*", "", entry.empty_case)].append(entry.label)
     cited = [f"{_joined(labels)} ({source})" if source else _joined(labels) for source, labels in by_source.items()]
+    form = "percentile" if all(entry._weigh for entry in protocol._entries()) else "studentised"
     sentences = [
         f"We treated the task as {_TASKS[category]}, and chose measures following Metrics Reloaded "
         "(Maier-Hein et al., Nature Methods 2024, arXiv 2206.01653)."
@@ -61,7 +62,7 @@ def methods_text(protocol: Protocol, category: str, *, grouped: bool) -> str:
             if rule != "Always defined."
         ),
         ("Scores were computed over all images" if category == "classification" else _AVERAGED[protocol.average])
-        + f", with 95% percentile intervals from {RESAMPLES:,} bootstrap draws of the "
+        + f", with 95% {form} intervals from {RESAMPLES:,} bootstrap draws of the "
         + ("groups." if grouped else "images."),
         f"We used Segmentation Explorer {__version__} with the protocol {protocol.signature}.",
     ]

@@ -13,7 +13,7 @@ from explorer._options import Number, checked
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.notes import Notice, plural
 from explorer.evaluation.inputs import open_truths
-from explorer.evaluation.results.statistics import bootstrap_weights, interval
+from explorer.evaluation.results.intervals import bootstrap_weights, caution_of, interval
 from explorer.evaluation.running.workers import Progress, Workers, open_workers
 from explorer.evaluation.single import warn_of
 from explorer.protocols.protocol import Protocol
@@ -273,8 +273,10 @@ def _tables(trials: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
                 if own.size not in weights:
                     weights[own.size] = np.concatenate(list(bootstrap_weights(own.size, seed))) / own.size
                 bounds = interval(weights[own.size] @ own, own.size)
-            found.append((*key, mean, *bounds, own.size, np.median(areas[places])))
-        table = pd.DataFrame(found, columns=[*keys, "score", "low", "high", "n", "area"])
+            found.append(
+                (*key, mean, *bounds, own.size, np.median(areas[places]), caution_of(own.size, "object", own - mean))
+            )
+        table = pd.DataFrame(found, columns=[*keys, "score", "low", "high", "n", "area", "caution"])
         order = table.groupby(["dataset", "measure"], sort=False).ngroup()
         return table.iloc[np.argsort(order, kind="stable")]
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.data.notes import plural
+from explorer.evaluation.results.intervals import explained
 from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
 from explorer.studies.lab.study import Study
 from explorer.studies.lab.wording import in_words, number
@@ -22,6 +23,7 @@ class ErrorResponse(Study):
         rows, on = self._rows("summary", dataset), self._on(dataset)
         objects = plural(self._rows("trials", dataset)["object"].nunique(), "object")
         means = f"Means over {objects}, with 95% intervals where there are five or more."
+        means = " ".join([means, *explained(rows["caution"].dropna())])
         exhibits: list[Exhibit] = [
             Plot(
                 "severity",

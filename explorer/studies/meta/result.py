@@ -22,7 +22,7 @@ from explorer.studies.meta.paper import paper_table
 from explorer.studies.meta.settings import StudySettings
 from explorer.studies.meta.switch import good_maps, switch_trials
 
-_COMPARED = "dataset test a b difference low high p p_adjusted wins losses n verdict signature"
+_COMPARED = "dataset test a b difference low high p p_adjusted wins losses n verdict caution signature"
 NO_SIZE = "The study's generic map has no size to vary."
 _SIZES = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
 _FRACTIONS = (0.1, 0.2, 0.3, 0.418, 0.6, 0.8, 1.0)
@@ -40,7 +40,8 @@ class MetaStudy:
         A row per data set, measure and test. `low` and `high` bound a 95% bootstrap interval of `value` over
         the `n` images used; `skipped` counts the other images. Of the `trials` used, `failures` went against
         the measure. `undefined` trials are left out. `ties` are passes in MM2, MM3 and the noise test; in
-        MM1 and MM4 they are trials with an order that is all tied, which are left out.
+        MM1 and MM4 they are trials with an order that is all tied, which are left out. `caution` marks an unreliable
+        interval, as in `Result.intervals`.
     measures : dict
         The catalogue's entries, by name.
     tests : tuple of str
@@ -155,7 +156,7 @@ class MetaStudy:
             `dataset`, `test`, the measures `a` and `b`, and the `difference` a − b of their values, with its 95%
             interval from `low` to `high`. Lower is better, so below 0 favours a. `p_adjusted` is `p` with Holm's
             correction over the test's pairs. a did better on `wins` units and worse on `losses`, of `n` images.
-            `verdict` says it in words.
+            `verdict` says it in words, and `caution` marks an unreliable interval.
 
         Examples
         --------
@@ -286,7 +287,7 @@ class MetaStudy:
             return pd.DataFrame(
                 {"dataset": each.scored.dataset.name, "test": test, "parameter": parameter}
                 | {"setting": getattr(variant, option), "measure": measure}
-                | {name: summary[name] for name in ("value", "low", "high", "n")}
+                | {name: summary[name] for name in ("value", "low", "high", "n", "caution")}
                 | {"signature": f"{self.protocol.signature} {variant.signature()}"}
                 for each in found
                 for variant, measure, summary in vary(each, variants, workers)

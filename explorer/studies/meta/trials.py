@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from explorer.evaluation.results.statistics import bootstrap_weights, interval
+from explorer.evaluation.results.intervals import bootstrap_weights, caution_of, interval
 from explorer.metrics.core.agreement import rank_distance, same_score
 from explorer.metrics.counts import ratio
 from explorer.metrics.measure import Measure
@@ -96,19 +97,20 @@ class Trials:
         totals, counts = (np.bincount(self.image[used], each, images).astype(float) for each in (value[used], None))
         return np.array([totals, counts] if self.distance is None else [ratio(totals, counts), counts > 0])
 
-    def summary(self, images: int, seed: int, among: np.ndarray | bool = True) -> dict[str, float]:
+    def summary(self, images: int, seed: int, among: np.ndarray | bool = True) -> dict[str, Any]:
         """The mean over trials, or over those `among`, with images resampled whole."""
         value, (totals, counts) = self.value, self.by_image(images, among)
         used = ~np.isnan(value) & among
         totals, counts = totals[counts > 0], counts[counts > 0]
-        n, mean, low, high = len(counts), np.nan, np.nan, np.nan
+        n, mean, low, high, caution = len(counts), np.nan, np.nan, np.nan, ""
         if n:
             draws = [ratio(weights @ totals, weights @ counts) for weights in bootstrap_weights(n, seed)]
             mean, (low, high) = totals.sum() / counts.sum(), interval(np.concatenate(draws), n)
+            caution = caution_of(n, "image", totals - mean * counts)
         tally = np.bincount(self.outcome[np.broadcast_to(among, value.shape)], minlength=len(OUTCOMES)).tolist()
         estimate = {"value": mean, "low": low, "high": high, "n": n}
         left_out = {"ties": tally[TIE], "undefined": tally[UNDEFINED], "skipped": images - n}
-        return estimate | left_out | {"trials": int(used.sum()), "failures": tally[FAIL]}
+        return estimate | left_out | {"trials": int(used.sum()), "failures": tally[FAIL], "caution": caution}
 
     def frame(self, scored: ScoredDataset, test: str, rows: np.ndarray | slice = np.s_[:]) -> pd.DataFrame:
         def named(names: Sequence[str], indices: np.ndarray) -> np.ndarray:

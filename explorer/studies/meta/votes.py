@@ -24,7 +24,7 @@ from explorer.data.formats.decode import PathLike
 from explorer.data.formats.tables import read_table
 from explorer.data.notes import Notice, plural
 from explorer.errors import InputError
-from explorer.evaluation.results.statistics import bootstrap_weights, interval
+from explorer.evaluation.results.intervals import bootstrap_weights, caution_of, interval
 from explorer.evaluation.single import warn_of
 from explorer.studies.meta.ballot import Question, VotePair, voter_name
 
@@ -188,8 +188,9 @@ def summarise_votes(votes: pd.DataFrame, *, seed: int = 0) -> pd.DataFrame:
         n = len(shares)
         low, high = interval(np.concatenate([weights @ shares / n for weights in bootstrap_weights(n, seed)]), n)
         pairs, ties = cast["image"].nunique(), int((cast["choice"] == "same").sum())
-        rows.append((dataset, a, b, "mm5", shares.mean(), low, high, n, len(cast), pairs, ties, signature))
-    columns = "dataset measure against test value low high n votes pairs ties signature"
+        caution = caution_of(n, "voter", shares - shares.mean())
+        rows.append((dataset, a, b, "mm5", shares.mean(), low, high, n, len(cast), pairs, ties, caution, signature))
+    columns = "dataset measure against test value low high n votes pairs ties caution signature"
     return pd.DataFrame(rows, columns=columns.split())
 
 
