@@ -9,11 +9,12 @@ from functools import partial
 
 import numpy as np
 
+from explorer.metrics.core.compiling import kernel
 from explorer.metrics.counts import Counts, pack, ratio
 from explorer.metrics.maps import steps
-from explorer.metrics.maps.absolute import signed_error
 from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair
+from explorer.metrics.maps.scans import COUNT, MEAN, SQUARES
 from explorer.metrics.maps.structure import structure_evidence
 from explorer.metrics.maps.weighted import weighted_evidence
 from explorer.metrics.measure import Measure
@@ -21,6 +22,12 @@ from explorer.metrics.measure import Measure
 Form = Callable[[MapPair, Conventions], np.ndarray]
 Costs = Callable[[Counts, Conventions], tuple[np.ndarray | float, np.ndarray | float]]
 """What a formula charges for one false positive and for one false negative, up to a common factor."""
+_OfPixel = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""A function of a pixel's value, and of whether it is foreground."""
+
+NEGLIGIBLE = 1e-290
+"""A sum of weights below this is taken for none, as dividing by it could overflow."""
+_BAND = 32  # Rows at a time, so that the arrays in between stay in the cache.
 
 
 def _misalignment(counts: Counts, _: Conventions) -> tuple[np.ndarray, np.ndarray]:
@@ -76,23 +83,26 @@ def _structure(pair: MapPair, options: Conventions) -> np.ndarray:
     evidence = structure_evidence(pair, options)
     if evidence.one_class:
         return absolute_error(pair)
-    squared, mask = signed_error(pair), pair.truth.mask
-    squared *= squared
-    loss = np.zeros(mask.shape)
-    for term, own in ((evidence.foreground, mask), (evidence.background, ~mask)):
-        _add_share(loss, squared * own, evidence.alpha * term.weight * (1 - term.score))
-    for block in evidence.blocks:
+    moments, alpha = pair.moments(evidence.split), evidence.alpha
+    # Σd² of each block's background and foreground, whose true values are 0 and 1.
+    squared_errors = moments[..., SQUARES] + moments[..., COUNT] * (moments[..., MEAN] - [0, 1]) ** 2
+    object_loss = [alpha * term.weight * (1 - term.score) for term in (evidence.background, evidence.foreground)]
+    block_loss = [(1 - alpha) * block.weight * (1 - block.score) for block in evidence.blocks]
+    rates = _rate(block_loss, squared_errors.sum(axis=1))[:, None] + _rate(object_loss, squared_errors.sum(axis=0))
+    loss = np.empty(pair.levels.shape)
+    for block, rate in zip(evidence.blocks, rates, strict=True):
         window = np.s_[block.rows.start : block.rows.stop, block.columns.start : block.columns.stop]
-        _add_share(loss[window], squared[window], (1 - evidence.alpha) * block.weight * (1 - block.score))
+        _fill(loss, window, pair, partial(_times_squared_error, *rate))
     return loss
 
 
-def _add_share(loss: np.ndarray, weights: np.ndarray, lost: float) -> None:
-    """Add `lost` to `loss`, in proportion to `weights`, which are overwritten."""
-    if (total := weights.sum()) > 0:
-        weights /= total
-        weights *= max(lost, 0.0)  # A part that is all but perfect can round to just above 1.
-        loss += weights
+def _rate(lost: list[float], squared_errors: np.ndarray) -> np.ndarray:
+    """Each part's loss per unit of d². One that is all but perfect can round to a score just above 1."""
+    return np.maximum(lost, 0) / np.maximum(squared_errors, NEGLIGIBLE)
+
+
+def _times_squared_error(background: float, foreground: float, value: np.ndarray, true: np.ndarray) -> np.ndarray:
+    return np.where(true, foreground, background) * (value - true) ** 2
 
 
 def _at_cut(name: str, cut: float, pair: MapPair, options: Conventions) -> np.ndarray:
@@ -142,9 +152,35 @@ def _costs(name: str, counts: Counts, options: Conventions) -> tuple[np.ndarray,
     return np.where(free, 1.0, false_positive), np.where(free, 1.0, false_negative)
 
 
-def _of_each_pixel(pair: MapPair, function: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
-    """function(value, whether it is foreground) at every pixel. An 8-bit map has only 512 cases to work out."""
-    if pair.levels.dtype != np.uint8:
-        return function(pair.values(), pair.truth.mask)
-    table = function(pair.level_values, np.array([[False], [True]]))
-    return table.take(pair.truth.bytes * np.uint16(256) + pair.levels)
+def _of_each_pixel(pair: MapPair, function: _OfPixel) -> np.ndarray:
+    loss = np.empty(pair.levels.shape)
+    _fill(loss, np.s_[:, :], pair, function)
+    return loss
+
+
+def _fill(loss: np.ndarray, window: tuple[slice, slice], pair: MapPair, function: _OfPixel) -> None:
+    """Work a function out on each pixel of a window. An 8-bit map has only 512 cases, so they are looked up."""
+    (top, bottom, _), (left, right, _) = (side.indices(size) for side, size in zip(window, loss.shape, strict=True))
+    if pair.levels.dtype == np.uint8:
+        table = function(pair.level_values, np.array([[False], [True]]))
+        _look_up(loss, top, bottom, left, right, pair.levels, pair.truth.bytes, table)
+        return
+    for row in range(top, bottom, _BAND):
+        band = np.s_[row : min(row + _BAND, bottom), left:right]
+        loss[band] = function(pair.values(band), pair.truth.mask[band])
+
+
+@kernel
+def _look_up(
+    loss: np.ndarray,
+    top: int,
+    bottom: int,
+    left: int,
+    right: int,
+    levels: np.ndarray,
+    mask: np.ndarray,
+    table: np.ndarray,
+) -> None:
+    for row in range(top, bottom):
+        for column in range(left, right):
+            loss[row, column] = table[mask[row, column], levels[row, column]]

@@ -36,7 +36,7 @@ class Effort(NamedTuple):
     @classmethod
     def of(cls, measure: Measure, pixels: int) -> "Effort":
         if measure._evidence.key in _DEAR_EVIDENCE:
-            return cls(components=2, orders=2)
+            return cls(components=1, orders=2)
         return cls(components=6, orders=2) if pixels > _MANY_PIXELS else cls()
 
 

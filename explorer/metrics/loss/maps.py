@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from explorer.errors import InputError
-from explorer.metrics.loss.closed_forms import absolute_error, closed_form
+from explorer.metrics.loss.closed_forms import NEGLIGIBLE, absolute_error, closed_form
 from explorer.metrics.loss.estimate import Effort, estimated_loss
 from explorer.metrics.maps import steps
 from explorer.metrics.maps.options import Conventions
@@ -87,10 +87,8 @@ def _summing_to(lost: float, weights: np.ndarray, pair: MapPair) -> np.ndarray:
 
     A rule for empty masks can take points though no pixel is wrong at the cut. They are then spread by |d|.
     """
-    if (total := weights.sum()) == 0:
+    if (total := weights.sum()) < NEGLIGIBLE:
         weights = absolute_error(pair)
         total = weights.sum()
-    if total != 0:
-        weights /= total
-        weights *= lost
+    weights *= lost / max(total, NEGLIGIBLE)
     return weights
