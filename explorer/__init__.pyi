@@ -14,7 +14,10 @@ from .errors import (
 from .evaluation.accumulator import Accumulator as Accumulator
 from .evaluation.conventions import compare_conventions as compare_conventions
 from .evaluation.evaluate import evaluate as evaluate
+from .evaluation.results.lead import Lead as Lead
 from .evaluation.results.result import Result as Result, load_result as load_result
+from .evaluation.review.flagged import load_flags as load_flags
+from .evaluation.review.suspects import find_suspects as find_suspects
 from .evaluation.single import Scores as Scores, score as score
 from .metrics.catalogue import register_measure as register_measure
 from .metrics.own.plugins import load_plugin as load_plugin

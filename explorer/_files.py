@@ -26,6 +26,13 @@ def user_path(path: str | os.PathLike[str]) -> Path:
     return plain if outermost_zip(plain) in (None, plain) else ZipPath(plain)
 
 
+def data_folder() -> Path:
+    """Where votes and flags are kept. Unlike the cache, they cannot be made again."""
+    import platformdirs
+
+    return Path(os.environ.get("EXPLORER_DATA_DIR") or platformdirs.user_data_dir("segmentation-explorer"))
+
+
 def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> Path:
     """Replace the file in one step, so that a crash or a full disk leaves the old one."""
     target = Path(user_path(path))  # Never a zip's unpacked copy.

@@ -34,6 +34,10 @@ class Input:
     datasets: Annotated[Path | None, Option(metavar="JSON", help="PySODEvalToolkit's data set file.")] = None
     methods: Annotated[Path | None, Option(metavar="JSON", help="PySODEvalToolkit's method file.")] = None
     groups: Annotated[Path | None, Option(metavar="TABLE", help="A table of image and group (patient, video).")] = None
+    exclude: Annotated[
+        str | None,
+        Option(metavar="ID,ID|TABLE|flagged", help="Images to leave out; flagged means those flagged as bad GT."),
+    ] = None
 
     def __post_init__(self) -> None:
         self.roots = self.roots and [each for root in self.roots for each in _matches(root)]
@@ -174,7 +178,7 @@ def _protect_inputs(values: dict[str, Any]) -> None:
     if source is None or target is None:
         return
     preds = [part for spec in source.pred or () for part in (spec, spec.partition("=")[2])]
-    paths = (*(source.roots or ()), *preds, source.gt, source.datasets, source.methods, source.groups)
+    paths = (*(source.roots or ()), *preds, source.gt, source.datasets, source.methods, source.groups, source.exclude)
     if os.path.realpath(user_path(target)) in (os.path.realpath(user_path(path)) for path in paths if path):
         raise InputError(f"{target}: it is part of the input, which is never written to. Choose another -o.")
 

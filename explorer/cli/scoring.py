@@ -12,9 +12,19 @@ from explorer.cli import steps
 from explorer.cli.options import Input, Output, Recipe, Running, Seed
 from explorer.errors import InputError, UnreadableFileError
 
+_SUSPECTS_SHOWN = 20
 
-def check(source: Input, recipe: Recipe, running: Running, out: Output) -> None:
+
+def check(
+    source: Input,
+    recipe: Recipe,
+    running: Running,
+    out: Output,
+    suspects: Annotated[bool, Option("--suspects", help="Rank the images whose GT is probably wrong.")] = False,
+) -> None:
     """Show how files pair and decode, and list every problem. Scores nothing."""
+    if suspects:
+        return _suspects(source, recipe, running, out)
     import pandas as pd
 
     from explorer.evaluation.check import check_dataset
@@ -39,6 +49,26 @@ def check(source: Input, recipe: Recipe, running: Running, out: Output) -> None:
         pairs = pairs.groupby(["dataset", "method"], sort=False).agg(totals).reset_index()
     emit(pairs)
     raise typer.Exit(max((1 if isinstance(each, UnreadableFileError) else 2 for each in problems), default=0))
+
+
+def _suspects(source: Input, recipe: Recipe, running: Running, out: Output) -> None:
+    from explorer.evaluation.review.suspects import rank_suspects, with_a_reason
+    from explorer.evaluation.running.workers import open_workers
+
+    emit, protocol = steps.Printer(out), steps.protocol_of(recipe)
+    datasets = steps.datasets_of(source, protocol)
+    with open_workers("Looking for suspects", jobs=running.jobs) as workers:
+        table, unread = rank_suspects(datasets, protocol, workers)
+    steps.tell([*(notice for dataset in datasets for notice in dataset.notices), *unread])
+    if any(len(dataset.methods) == 1 for dataset in datasets):
+        steps.note("With one method, only inverted, mirrored, turned, shifted, duplicate and empty GTs can be found.")
+    if emit.for_people:
+        found = with_a_reason(table)
+        emit(table.head(min(max(found.index, default=4) + 1, _SUSPECTS_SHOWN)))
+        steps.note(f"{len(found):,} of {len(table):,} images show a sign; -o FILE lists all. Look before you judge.")
+    else:
+        emit(table)
+    raise typer.Exit(int(bool(unread)))
 
 
 def score(

@@ -50,7 +50,9 @@ def datasets_of(source: Input, protocol: "Protocol") -> list["Dataset"]:
             "and maybe --images PATH; or --datasets FILE with --methods FILE."
         )
     gt, preds = given[0]
-    return open_inputs(gt or "", preds, images=source.images, groups=source.groups, protocol=protocol)
+    return open_inputs(
+        gt or "", preds, images=source.images, groups=source.groups, protocol=protocol, exclude=source.exclude
+    )
 
 
 def workers_of(running: Running, label: str = "Scoring") -> AbstractContextManager["Workers"]:
@@ -65,12 +67,12 @@ def saved_result(source: Input, recipe: Recipe) -> "Result | None":
         return None
     from explorer.evaluation.results.result import load_result
 
-    options = vars(recipe) | vars(source) | {"roots": None}
+    options = vars(recipe) | vars(source) | {"roots": None, "exclude": None}
     if given := [name for name, value in options.items() if value not in (None, [])]:
         flag = given[0].replace("_", "-")
         raise InputError(f"A saved result is not scored again, so --{flag} has no effect. Give the folders instead.")
     first, *others = map(load_result, source.roots or ())
-    return first.combine(*others)
+    return first.combine(*others)._without(source.exclude)
 
 
 def result_of(source: Input, recipe: Recipe, running: Running, default: str = "saliency") -> "Result":

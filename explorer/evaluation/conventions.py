@@ -1,6 +1,6 @@
 """The same maps under each meaning of "Dice" and of "max F"."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -90,17 +90,22 @@ def rival_scores(datasets: Sequence[Dataset], reading_as: Protocol, workers: Wor
         measures = [meaning.measure for meaning in _MEANINGS if meaning.protocol == name]
         protocol = replace(get_protocol(name, measures=measures), reading=replace(reading_as.reading, size=None))
         results[name] = evaluate_datasets(datasets, protocol, workers)
+    table, result = _table(results), results["saliency"]
+    return result._marked(table, lambda _: _table({name: each._whole for name, each in results.items()})), result
+
+
+def _table(results: Mapping[str, Result]) -> pd.DataFrame:
     rows = []
-    for dataset in datasets:
+    for dataset in results["saliency"].datasets:
         for meaning in _MEANINGS:
-            scored = [_under(run, meaning) for run in results[meaning.protocol]._runs if run.dataset == dataset.name]
+            scored = [_under(run, meaning) for run in results[meaning.protocol]._runs if run.dataset == dataset]
             values = np.array([run.scores[meaning.measure] for run in scored])
             rows += [
-                {"dataset": dataset.name, "called": meaning.called, "convention": meaning.convention}
+                {"dataset": dataset, "called": meaning.called, "convention": meaning.convention}
                 | {"method": run.method, "value": value, "rank": rank, "signature": run.protocol.signature}
                 for run, value, rank in zip(scored, values, ranks_of(values, True), strict=True)
             ]
-    return pd.DataFrame(rows), results["saliency"]
+    return pd.DataFrame(rows)
 
 
 def _under(run: Run, meaning: _Meaning) -> Run:

@@ -8,9 +8,14 @@ from dataclasses import replace
 from typing import Any
 
 from explorer.data.datasets.dataset import Dataset
+from explorer.data.datasets.exclusion import Exclusion
+from explorer.data.notes import Notice
+from explorer.errors import InputError
 from explorer.evaluation.inputs import Groups, Photos, Predictions, Truths, open_inputs
 from explorer.evaluation.results.caveats import direction_notices
+from explorer.evaluation.results.excluded import without_excluded
 from explorer.evaluation.results.result import Result
+from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.progress import Progress
 from explorer.evaluation.running.runner import run_datasets
 from explorer.evaluation.running.workers import Workers, open_workers
@@ -26,6 +31,7 @@ def evaluate(
     *,
     images: Photos = None,
     groups: Groups = None,
+    exclude: Exclusion = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     scheduler: str | None = None,
@@ -56,6 +62,10 @@ def evaluate(
         The photos, for views and reports.
     groups : path, DataFrame, mapping or list, optional
         Each image's patient or video. By default, its sub-folder.
+    exclude : list of str, path, DataFrame or "flagged", optional
+        Images to leave out for every method: their names, a table with an `image` column, or "flagged" for those
+        flagged as having a bad GT in the app. Every table then counts them in `excluded`, and repeats its scores with
+        them in columns that end in ``_with_excluded``.
     jobs : int, optional
         How many threads to use. By default one for each core, up to 8.
     executor : concurrent.futures.Executor, optional
@@ -117,7 +127,7 @@ def evaluate(
     'simulated-sharp'
     """
     protocol = get_protocol(protocol, **options)
-    datasets = open_inputs(gt, preds, images=images, groups=groups, protocol=protocol)
+    datasets = open_inputs(gt, preds, images=images, groups=groups, protocol=protocol, exclude=exclude)
     with open_workers(
         "Scoring", jobs=jobs, executor=executor, scheduler=scheduler, cache=cache, progress=progress, cancel=cancel
     ) as workers:
@@ -128,6 +138,23 @@ def evaluate(
 
 def evaluate_datasets(datasets: Sequence[Dataset], protocol: Protocol, workers: Workers) -> Result:
     began = time.time()
-    runs, notices = run_datasets(datasets, protocol, workers)
+    runs, notices = _with_and_without_excluded(datasets, protocol, workers)
     notices += direction_notices(protocol._entries()) + protocol._unread_notices()
     return Result([replace(run, scored_at=began) for run in runs], datasets, notices)
+
+
+def _with_and_without_excluded(
+    datasets: Sequence[Dataset], protocol: Protocol, workers: Workers
+) -> tuple[list[Run], list[Notice]]:
+    """Excluded images are scored too, for comparison. But they may have been excluded because they are refused."""
+    by_name = {dataset.name: dataset for dataset in datasets}
+    try:
+        wholes = [replace(each, cases=each.whole.cases, with_excluded=None) for each in datasets]
+        runs, notices = run_datasets(wholes, protocol, workers)
+    except InputError as error:
+        if not any(dataset.with_excluded for dataset in datasets):
+            raise
+        runs, notices = run_datasets(datasets, protocol, workers)
+        notices.append(Notice(f"There are no scores with the excluded images, as one is refused. {error}", True))
+        return [replace(run, excluded=len(by_name[run.dataset].excluded)) for run in runs], notices
+    return [without_excluded(run, by_name[run.dataset]) for run in runs], notices

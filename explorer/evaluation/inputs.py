@@ -9,6 +9,7 @@ from typing import Any
 from explorer._files import user_path
 from explorer.data.datasets.bundled import samples
 from explorer.data.datasets.dataset import Dataset
+from explorer.data.datasets.exclusion import Exclusion, with_exclusions
 from explorer.data.datasets.groups import with_groups
 from explorer.data.datasets.layout import dataset_name, name_methods, open_roots
 from explorer.data.datasets.listing import has_images
@@ -39,11 +40,12 @@ def open_inputs(
     images: Any = None,
     groups: Groups = None,
     protocol: Protocol | None = None,
+    exclude: Exclusion = None,
 ) -> list[Dataset]:
     """See `explorer.evaluate` for the accepted forms."""
     protocol = protocol or get_protocol()
     with reading_text(protocol.reading.encoding) as guessed:
-        first, *others = datasets = _opened(gt, preds, images, groups, protocol)
+        first, *others = datasets = with_exclusions(_opened(gt, preds, images, groups, protocol), exclude)
     if guessed and protocol._family.scores_each_image:  # These are told of with the images that are read from them.
         sources = (path for each in datasets for case in each.cases for path in (case.gt, *case.preds.values()))
         scored = set(filter(is_path, sources))

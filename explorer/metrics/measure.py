@@ -11,7 +11,7 @@ AP, has no terms for one image to add; it gives `weigh` in place of step 2.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -124,7 +124,6 @@ class Measure:
     _weigh: Weighing | None = field(default=None, repr=False)
     _reads: tuple[str, ...] = field(default=(), repr=False)
     _own: "UserMeasure | None" = field(default=None, repr=False)
-    _loss_map: Callable[[Any, Any], np.ndarray] | None = field(default=None, repr=False)
 
     @property
     def arrow(self) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from explorer.errors import InputError
+from explorer.evaluation.results.excluded import COUNT
 from explorer.report import html
 from explorer.report.latex import to_latex
 from explorer.report.table import Table, show
@@ -139,9 +140,11 @@ def to_challenger(table: Table) -> str:
     """The long CSV that challengeR reads. A task is one measure on one data set."""
     if "image" not in table.frame or not table.scales:
         raise InputError("The challenger format holds per-image scores. Export the per-image table.")
-    long = table.frame.melt(["dataset", "image", "method", "signature"], list(table.scales), var_name="measure")
+    counted = [COUNT] if COUNT in table.frame else []
+    long = table.frame.melt(["dataset", "image", "method", "signature", *counted], list(table.scales), "measure")
     columns = {"Case": long["image"], "Algorithm": long["method"], "Value": long["value"]}
     frame = pd.DataFrame({"Task": long["dataset"] + " " + long["measure"], **columns, "Signature": long["signature"]})
+    frame = frame.assign(Excluded=long[COUNT]) if counted else frame
     return frame.to_csv(index=False, na_rep="NA", lineterminator="\n")
 
 

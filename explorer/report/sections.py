@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from explorer.errors import InputError
+from explorer.evaluation.results.excluded import COUNT, WITH_THEM
 from explorer.evaluation.results.intervals import FEWEST_FOR_INTERVAL, RESAMPLES, explained
 from explorer.evaluation.results.result import Result
 from explorer.metrics.measure import Measure
@@ -47,9 +48,11 @@ def leaderboard(result: Result, dataset: str, measure: Measure, intervals: pd.Da
         for name in result.measures:
             low, high, caution = bounds.get((method, name), (None, None, ""))
             interval = None if pd.isna(low) else (html.BR, html.small(f"{_short(low)}–{_short(high)}{marked(caution)}"))
-            scores.append((html.span(cells[name][index], class_=PLACE_CLASSES[places[name][index]]), interval))
+            own, _, with_excluded = cells[name][index].partition(" ")
+            score = html.span(own, class_=PLACE_CLASSES[places[name][index]])
+            scores.append((score, interval, (html.BR, html.small(with_excluded)) if with_excluded else None))
         swatch = html.swatch(colours.series_colour(result.methods.index(method)))
-        lines.append([(swatch, cells["method"][index]), f"{table.frame['n'][index]:,}", *scores])
+        lines.append([(swatch, cells["method"][index]), cells["n"][index], *scores])
     run = next(run for run in result._runs if run.dataset == dataset)
     method = (
         f"Under each score is its 95% interval, from {RESAMPLES:,} bootstrap draws of the {run.unit_noun}s."
@@ -84,6 +87,11 @@ def across(table: pd.DataFrame, columns: str, measure: Measure) -> html.Html:
     scales = {name: Scale(name, measure.higher_is_better) for name in wide}
     if "failed" in table:
         wide["failed"] = table.groupby("method")["failed"].sum()
+    if COUNT in table:
+        wide[COUNT] = table.groupby("dataset")[COUNT].max().sum()
+    if measure.name + WITH_THEM in table:
+        with_them = table.pivot(index="method", columns=columns, values=measure.name + WITH_THEM)
+        wide[[name + WITH_THEM for name in headings]] = with_them.reindex(index=methods, columns=order).to_numpy()
     return to_html(Table(wide.reset_index(), scales, "method"), headings=headings)
 
 
@@ -103,6 +111,7 @@ def pairs_table(pairs: pd.DataFrame) -> html.Html:
         "The difference is taken on the same images, with a bootstrap interval. Wins count the images on which A is "
         "better. A verdict needs both an interval clear of 0 and p below 0.05 after Holm's correction for all pairs."
     )
+    columns += [name for name in pairs if name == COUNT or name.endswith(WITH_THEM)]
     table = Table(pairs[["method", *columns] if "method" in pairs else columns].reset_index(drop=True))
     return to_html(table, headings=headings) + html.hint(method)
 
@@ -114,12 +123,13 @@ def ranks_table(ranks: pd.DataFrame) -> html.Html:
     def span(*ends: float) -> str:
         return " to ".join(dict.fromkeys(show(end, "rank") for end in ends))
 
+    table = Table(ranks.drop(columns=["signature", "caution"]).reset_index(drop=True))
     rows = [
-        [row.rank, row.method, span(row.best_rank, row.worst_rank), share(row.share_same), share(row.share_first)]
-        for row in ranks.itertuples()
+        [rank, row.method, span(row.best_rank, row.worst_rank), share(row.share_same), share(row.share_first)]
+        for rank, row in zip(table.text()["rank"], ranks.itertuples(), strict=True)
     ]
     head = "Rank", "Method", "95% range", "Keeps its rank", "Comes first"
-    return html.table(head, rows, "dense", text_columns=(0, 1)) + caution_notes(ranks["caution"])
+    return html.table(head, rows, "dense", text_columns=(0, 1)) + caution_notes(ranks["caution"]) + footer_html(table)
 
 
 def gain_cell(gain: float, measure: Measure, largest: float) -> html.Cell:

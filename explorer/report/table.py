@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from explorer.data.notes import plural
+from explorer.evaluation.results.excluded import COUNT, WITH_THEM
 from explorer.evaluation.results.intervals import explained
 from explorer.metrics.catalogue import measures
 from explorer.metrics.measure import Measure
 
 DASH = "–"
 FAILED_NOTE = "* Some of its files could not be read, so it is scored on fewer images."
-_WHOLE = {"best_rank", "worst_rank", "rank"}
+_WHOLE = {"best_rank", "worst_rank", "rank", "n"}
 _BLOCKS = ("dataset", "size", "group", "label", "setting")
 
 
@@ -52,7 +54,7 @@ class Table:
     @property
     def footer(self) -> list[str]:
         """Lines that must go wherever the table goes."""
-        lines = [FAILED_NOTE] if self._failed().any() else []
+        lines = [*([FAILED_NOTE] if self._failed().any() else []), *self._excluded_note()]
         lines += explained(self.frame["caution"].dropna()) if "caution" in self.frame else []
         if len(self.signatures) == 1:
             return [*lines, f"Protocol: {self.signatures[0]}"]
@@ -73,11 +75,17 @@ class Table:
     def text(self, decimals: int = 4) -> pd.DataFrame:
         """The cells for people: rounded, with what is the same on every row left to the footer."""
         frame = self.frame.drop(columns=["signature", "failed"], errors="ignore")
+        frame = frame.drop(columns=[name for name in frame if name == COUNT or str(name).endswith(WITH_THEM)])
         if "name" in frame and "label" in frame and frame["name"].equals(frame["label"]):
             frame = frame.drop(columns="name")
         idle = [name for name in ("dataset", "group", "caution") if name in frame and frame[name].nunique() == 1]
         frame = frame.drop(columns=[name for name in idle if name == "dataset" or not frame[name].iloc[0]])
         cells = pd.DataFrame({name: [show(value, name, decimals) for value in frame[name]] for name in frame})
+        for name in [name for name in cells if f"{name}{WITH_THEM}" in self.frame]:
+            cells[name] = [
+                beside(own, show(other, name, decimals)) if self.is_numeric(name) or own != other else own
+                for own, other in zip(cells[name], self.frame[name + WITH_THEM], strict=True)
+            ]
         if "method" in cells and len(cells):
             cells["method"] = cells["method"] + np.where(self._failed(), "*", "")
         if len(self.signatures) > 1:
@@ -96,8 +104,22 @@ class Table:
             places[name] = rank.where((rank <= 2) & (rank < printed.transform("count")), 0).astype(int)
         return places
 
+    def _excluded_note(self) -> list[str]:
+        if COUNT not in self.frame or not self.frame[COUNT].any():
+            return []
+        counts = plural(int(self.frame[COUNT].max()), "image")
+        if "dataset" in self.frame and self.frame["dataset"].nunique() > 1:
+            each = self.frame.groupby("dataset", sort=False)[COUNT].max()
+            counts = ", ".join(f"{plural(int(count), 'image')} of {name}" for name, count in each.items() if count)
+        has_scores = any(str(name).endswith(WITH_THEM) for name in self.frame)
+        return [f"Excluded for every method: {counts}.{' Values in brackets include them.' if has_scores else ''}"]
+
     def _failed(self) -> np.ndarray:
         return (self.frame["failed"] > 0).to_numpy() if "failed" in self.frame else np.zeros(len(self.frame), bool)
+
+
+def beside(score: str, with_excluded: str) -> str:
+    return score if score == with_excluded == DASH else f"{score} ({with_excluded})"
 
 
 def show(value: Any, column: str = "", decimals: int = 4) -> str:

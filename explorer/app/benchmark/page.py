@@ -8,6 +8,7 @@ import param
 from explorer.app import ui
 from explorer.app.benchmark import answers, classes, downloads, images
 from explorer.app.benchmark.answers import Question
+from explorer.app.benchmark.lead import LeadCard
 from explorer.app.components import Markup
 from explorer.app.task import Task
 from explorer.app.workspace import Workspace
@@ -38,6 +39,7 @@ class Page(param.Parameterized):
         self._workspace = workspace
         self._asked: tuple = ()
         self._task, self._watch = Task(self._retry), Task(self._look_at_files)
+        self._lead = LeadCard(workspace)
         self._tabs = Markup(on_key=lambda tab: self.param.update(tab=tab), css_classes=["wide"])
         self._choices = {
             "dataset": ui.Choice(lambda name: workspace.go(dataset=name)),
@@ -106,17 +108,23 @@ class Page(param.Parameterized):
         self._asked = asked
         self._notices.show(html.notices(result.notices) if result else "")
         self._body.objects = []
+        self._lead.drop()
         if result is None:
             self._task.start("Scoring", partial(evaluate_datasets, *asked), lambda done: self._scored(done, asked))
         else:
             question = Question(workspace, result, workspace.dataset, workspace.method, measure, self._judge_by)
-            self._task.start(f"Preparing {tab}", lambda workers: _TABS[tab](question, workers), self._show)
+            self._task.start(
+                f"Preparing {tab}", lambda workers: _TABS[tab](question, workers), partial(self._show, tab, question)
+            )
 
     def _scored(self, result: Result, asked: tuple) -> None:
         if asked == (self._workspace.datasets, self._workspace.protocol):
             self._workspace.result = result
 
-    def _show(self, parts: list[Any]) -> None:
+    def _show(self, tab: str, question: Question, parts: list[Any]) -> None:
+        if tab == "Compare" and LeadCard.applies(question):
+            self._lead.ask(question)
+            parts.insert(2, self._lead.layout)  # Under the verdict and its charts.
         self._body.objects = parts
 
 

@@ -36,6 +36,17 @@ class Dataset:
     methods: tuple[str, ...]
     cases: tuple[Case, ...]
     notices: tuple[Notice, ...] = ()
+    with_excluded: "Dataset | None" = None
+    """The data set as it was, if the user has left images out."""
+
+    @property
+    def whole(self) -> "Dataset":
+        return self.with_excluded or self
+
+    @property
+    def excluded(self) -> list[str]:
+        kept = {case.name for case in self.cases}
+        return [case.name for case in self.whole.cases if case.name not in kept]
 
     def case(self, name: str) -> Case:
         return next(case for case in self.cases if case.name == name)

@@ -161,7 +161,12 @@ def _clean(cell: object) -> str:
         cell = int(cell)
     text = "" if cell is None else plain_text(str(cell))
     # Spreadsheets keep a cell as text by wrapping it as ="007" or leading it with an apostrophe.
-    return text[2:-1] if re.fullmatch(r'=".*"', text) else re.sub(r"^'(?=[-=+@0-9])", "", text)
+    return text[2:-1] if re.fullmatch(r'=".*"', text) else re.sub(r"^'(?=[-=+@'0-9])", "", text)
+
+
+def as_text_cell(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running =1+1 or dropping the zeros of 007."""
+    return re.sub(r"^(?=[-=+@'\t0-9])", "'", re.sub(r"[\r\n]", " ", cell))
 
 
 class Names:

@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -12,10 +12,11 @@ from explorer._files import user_path, write_atomically
 from explorer._lazy import cached
 from explorer._options import Choice, Number, checked
 from explorer.data.datasets.dataset import Dataset
+from explorer.data.datasets.exclusion import Exclusion, with_exclusions
 from explorer.data.formats.decode import PathLike
 from explorer.data.notes import Notice, listed
 from explorer.errors import InputError
-from explorer.evaluation.results import agreement, slices, statistics, storage
+from explorer.evaluation.results import agreement, excluded, slices, statistics, storage
 from explorer.evaluation.results.caveats import run_notices
 from explorer.evaluation.results.comparing import across_datasets, across_methods
 from explorer.evaluation.results.run import Run
@@ -23,6 +24,9 @@ from explorer.evaluation.running.workers import open_workers
 from explorer.metrics.catalogue import find_measure
 from explorer.metrics.measure import Measure
 from explorer.protocols.protocol import Protocol, named
+
+if TYPE_CHECKING:
+    from explorer.evaluation.results.lead import Lead
 
 
 class Result:
@@ -93,7 +97,7 @@ class Result:
             for run in self._runs
         }
         absent = {"n": 0, "failed": 0, "signature": self.signatures[0]}
-        return pd.DataFrame(
+        table = pd.DataFrame(
             [
                 {"dataset": dataset, "method": method} | rows.get((dataset, method), absent)
                 for dataset in self.datasets
@@ -101,6 +105,7 @@ class Result:
             ],
             columns=["dataset", "method", "n", *self.measures, "failed", "signature"],
         )
+        return self._marked(table, lambda whole: whole.summary)
 
     @cached
     def per_image(self) -> pd.DataFrame:
@@ -121,7 +126,7 @@ class Result:
         """A row per data set, method, image and class, less those on which every measure is undefined."""
         self._require_classes()
         table = self._table(slices.by_image_and_class)
-        return table.dropna(how="all", subset=table.select_dtypes("number").columns).reset_index(drop=True)
+        return table.dropna(how="all", subset=table.select_dtypes("float").columns).reset_index(drop=True)
 
     def intervals(self, *, seed: int = 0) -> pd.DataFrame:
         """Give each score a 95% bootstrap interval.
@@ -182,8 +187,61 @@ class Result:
         'simulated-sharp is better'
         """
         if checked("across", across, Choice("methods", "datasets")) == "datasets":
-            return across_datasets(self._runs, self._datasets, self._entry(measure), seed)
-        return across_methods(self._runs, statistics.compare_runs, self._entry(measure), seed)
+            table = across_datasets(self._runs, self._datasets, self._entry(measure), seed)
+        else:
+            table = across_methods(self._runs, statistics.compare_runs, self._entry(measure), seed)
+        return self._marked(table, lambda whole: whole.compare(measure, seed=seed, across=across))
+
+    def explain_lead(
+        self,
+        a: str,
+        b: str,
+        measure: str | None = None,
+        *,
+        dataset: str | None = None,
+        jobs: int | None = None,
+        progress: bool = True,
+    ) -> "Lead":
+        """Split one method's lead over another by kind of error, and by image.
+
+        This reads the files again. It serves grey maps, label maps and volumes.
+
+        Parameters
+        ----------
+        a, b : str
+            Two of `methods`.
+        measure : str, optional
+            One of `measures`. By default the first.
+        dataset : str, optional
+            One of `datasets`. It is needed if there are several.
+        jobs : int, optional
+            How many threads to use.
+        progress : bool, default True
+            False for silence.
+
+        Returns
+        -------
+        Lead
+            With the tables `by_kind` and `by_image`, which each add up to the lead.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> result = explorer.evaluate(explorer.samples(), measures=["mae"])
+        >>> lead = result.explain_lead("simulated-sharp", "simulated-soft")
+        >>> lead.by_kind.sort_values("lead")["kind"].iloc[-1]
+        'Low confidence'
+        """
+        from explorer.evaluation.results.lead import explain_lead
+
+        if dataset not in self.datasets and (dataset is not None or len(self.datasets) > 1):
+            raise InputError(f"dataset is {dataset!r}. Choose one of {listed(self.datasets, 20)}.")
+        dataset = dataset or self.datasets[0]
+        runs = {run.method: run for run in self._runs if run.dataset == dataset}
+        if unknown := [method for method in (a, b) if method not in runs]:
+            raise InputError(f"{dataset} has no method {unknown[0]!r}. Choose two of {listed(runs, 20)}.")
+        with open_workers("Splitting the lead", jobs=jobs, progress=progress) as workers:
+            return explain_lead(runs[a], runs[b], self._entry(measure), self._datasets[dataset], workers)
 
     def ranks(self, measure: str | None = None, *, seed: int = 0) -> pd.DataFrame:
         """Rank the methods on each data set, and tell how firm each rank is.
@@ -209,7 +267,8 @@ class Result:
         >>> result.ranks()["method"].iloc[0]
         'simulated-sharp'
         """
-        return across_methods(self._runs, statistics.rank_runs, self._entry(measure), seed)
+        table = across_methods(self._runs, statistics.rank_runs, self._entry(measure), seed)
+        return self._marked(table, lambda whole: whole.ranks(measure, seed=seed))
 
     def agreement(self) -> pd.DataFrame:
         """Tell how far each pair of measures agrees, over the images that all methods scored.
@@ -229,7 +288,7 @@ class Result:
         >>> result.agreement()[["spearman", "different_best"]].round(6).to_numpy().tolist()
         [[1.0, 0.0]]
         """
-        return agreement.agreement(self._runs, list(self._entries.values()))
+        return self._marked(agreement.agreement(self._runs, list(self._entries.values())), None)
 
     def twins(self, alike: str | None = None, apart: str | None = None, *, within: float | None = None) -> pd.DataFrame:
         """Find two methods' predictions of one image that one measure scores alike and another far apart.
@@ -493,7 +552,27 @@ class Result:
             frame.insert(0, "dataset", run.dataset)
             frames.append(frame.assign(signature=run.protocol.signature))
         table = pd.concat(frames, ignore_index=True)
-        return table[[*table.columns.drop("signature"), "signature"]]
+        table = table[[*table.columns.drop("signature"), "signature"]]
+        return self._marked(table, None if "image" in table else lambda whole: whole._table(rows, columns))
+
+    def _marked(self, table: pd.DataFrame, with_them: "Callable[[Result], pd.DataFrame] | None") -> pd.DataFrame:
+        """A table with the count of excluded images and, from the same table of all images, the scores with them."""
+        counts = {run.dataset: run.excluded for run in self._runs}
+        if with_them is None or all(run.with_excluded is None for run in self._runs):
+            return excluded.marked(table, counts)
+        return excluded.marked(table, counts, lambda: with_them(self._whole))
+
+    @cached
+    def _whole(self) -> "Result":
+        runs = [run.with_excluded if run.excluded else run for run in self._runs]
+        return Result([run for run in runs if run is not None], [each.whole for each in self._datasets.values()])
+
+    def _without(self, exclude: Exclusion) -> "Result":
+        """The same scores with more images left out."""
+        datasets = {each.name: each for each in with_exclusions(list(self._datasets.values()), exclude)}
+        runs = [excluded.without_excluded(run, datasets[run.dataset]) for run in self._runs]
+        told = [each for name, known in self._datasets.items() for each in datasets[name].notices[len(known.notices) :]]
+        return Result(runs, list(datasets.values()), [*self._reader_notices, *told])
 
 
 def load_result(path: PathLike) -> Result:
@@ -550,4 +629,5 @@ def _merged(first: Dataset, second: Dataset) -> Dataset:
     for case in second.cases:
         known = cases.get(case.name, case)
         cases[case.name] = replace(known, preds={**known.preds, **case.preds})
-    return replace(first, methods=first.methods + second.methods, cases=tuple(cases.values()))
+    whole = _merged(first.whole, second.whole) if first.with_excluded or second.with_excluded else None
+    return replace(first, methods=first.methods + second.methods, cases=tuple(cases.values()), with_excluded=whole)

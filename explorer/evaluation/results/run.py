@@ -17,7 +17,8 @@ class Run:
     """Arrays with one row per scored image. `failures` has the message for each image that has none.
 
     `classes` has the name of each class label, in the order of the evidence. `scored_at` is when scoring began, in
-    seconds since 1970.
+    seconds since 1970. If the user left some images out, `excluded` counts them, and `with_excluded` is the run that
+    has them too, unless they could not be scored.
     """
 
     dataset: str
@@ -31,6 +32,8 @@ class Run:
     failures: dict[str, str]
     classes: dict[str, str] = field(default_factory=dict)
     scored_at: float | None = None
+    excluded: int = 0
+    with_excluded: "Run | None" = None
 
     def __len__(self) -> int:
         return len(self.images)

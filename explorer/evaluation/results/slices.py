@@ -67,7 +67,9 @@ def by_error_kind(run: Run, dataset: Dataset, workers: Workers) -> list[dict[str
     if not run.protocol._family.scores_grey_maps:
         raise InputError(f"The kinds of error are those of grey maps, not of {run.protocol.name}. Use size or group.")
     scored = set(run.images)
-    cases = [replace(case, preds={run.method: case.preds[run.method]}) for case in dataset.cases if case.name in scored]
+    cases = [
+        replace(case, preds={run.method: case.preds[run.method]}) for case in dataset.whole.cases if case.name in scored
+    ]
     (both,), _ = run_datasets([Dataset(dataset.name, (run.method,), tuple(cases))], run.protocol, workers, fixes=True)
     rows = []
     for kind in ErrorKind:

@@ -3,7 +3,8 @@
 `manifest.json` names the format and its version, and lists the data sets' files and each run.
 `runs/<i>/<k>.npy` is the k-th evidence of run i; ragged evidence is its images' rows joined, with their counts
 in the manifest. `runs/arrays/<j>.npy` is an input that was an array in memory; the manifest names it in place of a
-file. The two CSV files are for readers without this package.
+file. A run from which images were excluded has its full self in `runs/<i>/with_excluded/`.
+The two CSV files are for readers without this package.
 """
 
 import io
@@ -22,6 +23,7 @@ import pandas as pd
 from explorer._files import user_path
 from explorer._version import __version__
 from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.datasets.exclusion import without_images
 from explorer.data.formats.array_files import npy_stream
 from explorer.data.formats.decode import decode_any
 from explorer.data.formats.raster import Limits
@@ -70,11 +72,17 @@ def write_archive(contents: Contents, tables: Mapping[str, pd.DataFrame], *, wit
         for name, table in tables.items():
             archive.writestr(f"{name}.csv", table.to_csv(index=False).encode(errors="replace"))
         for index, run in enumerate(contents.runs):
-            for position, stack in enumerate(run.evidence.values()):
-                with archive.open(f"runs/{index}/{position}.npy", "w", force_zip64=True) as file:
-                    np.save(file, _joined(stack), allow_pickle=False)
+            _write_evidence(archive, run, str(index))
         write_arrays(archive, arrays or {})
     return buffer.getvalue()
+
+
+def _write_evidence(archive: zipfile.ZipFile, run: Run, folder: str) -> None:
+    for position, stack in enumerate(run.evidence.values()):
+        with archive.open(f"runs/{folder}/{position}.npy", "w", force_zip64=True) as file:
+            np.save(file, _joined(stack), allow_pickle=False)
+    if run.with_excluded is not None:
+        _write_evidence(archive, run.with_excluded, f"{folder}/with_excluded")
 
 
 def read_archive(source: Path | io.BytesIO) -> Contents:
@@ -156,9 +164,9 @@ def dataset_json(dataset: Dataset, arrays: dict[str, Any] | None = None) -> dict
     cases = [
         {"name": case.name, "group": case.group, "gt": _text(case.gt, arrays), "image": _text(case.image, arrays)}
         | {"preds": {method: _text(path, arrays) for method, path in case.preds.items()}}
-        for case in dataset.cases
+        for case in dataset.whole.cases
     ]
-    return {"name": dataset.name, "methods": dataset.methods, "cases": cases}
+    return {"name": dataset.name, "methods": dataset.methods, "cases": cases, "excluded": dataset.excluded}
 
 
 def read_dataset(entry: dict[str, Any], archive: Path | io.BytesIO | None = None) -> Dataset:
@@ -172,7 +180,8 @@ def read_dataset(entry: dict[str, Any], archive: Path | io.BytesIO | None = None
         )
         for case in entry["cases"]
     )
-    return Dataset(str(entry["name"]), tuple(map(str, entry["methods"])), tuple(cases))
+    whole, gone = Dataset(str(entry["name"]), tuple(map(str, entry["methods"])), tuple(cases)), entry.get("excluded")
+    return without_images(whole, set(gone)) if gone else whole
 
 
 def protocol_json(protocol: Protocol, entries: Iterable[Measure]) -> dict[str, Any]:
@@ -193,6 +202,8 @@ def _run_json(run: Run) -> dict[str, Any]:
         "ragged": {key: list(map(len, stack)) for key, stack in run.evidence.items() if stack.dtype == object},
         "failures": run.failures,
         "scored_at": run.scored_at,
+        "excluded": run.excluded,
+        "with_excluded": None if run.with_excluded is None else _run_json(run.with_excluded),
     }
 
 
@@ -205,7 +216,7 @@ def read_protocol(entry: dict[str, Any]) -> Protocol:
     return replace(protocol, measures=tuple(stored.get(name, name) for name in names))
 
 
-def _read_run(entry: dict[str, Any], archive: zipfile.ZipFile, index: int) -> Run:
+def _read_run(entry: dict[str, Any], archive: zipfile.ZipFile, index: int | str) -> Run:
     protocol = read_protocol(entry)
     entries = tuple(protocol._entries())
     evidence = {}
@@ -223,4 +234,6 @@ def _read_run(entry: dict[str, Any], archive: zipfile.ZipFile, index: int) -> Ru
     classes = {str(label): str(name) for label, name in entry.get("classes", ())}
     owner = str(entry["dataset"]), str(entry["method"])
     scored_at = None if entry.get("scored_at") is None else float(entry["scored_at"])
-    return Run(*owner, protocol, entries, images, groups, areas, evidence, failures, classes, scored_at)
+    run = Run(*owner, protocol, entries, images, groups, areas, evidence, failures, classes, scored_at)
+    whole = entry.get("with_excluded") and _read_run(entry["with_excluded"], archive, f"{index}/with_excluded")
+    return replace(run, excluded=int(entry.get("excluded", 0)), with_excluded=whole)

@@ -60,7 +60,7 @@ def _gain(errors: LabelErrors, measure: Measure, name: str, chosen: np.ndarray) 
         return 0.0
     after = errors.score_after(measure, name, chosen)
     if math.isnan(after) and chosen.all():
-        after = measure.range[measure.higher_is_better]
+        after = errors.ideal(measure)
     return after - errors.score(measure, name)
 
 

@@ -17,8 +17,6 @@ from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair
 from explorer.metrics.measure import Measure
 
-COMPONENTS = 18
-"""With the rest of each of the six kinds, that makes at most 24 regions."""
 # Skeletons, 256 sets of outlines and surface distances cost ten to a hundred times what counting does.
 _DEAR_EVIDENCE = {"cldice_cut", "msiou_sweep", "cldice", "surfaces", "boundary_iou"}
 _MANY_PIXELS = 300_000
@@ -30,7 +28,7 @@ class Effort(NamedTuple):
     It follows from the measure and the size alone, never from a clock, so a map is the same on every machine.
     """
 
-    components: int = COMPONENTS
+    components: int = 18  # With the rest of each of the six kinds, that makes 24 regions.
     orders: int = 4
 
     @classmethod

@@ -11,7 +11,7 @@ from explorer.metrics.labels.confusion import Confusion
 from explorer.metrics.labels.options import LabelConventions
 from explorer.metrics.labels.pair import LabelPair
 from explorer.metrics.loss.class_errors import ClassErrors, class_errors
-from explorer.metrics.loss.estimate import COMPONENTS, Effort, shapley_values
+from explorer.metrics.loss.estimate import Effort, shapley_values
 from explorer.metrics.loss.maps import UndefinedLossError, points_lost
 from explorer.metrics.maps.breakdown import ErrorKind
 from explorer.metrics.measure import Measure
@@ -54,6 +54,11 @@ class LabelLoss:
         return values
 
 
+def has_loss_map(measure: Measure) -> bool:
+    """The spread of a score over images, such as `dice_sd`, lies on no pixel."""
+    return measure.per_class or not measure.builtin
+
+
 def is_estimated(measure: Measure, options: LabelConventions) -> bool:
     return _false_positive_and_negative_costs(measure, options) is None
 
@@ -86,11 +91,18 @@ class LabelErrors:
 
     def loss(self, measure: Measure, name: str | None = None) -> LabelLoss:
         """Of one class's score, or without a name of the whole score. `UndefinedLossError` says why there is none."""
-        if not measure.per_class:
+        if not has_loss_map(measure):
             raise UndefinedLossError(f"{measure.label} describes a set of images, so one image has no loss map.")
+        if name is not None and not measure.per_class:
+            raise UndefinedLossError(f"{measure.label} has no score for a single class. Ask for the whole map.")
         if (key := (measure.name, name)) not in self._losses:
             self._losses[key] = self._whole_loss(measure) if name is None else self._class_loss(measure, name)
         return self._losses[key]
+
+    def costs(self, measure: Measure, name: str) -> np.ndarray:
+        """How the measure's formula weighs each of a class's wrong pixels. All count alike if it does not split."""
+        false_positive, false_negative = _false_positive_and_negative_costs(measure, self.options) or (1, 1)
+        return np.where(self.of(name).missed, float(false_negative), float(false_positive))
 
     def score(self, measure: Measure, name: str | None = None) -> float:
         """One class's score, or the whole score."""
@@ -102,8 +114,7 @@ class LabelErrors:
         if measure._evidence is steps.COUNTS:
             pair = self._recounted(errors.true[fixed], errors.predicted[fixed])
         else:
-            pair = replace(self.pair, pred=self.pair.pred.astype(np.result_type(self.pair.pred, self.pair.gt)))
-            pair.pred[tuple(errors.points[fixed].T)] = errors.true[fixed]
+            pair = self._corrected(errors.points[fixed])
             options = replace(options, tolerance=(options.tolerance_of(self.pair.classes.index(name)),))
         pair.chosen = {name: self.pair.regions[name]}
         return float(_terms(measure, measure._evidence.gather(pair, options), options)[0])
@@ -114,25 +125,30 @@ class LabelErrors:
         terms = _terms(measure, self._evidence[key], self.options)
         if name is None:
             return float(measure._reduce(terms, self.options))
-        return float(terms[pair.classes.index(name)]) if name in pair.classes else math.nan
+        return float(terms[pair.classes.index(name)]) if measure.per_class and name in pair.classes else math.nan
 
     def _score_and_best(self, measure: Measure, name: str | None) -> tuple[float, float]:
         """A class that the GT lacks has no score of its own, but an invented one still loses points: from the ideal."""
         score, best = self.score(measure, name), self._score(measure, name, self._perfect)
-        if math.isnan(score):
+        best = self.ideal(measure) if math.isnan(best) else best
+        if not math.isfinite(score - best):
             subject = "this case" if name is None else f"class {name}"
             raise UndefinedLossError(f"{measure.label} is undefined for {subject}, so it has no loss map here.")
-        return score, measure.range[measure.higher_is_better] if math.isnan(best) else best
+        return score, best
+
+    def ideal(self, measure: Measure) -> float:
+        """The end of the measure's range. A user's own has none, so the GT's score over all classes stands for it."""
+        return measure.range[measure.higher_is_better] if measure.builtin else self._score(measure, None, self._perfect)
 
     def _class_loss(self, measure: Measure, name: str) -> LabelLoss:
         errors, (score, best) = self.of(name), self._score_and_best(measure, name)
-        if costs := _false_positive_and_negative_costs(measure, self.options):
-            shares = _summing_to(points_lost(measure, score, best), np.where(errors.missed, costs[1], costs[0]))
+        if not (estimated := is_estimated(measure, self.options)):
+            shares = _summing_to(points_lost(measure, score, best), self.costs(measure, name))
         else:
             effort = Effort.of(measure, self.pair.gt.size)
             groups = np.where(errors.regions <= effort.components, len(ErrorKind) + errors.regions, errors.kinds)
             shares = _estimated(measure, best, groups, lambda fixed: self.score_after(measure, name, fixed), effort)
-        return LabelLoss(measure, score, best, costs is None, {name: shares}, self)
+        return LabelLoss(measure, score, best, estimated, {name: shares}, self)
 
     def _whole_loss(self, measure: Measure) -> LabelLoss:
         score, best = self._score_and_best(measure, None)
@@ -150,23 +166,32 @@ class LabelErrors:
             return {}
         scored_labels = [label for labels in self.pair.regions.values() for label in labels]
         counted = np.concatenate([each.missed | ~np.isin(each.true, scored_labels) for each in errors])
+        points = np.concatenate([each.points for each in errors])[counted]
         true = np.concatenate([each.true for each in errors])[counted]
         predicted = np.concatenate([each.predicted for each in errors])[counted]
 
         def score_after(fixed: np.ndarray) -> float:
-            return self._recounted_score(measure, self._recounted(true[fixed], predicted[fixed]))
+            if measure._evidence is steps.COUNTS:
+                return self._whole_score(measure, self._recounted(true[fixed], predicted[fixed]))
+            return self._whole_score(measure, self._corrected(points[fixed]))
 
         shares = np.zeros(len(counted))
         if is_estimated(measure, self.options):
             _, cells, sizes = np.unique(np.stack([true, predicted]), axis=1, return_inverse=True, return_counts=True)
             rank = np.argsort(np.argsort(-sizes, kind="stable"))[cells.ravel()]
-            shares[counted] = _estimated(measure, best, np.minimum(rank, COMPONENTS), score_after, Effort())
+            effort = Effort.of(measure, self.pair.gt.size)
+            shares[counted] = _estimated(measure, best, np.minimum(rank, effort.components), score_after, effort)
         else:
             shares[counted] = _summing_to(points_lost(measure, score, best), np.ones(len(true)))
         ends = np.cumsum([len(each.points) for each in errors])[:-1]
         return dict(zip(self.pair.classes, np.split(shares, ends), strict=True))
 
-    def _recounted_score(self, measure: Measure, pair: LabelPair) -> float:
+    def _corrected(self, points: np.ndarray) -> LabelPair:
+        pred, where = self.pair.pred.astype(np.result_type(self.pair.pred, self.pair.gt)), tuple(points.T)
+        pred[where] = self.pair.gt[where]
+        return replace(self.pair, pred=pred, chosen=self.pair.regions)
+
+    def _whole_score(self, measure: Measure, pair: LabelPair) -> float:
         terms = _terms(measure, measure._evidence.gather(pair, self.options), self.options)
         return float(measure._reduce(terms, self.options))
 

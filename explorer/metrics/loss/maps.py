@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from explorer.errors import InputError
+from explorer.metrics.core.arrays import as_array
 from explorer.metrics.loss.closed_forms import NEGLIGIBLE, absolute_error, closed_form
 from explorer.metrics.loss.estimate import Effort, estimated_loss
 from explorer.metrics.maps import steps
@@ -17,7 +18,7 @@ from explorer.metrics.measure import Measure, score_pair
 
 
 class UndefinedLossError(InputError):
-    """A score that a loss map needs is undefined."""
+    """There is no loss map, as when a score that it needs is undefined."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def points_lost(measure: Measure, score: float, best: float) -> float:
 
 def is_estimated(measure: Measure) -> bool:
     """Whether the measure's loss map is an estimate, which takes up to a hundred scores."""
-    return measure._loss_map is None and closed_form(measure) is None
+    return not _has_own_map(measure) and closed_form(measure) is None
 
 
 def loss_of(pair: MapPair, measure: Measure, options: Conventions) -> Loss:
@@ -64,13 +65,14 @@ def loss_of(pair: MapPair, measure: Measure, options: Conventions) -> Loss:
     def still_lost(fixed: MapPair) -> float:
         return points_lost(measure, score_of(fixed, "this prediction once partly fixed"), best)
 
-    lost, form = points_lost(measure, score, best), measure._loss_map or closed_form(measure)
-    values = (
-        estimated_loss(pair, options, still_lost, Effort.of(measure, pair.size))
-        if form is None
-        else _summing_to(lost, form(pair, options), pair)
-    )
-    return Loss(measure, score, best, form is None, values)
+    lost = points_lost(measure, score, best)
+    if _has_own_map(measure):
+        values = _own_map(pair, measure, options, lost)
+    elif form := closed_form(measure):
+        values = _summing_to(lost, form(pair, options), pair)
+    else:
+        values = estimated_loss(pair, options, still_lost, Effort.of(measure, pair.size))
+    return Loss(measure, score, best, is_estimated(measure), values)
 
 
 def loss_maps(pair: MapPair, measures: Iterable[Measure], options: Conventions) -> dict[str, np.ndarray]:
@@ -92,3 +94,27 @@ def _summing_to(lost: float, weights: np.ndarray, pair: MapPair) -> np.ndarray:
         total = weights.sum()
     weights *= lost / max(total, NEGLIGIBLE)
     return weights
+
+
+def _has_own_map(measure: Measure) -> bool:
+    """A mask measure's max, mean and adaptive forms share its function, but its map does not explain them."""
+    return measure._own is not None and measure._own.loss_map is not None and measure._own.name == measure.name
+
+
+def _own_map(pair: MapPair, measure: Measure, options: Conventions, lost: float) -> np.ndarray:
+    """The user's map, which need only be in proportion to the loss."""
+    assert measure._own is not None
+    owner = f"loss map of your measure {measure.name!r}"
+    weights = as_array(measure._own.loss_of(pair, options), owner).astype(np.float64)
+    if weights.shape != pair.levels.shape or not np.isfinite(weights).all():
+        found = "values that are not finite" if weights.shape == pair.levels.shape else f"shape {weights.shape}"
+        raise UndefinedLossError(f"The {owner} has {found}. Return finite numbers of shape {pair.levels.shape}.")
+    weights[absolute_error(pair) == 0] = 0
+    if lost == 0:
+        return np.zeros_like(weights)
+    if abs(total := weights.sum()) <= 1e-6 * np.abs(weights).sum():
+        raise UndefinedLossError(
+            f"The {owner} sums to 0 over the pixels that differ from the GT, though {lost:.4g} points were lost. "
+            "Return a map that is in proportion to the loss."
+        )
+    return weights * (lost / total)

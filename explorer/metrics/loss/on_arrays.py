@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.errors import InputError
-from explorer.metrics import catalogue
-from explorer.metrics.catalogue import MeasureLike, get_measure, measure_names
+from explorer.metrics.catalogue import MeasureLike, find_measure, get_measure, measure_names
 from explorer.metrics.core import arrays
 from explorer.metrics.core.arguments import as_spacing
 from explorer.metrics.labels.confusion import Labels
@@ -20,12 +19,11 @@ from explorer.metrics.loss.class_breakdown import ClassBreakdown
 from explorer.metrics.loss.labels import LabelErrors
 from explorer.metrics.loss.maps import loss_maps, loss_of
 from explorer.metrics.maps.breakdown import Breakdown, break_down
-from explorer.metrics.maps.on_arrays import GREY, MASK, checked_pair
+from explorer.metrics.maps.on_arrays import MASK, checked_pair
 from explorer.metrics.maps.options import Conventions, Threshold
 from explorer.metrics.maps.pair import MapPair
-from explorer.metrics.measure import Measure
 
-_OF_LABELS_ONLY = {"label", "ignore", "spacing", "background"}
+_OF_LABELS_ONLY = {"label", "ignore", "background"}
 # Past this many values, a GT is taken for a mask with soft edges unless the caller says otherwise.
 _MOST_UNASKED_CLASSES = 160
 
@@ -82,29 +80,36 @@ def loss_map(pred: ArrayLike, gt: ArrayLike, measure: MeasureLike = "s_measure",
     >>> loss_map([[1, 1, 1, 2]], [[1, 1, 2, 2]], "iou", label=2).tolist()
     [[0.0, 0.0, 0.5, 0.0]]
     """
-    entry = measure if isinstance(measure, Measure) else _entry(measure)
-    if entry.kind not in (GREY, MASK) or _holds_labels(gt, entry, conventions):
+    family = "labels" if _holds_labels(gt, measure, conventions) else "map"
+    entry = get_measure(measure_names([measure], family)[0], family)
+    if family == "labels":
         label = conventions.pop("label", None)
         errors = _label_errors(pred, gt, **{"background": entry.name in ("miou", "macc") or label == 0} | conventions)
         if label is not None and str(label) not in errors.pair.classes:
             raise InputError(f"label is {label!r}, but the classes are {', '.join(errors.pair.classes) or 'none'}.")
-        values = errors.loss(get_measure(entry.name, "labels"), None if label is None else str(label)).values
+        values = errors.loss(entry, None if label is None else str(label)).values
     else:
         pair, options = checked_pair(entry, pred, gt, conventions)
         values = loss_of(pair, entry, options).values
     return values.reshape(arrays.as_array(gt, "ground truth").shape)
 
 
-def _entry(measure: MeasureLike) -> Measure:
-    return get_measure(measure) if isinstance(measure, str) else get_measure(*measure_names([measure]))
-
-
-def _holds_labels(gt: ArrayLike, measure: Measure, conventions: Mapping[str, Any]) -> bool:
-    """Whether a measure that serves both masks and label maps was given label maps."""
-    if "threshold" in conventions or not any(each.name == measure.name for each in catalogue.measures("labels")):
+def _holds_labels(gt: ArrayLike, measure: MeasureLike, conventions: Mapping[str, Any]) -> bool:
+    """Whether the measure is one of label maps, or serves masks too and was given label maps."""
+    name = measure if isinstance(measure, str) else getattr(measure, "name", getattr(measure, "__name__", ""))
+    of_maps, of_labels = find_measure(name, "map"), find_measure(name, "labels")
+    if (of_maps is None) != (of_labels is None):
+        return of_maps is None
+    if "threshold" in conventions:
         return False
     truth = arrays.as_array(gt, "ground truth")
-    if conventions.keys() & _OF_LABELS_ONLY or (measure.kind == GREY and truth.squeeze().ndim == 3):
+    counts_any_shape = of_maps is not None and of_maps.kind == MASK
+    is_built_in = of_maps is not None and of_maps.builtin
+    if (
+        conventions.keys() & _OF_LABELS_ONLY
+        or (is_built_in and "spacing" in conventions)
+        or (truth.squeeze().ndim == 3 and not counts_any_shape)
+    ):
         return True
     return arrays.two_valued(truth) is None and len(np.unique(truth)) <= _MOST_UNASKED_CLASSES
 
@@ -241,6 +246,11 @@ def error_breakdown(
     >>> largest.kind.label, round(largest.gains["weighted_f"], 3)
     ('Missed object', 0.053)
     """
+    if _holds_labels(gt, "dice", {}) or arrays.as_array(gt, "ground truth").squeeze().ndim == 3:
+        raise InputError(
+            "The ground truth is no 2-D mask. Use class_breakdown for a label map or a volume. Otherwise pick a "
+            "channel, or threshold it, as in gt > 128."
+        )
     pair, options = MapPair.of(pred, gt), Conventions(threshold=threshold)
     entries = [get_measure(name) for name in measure_names(measures)]
     return break_down(pair, pair.cut(options.threshold), entries, options, regions, loss_maps(pair, entries, options))

@@ -7,7 +7,6 @@ is never parsed together with the next.
 import csv
 import io
 import os
-import re
 import unicodedata
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -16,12 +15,11 @@ from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
-import platformdirs
 from filelock import FileLock
 
-from explorer._files import user_path
+from explorer._files import data_folder, user_path
 from explorer.data.formats.decode import PathLike
-from explorer.data.formats.tables import read_table
+from explorer.data.formats.tables import as_text_cell, read_table
 from explorer.data.notes import Notice, plural
 from explorer.errors import InputError
 from explorer.evaluation.results.intervals import bootstrap_weights, caution_of, interval
@@ -35,8 +33,7 @@ _BOM = b"\xef\xbb\xbf"
 
 
 def votes_file() -> Path:
-    """Where the app keeps its votes. Unlike the cache, they cannot be made again."""
-    return Path(os.environ.get("EXPLORER_DATA_DIR") or platformdirs.user_data_dir("segmentation-explorer"), "votes.csv")
+    return data_folder() / "votes.csv"
 
 
 def record_vote(path: PathLike, voter: str, question: Question, choice: str) -> None:
@@ -45,7 +42,7 @@ def record_vote(path: PathLike, voter: str, question: Question, choice: str) -> 
     chosen = {"left": left, "right": right, "same": "same"}.get(choice)
     if chosen is None:
         raise InputError(f"choice is {choice!r}. Use left, right or same.")
-    cells = [_as_text(cell) for cell in (voter_name(voter), *question.pair)]
+    cells = [as_text_cell(cell) for cell in (voter_name(voter), *question.pair)]
     line = io.StringIO()
     now = datetime.now(UTC).isoformat(timespec="seconds")
     csv.writer(line, lineterminator="\n").writerow([now, *cells, left, chosen, VERSION])
@@ -61,11 +58,6 @@ def record_vote(path: PathLike, voter: str, question: Question, choice: str) -> 
         raise InputError(
             f"{target}: the vote was not saved ({error.strerror or error}). Choose another place."
         ) from error
-
-
-def _as_text(cell: str) -> str:
-    """An apostrophe keeps a spreadsheet from running =1+1 or dropping the zeros of 007."""
-    return re.sub(r"^(?=[-=+@'\t0-9])", "'", re.sub(r"[\r\n]", " ", cell))
 
 
 def _lead(file: BinaryIO, path: Path) -> bytes:

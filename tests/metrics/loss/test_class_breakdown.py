@@ -11,7 +11,7 @@ from explorer.metrics.loss.class_errors import class_errors
 from explorer.metrics.loss.labels import LabelErrors
 from tests import definitions
 
-PER_CLASS = [each for each in metrics.measures("labels") if each.per_class]
+PER_CLASS = [each for each in metrics.measures("labels") if each.per_class and each.builtin]
 
 
 def scene(seed, shape=(24, 30)):
@@ -114,3 +114,17 @@ def test_a_perfect_map_and_refusals():
         metrics.loss_map(pred, gt, "dice_sd")
     with pytest.raises(InputError, match="does not score label maps"):
         metrics.loss_map(pred, gt, "box_ap")
+    with pytest.raises(InputError, match="Use class_breakdown"):
+        metrics.error_breakdown(pred, gt)
+
+
+def test_a_users_own_measure_of_each_class_or_of_the_whole_map():
+    def agreement(pred, gt):
+        return (pred == gt).mean()
+
+    pred, gt = scene(0)
+    pred[0, 0] = 7
+    each = np.mean([((pred == label) != (gt == label)) / gt.size for label in (1, 2, 3, 7)], axis=0)
+    np.testing.assert_allclose(metrics.loss_map(pred, gt, agreement), each, atol=1e-12)
+    whole = metrics.register_measure("whole_agreement", agreement, takes="labels")
+    np.testing.assert_allclose(metrics.loss_map(pred, gt, whole), (pred != gt) / gt.size, atol=1e-12)

@@ -141,6 +141,27 @@ def test_an_estimate_of_an_additive_measure_is_its_closed_form():
     np.testing.assert_allclose(metrics.loss_map(levels, gt, fit), metrics.loss_map(levels, gt, "mae"), atol=1e-15)
 
 
+def test_a_users_own_map_is_scaled_to_the_points_lost():
+    def squared(pred, gt):
+        return ((pred - gt) ** 2).mean()
+
+    def registered(loss_map):
+        return metrics.register_measure("own_mse", squared, higher_is_better=False, loss_map=loss_map)
+
+    levels, gt = blobs(0)
+    measure = registered(lambda pred, gt: (pred - gt) ** 2)
+    np.testing.assert_allclose(metrics.loss_map(levels, gt, "own_mse"), (levels / 255 - gt) ** 2 / gt.size)
+    assert not is_estimated(measure)
+    faults = {
+        "shape": lambda pred, gt: pred[1:],
+        "not finite": lambda pred, gt: pred + np.inf,
+        "sums to 0": lambda pred, gt: 0 * pred,
+    }
+    for message, loss_map in faults.items():
+        with pytest.raises(InputError, match=message):
+            metrics.loss_map(levels, gt, registered(loss_map))
+
+
 def test_a_few_regions_get_their_exact_shapley_values():
     # The glove game: region 0 wins the point back together with either of the others.
     shares = shapley_values(3, lambda fixed: 0.0 if 0 in fixed and len(fixed) > 1 else 1.0, 4)

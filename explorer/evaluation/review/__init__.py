@@ -1,0 +1,1 @@
+"""Reviewing ground truth: finding suspects, flagging images, and leaving them out."""
