@@ -119,10 +119,12 @@ def _total_fit(advice: _Advice, rows: np.ndarray, reading: Reading) -> float:
 
 def _named_rule(rows: np.ndarray, current: dict[int, float], reading: Reading) -> _Advice | None:
     """The shift or preset that fits best, if that is far better. It may find a weak model's classes too."""
-    found = []
+    found, fitting = [], [label for label, iou in current.items() if iou > 2 * _GOOD]  # As a shared background is.
     for advice in map(_Advice._make, _NAMED_RULES):
         changed = _under(advice, rows, reading)
         if 2 * changed[:, 2].sum() < rows[:, 2].sum():
+            continue
+        if advice.side == "pred" and advice.rule.of(fitting, reading.void_marks) != fitting:
             continue
         fits, before = _fits(changed).values(), sum(current.values())
         # Black and grey keep their labels when red and blue change places, so those fit already.

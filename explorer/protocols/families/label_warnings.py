@@ -43,7 +43,10 @@ def _bands(values: np.ndarray) -> _Bands:
 
 
 def pair_notes(name: str, pair: LabelPair, void: tuple[int, ...]) -> list[FileNote]:
-    labels, matrix = np.array(pair.confusion.labels), pair.confusion.matrix
+    try:
+        labels, matrix = np.array(pair.confusion.labels), pair.confusion.matrix
+    except InputError as error:
+        raise InputError(f"{name}, or its GT: {error}") from error
     true, predicted = (set(labels[matrix.any(axis=axis)].tolist()) - {0, *void} for axis in (1, 0))
     if len(predicted - true) > _MOST_INVENTED and 200 <= max(predicted) <= (255 if pair.gt.ndim == 2 else np.inf):
         raise InputError(f"{name}: it looks like a grey map. Save each pixel's class, or use --protocol saliency.")

@@ -207,6 +207,12 @@ def test_arrays_get_the_advice_too_and_a_weak_model_none():
         assert not any("numbering" in each.text for each in explorer.score(*pair, "semantic").notices)
 
 
+def test_no_shift_is_advised_that_would_lose_the_background():
+    pred, gt = scene(2, 20, wrong=0)
+    rule = advice_in(" ".join(map(str, explorer.score(pred + (pred > 0), gt, "semantic").notices)))[1]
+    assert explorer.score(pred + (pred > 0), gt, "semantic", relabel_pred=rule)["miou"] == 1
+
+
 def test_a_scene_with_every_class_is_not_taken_for_instances(tmp_path):
     pred, gt = scene(0, 19)
     assert suggest_protocol(write(tmp_path / "a", [(pred, gt)])).name == "semantic"
