@@ -14,27 +14,30 @@ from explorer.protocols.protocol import Protocol
 
 
 def split_batches(pred: Any, gt: Any, protocol: Protocol) -> tuple[list[Any], list[Any]]:
-    """Each side's images. An axis of classes is no batch axis, though it stands in the same place."""
-    family = protocol._family
-    dimensions = family.dimensions(protocol)
-    if "class_axis" not in family.reads or protocol.reading.class_axis == "none" or is_path(pred) or is_path(gt):
-        return list(items_of(pred, "prediction", dimensions)), list(items_of(gt, "GT", dimensions))
-    # A tensor leaves its GPU once.
-    pred, gt = (as_array(*each) if _is_array(each[0]) else each[0] for each in ((pred, "prediction"), (gt, "GT")))
-    preds, truths = list(items_of(pred, "prediction", dimensions)), list(items_of(gt, "GT", dimensions))
-    if _is_array(pred) and _is_array(gt) and max(len(preds), len(truths)) > 1:
-        if len(preds) != len(truths):
-            fewer, more = sorted((pred.squeeze(), gt.squeeze()), key=np.ndim)
-            is_one_pair = more.ndim == fewer.ndim + 1 and may_hold_scores(more)
-        else:
-            is_one_pair = _share_a_class_axis(pred, gt, dimensions, protocol.reading)
-        if is_one_pair:
-            return [pred], [gt]
-    return preds, truths
+    """Each side's images."""
+    if _may_have_classes(pred, gt, protocol):  # A tensor leaves its GPU once.
+        pred, gt = as_array(pred, "prediction"), as_array(gt, "GT")
+    if is_one_pair(pred, gt, protocol):
+        return [pred], [gt]
+    dimensions = protocol._family.dimensions(protocol)
+    return list(items_of(pred, "prediction", dimensions)), list(items_of(gt, "GT", dimensions))
 
 
-def _is_array(given: Any) -> bool:
-    return hasattr(given, "shape") and not _has_no_rows(given)
+def is_one_pair(pred: Any, gt: Any, protocol: Protocol) -> bool:
+    """Whether what looks like a batch axis holds one image's classes."""
+    if not _may_have_classes(pred, gt, protocol):
+        return False
+    pred, gt, dimensions = as_array(pred, "prediction"), as_array(gt, "GT"), protocol._family.dimensions(protocol)
+    counts = {len(list(items_of(side, "pair", dimensions))) for side in (pred, gt)}
+    if len(counts) == 1:
+        return counts != {1} and _share_a_class_axis(pred, gt, dimensions, protocol.reading)
+    fewer, more = sorted((pred.squeeze(), gt.squeeze()), key=np.ndim)
+    return more.ndim == fewer.ndim + 1 and may_hold_scores(more)
+
+
+def _may_have_classes(pred: Any, gt: Any, protocol: Protocol) -> bool:
+    are_arrays = all(hasattr(side, "shape") and not _has_no_rows(side) for side in (pred, gt))
+    return are_arrays and "class_axis" in protocol._family.reads and protocol.reading.class_axis != "none"
 
 
 def _share_a_class_axis(pred: np.ndarray, gt: np.ndarray, dimensions: int, reading: Reading) -> bool:

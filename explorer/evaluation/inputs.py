@@ -21,6 +21,7 @@ from explorer.data.formats.decode import PathLike, Source, is_path
 from explorer.data.formats.encodings import guess_notices, reading_text
 from explorer.data.formats.shapes.json_masks import holds_shapes
 from explorer.data.formats.tables import TableSource
+from explorer.data.masks.segments import pictures_of
 from explorer.data.notes import listed
 from explorer.errors import InputError
 from explorer.evaluation.in_memory import holds_arrays, kept, open_arrays
@@ -69,7 +70,7 @@ def _opened(gt: Any, preds: Any, images: Any, groups: Groups, protocol: Protocol
         datasets = _from_mappings(gt, preds, images, pairing)
     elif not is_path(gt):
         raise InputError(f"The GT is {gt!r}. Pass a path, or arrays.")
-    elif ".json" not in family.extensions and _is_json(gt) and _is_json(preds):
+    elif ".json" not in family.extensions and _is_json(gt) and _is_json(preds) and pictures_of(gt) is gt:
         datasets = open_toolkit(gt, preds, missing=protocol.reading.missing)
     else:
         methods = preds if isinstance(preds, Mapping) else name_methods([preds] if is_path(preds) else preds)

@@ -184,6 +184,10 @@ def predicted_class_files(
     return values, list(dict.fromkeys([*found, *notes])), grid.shared
 
 
+def is_shared(label: int, classes: ClassList) -> bool:
+    return label >= _FIRST_SHARED and not any(label in region for region in classes.regions)
+
+
 def region_with(region: tuple[int, ...], shared: dict[int, frozenset]) -> tuple[int, ...]:
     """A class's own labels, and those of the pixels that it shares with others."""
     return (*region, *(label for label, regions in shared.items() if region in regions))

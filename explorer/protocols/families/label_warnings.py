@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from explorer.data.masks.class_lists import PRESETS
 from explorer.data.masks.label_text import COLOUR, label_text
 from explorer.data.masks.relabelling import is_colour
 from explorer.data.notes import FileNote, Notice, applicable, listed, plural
@@ -99,6 +100,8 @@ def run_notices(scored: Scored, *, lengths: bool) -> list[Notice]:
         remedy = "" if options.empty == "transunet" else " --spacing gives mm."
         texts.append(f"distances are in voxels, not mm.{remedy}")
     notices = [Notice(text, True) for text in texts]
+    if preset := options.classes.preset:
+        notices.append(Notice(f"the classes of {preset} assume {PRESETS[preset].assumes}."))
     if options.empty == "skip" and scored.protocol.average != "pooled" and not (in_gt & in_pred).all():
         kinds = {"missed": missed.sum(), "invented": invented.sum()}
         wrong = " and ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)

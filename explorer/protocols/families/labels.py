@@ -16,7 +16,7 @@ from explorer.data.formats.decode import PathLike, is_path
 from explorer.data.formats.parsed_files import state_of
 from explorer.data.formats.text_files import read_text
 from explorer.data.masks import class_files
-from explorer.data.masks.class_lists import PRESETS, Classes, ClassList, NamedClasses, read_dataset_json, region_text
+from explorer.data.masks.class_lists import Classes, ClassList, NamedClasses, read_dataset_json, region_text
 from explorer.data.masks.grids import fit_scan
 from explorer.data.masks.labels import LabelMap, read_true_labels
 from explorer.data.masks.photo import LazyPhoto, lazy_photo
@@ -123,8 +123,6 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
             dataset = replace(dataset, notices=(*dataset.notices, *class_files.likeness_notices(dataset)))
         path = _dataset_json(dataset, protocol)
         notes = [f"The classes are those of {path.parent.name}/{path.name}."] if path else []
-        if preset := protocol.conventions.classes.preset:
-            notes.append(f"The classes of {preset} assume {PRESETS[preset].assumes}.")
         if protocol.name == "nnunet" and (splits := _beside(dataset, "splits_final.json")):
             try:
                 dataset = with_groups(dataset, splits)
@@ -250,6 +248,10 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
 
     def class_name(self, label: str, protocol: Protocol) -> str:
         reading, classes = protocol.reading, protocol.conventions.classes
+        if protocol.conventions.class_files and label.isdecimal() and class_files.is_shared(int(label), classes):
+            return "several classes"
+        if reading.relabel_pred and label == str(VOID):
+            return "no class"
         listed = {str(number): name for number, name in (*reading.relabel_pred.names, *reading.relabel_gt.names)}
         return (not classes.regions and listed.get(label)) or classes.name_of(label)
 

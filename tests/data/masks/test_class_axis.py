@@ -160,6 +160,8 @@ def test_volumes_with_a_class_axis_and_batches_without():
     for pair in ((first, gt), (first, hot), (first, gt[None]), (logits, one_hot(gt)), (first[None], hot[None])):
         running = explorer.Accumulator("medical").update(*pair)
         assert (running.n, running.compute()) == (1, expected)
+        summary = explorer.evaluate(pair[1], {"m": pair[0]}, "medical").summary
+        assert (summary["n"][0], summary["dice"][0]) == (1, expected["dice"])
     tiles = np.stack([np.ones((8, 9), bool), np.zeros((8, 9), bool)])
     assert explorer.Accumulator("semantic").update(tiles, tiles).n == 2
 

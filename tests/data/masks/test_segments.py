@@ -96,6 +96,9 @@ def test_pairs_in_python_names_and_a_changed_file(tmp_path):
     assert running.compute()["pq"] == pytest.approx(by_definition(PAIRS)[0])
     assert sorted(explorer.evaluate(tmp_path, protocol="panoptic").per_class["label"]) == ["cat", "dog", "sea", "sky"]
     table = tmp_path / "pred/m/results.json"
+    assert (
+        explorer.evaluate(tmp_path / "gt/panoptic.json", table, "panoptic").summary["pq"][0] == running.compute()["pq"]
+    )
     table.write_text(table.read_text().replace('"category_id": ', '"category_id": 9'))
     assert explorer.evaluate(tmp_path, protocol="panoptic").summary["pq"][0] == 0
     assert explorer.evaluate(tmp_path, protocol="panoptic", segments="ignore").summary["pq"][0] > 0.3
