@@ -24,7 +24,7 @@ from explorer.app.start import Start
 from explorer.app.uploads import uploads_folder
 from explorer.data.datasets.bundled import samples
 from explorer.data.datasets.confinement import confine
-from explorer.data.formats.decode import EXTENSIONS, split_extension
+from explorer.data.formats.decode import EXTENSIONS, companions, split_extension
 from explorer.data.masks.segments import json_files_near
 from explorer.errors import InputError
 from explorer.metrics import error_breakdown
@@ -80,7 +80,9 @@ def _given_tables(start: Start) -> set[Path]:
     files |= {Path(value) for value in start.protocol.options.values() if isinstance(value, str) and "." in value}
     beside = {folder / "dataset.json" for case in cases for folder in case.gt.absolute().parents[:2]}
     beside |= {table for file in files for table in json_files_near(file)}
-    return beside | {file for file in files if split_extension(file.name)[1] not in EXTENSIONS}
+    beside |= {each for file in files for each in companions(file)}
+    masks = set(EXTENSIONS) - {".geojson"}  # That one is read as text.
+    return beside | {file for file in files if split_extension(file.name)[1] not in masks}
 
 
 def _free_port(host: str, port: int) -> int:

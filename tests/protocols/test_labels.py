@@ -235,7 +235,7 @@ def test_spacing_comes_from_headers_in_their_units(tmp_path):
     [
         (volume(0), np.eye(4), [], "different grid"),
         (volume(0), nibabel.affines.from_matvec(np.diag(SPACING), [3, 0, 0]), [], "origin"),
-        (volume(0)[1:], None, [], "grid is 13×12×9"),
+        (volume(0)[1:], np.eye(4), [], "grid is 13×12×9"),
         (volume(0) / np.float32(2), None, [], "fractional"),
         (np.stack([volume(0)] * 2, axis=-1), None, [], "argmax"),
         (volume(0), None, ["--max-megavoxels", "0.001"], "--max-megavoxels"),

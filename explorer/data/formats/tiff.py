@@ -15,7 +15,7 @@ from explorer.errors import InputError, UnreadableFileError
 
 SMALLER_PASSED_OVER = FileNote("a smaller picture before the image was taken for a thumbnail, and not scored")
 PLANES_AS_COLOURS = FileNote(
-    "its three planes were read as colours; if they are slices, save it with photometric='minisblack'", True
+    "its planes were read as colours; if they are slices, save it with photometric='minisblack'", True
 )
 _DARK = 32
 _OTHER_COLOUR_SPACES = {5: "CMYK", 6: "YCbCr", 8: "Lab", 9: "Lab", 10: "Lab"}
@@ -63,7 +63,7 @@ def decode_tiff(path: Path, limit: Limits) -> Raster:
         elif page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
             _show_white_as_high(raster, page.bitspersample, by_tifffile=by_tifffile)
         set_spacing(raster, path, tiff, series)
-        if coloured and is_bare_array and samples != pixels.ndim - 1:
+        if coloured and is_bare_array and (samples != pixels.ndim - 1 or _may_be_masks(pixels)):
             raster.notes.append(PLANES_AS_COLOURS)
         if series is not tiff.series[0]:
             raster.notes.append(SMALLER_PASSED_OVER)
@@ -84,10 +84,21 @@ def _are_slices(pixels: np.ndarray, samples: int) -> bool:
         # Labels count from 1 and masks are 0 and 255. A palette's colours are neither.
         is_bright = pixels.dtype == np.uint8 and ((pixels >= 2 * _DARK) & (pixels < 255)).any()
         return not (pixels.shape[samples] == 3 and is_bright and not (pixels == 1).any())
-    if pixels.dtype.kind not in "ui" or pixels.max() >= _DARK:
+    if pixels.dtype.kind not in "ui":
         return False
-    # As colours, these would be all but black and transparent, unless they are one grey label map.
-    return pixels.shape[-1] == 4 or bool(np.ptp(pixels, axis=-1).any())
+    is_dark = bool(pixels.max() < _DARK)  # As colours, all but black and transparent.
+    if pixels.shape[-1] != 3:
+        return is_dark and pixels.shape[-1] == 4
+    return (is_dark or pixels.dtype != np.uint8) and _is_not_grey(pixels)
+
+
+def _is_not_grey(pixels: np.ndarray) -> bool:
+    return bool(np.ptp(pixels[..., :3], axis=-1).any())
+
+
+def _may_be_masks(pixels: np.ndarray) -> bool:
+    """Pure colours are also what a few slices of 0 and 255 look like."""
+    return bool(((pixels == 0) | (pixels == 255)).all()) and _is_not_grey(pixels)
 
 
 def _pixels(series: Any) -> np.ndarray:

@@ -153,5 +153,5 @@ def check_resize(name: str, own: tuple[int, ...], shape: tuple[int, ...], readin
     if reading.resize == "auto" and own == shape[::-1]:
         raise InputError(
             f"{sizes}, so it is probably rotated or transposed. Fix the export, or pass --resize always "
-            "to squash it to fit."
+            "to squash it to fit. If an orientation tag turned one side, pass --set orientation=ignore."
         )

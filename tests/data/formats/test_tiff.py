@@ -53,6 +53,14 @@ def test_colours_stay_colours(tmp_path):
     assert read(tmp_path / "a.tif").is_coloured and np.array_equal(read(tmp_path / "b.tif").values, STACK[0])
 
 
+def test_three_slices_along_the_last_axis(tmp_path):
+    stack, path = np.moveaxis(STACK[:3], 0, -1), tmp_path / "a.tif"
+    tifffile.imwrite(path, stack * np.uint16(300), photometric="rgb")
+    assert np.array_equal(read(path).values, stack * np.uint16(300))
+    tifffile.imwrite(path, stack * np.uint8(255), photometric="rgb")
+    assert "if they are slices" in warned(explorer.score(path, path, "semantic"))
+
+
 def imagej(**about):
     return {"imagej": True, "resolution": (4, 2), "metadata": {"axes": "ZYX"} | about}
 
