@@ -43,8 +43,8 @@ def trials(population: np.ndarray, size: int, seed: int) -> pd.DataFrame:
     forms = {
         "percentile": np.quantile(draws, TAILS, axis=1),
         "BCa": bca(values, draws),
-        "studentised": intervals.studentised(means, draws, ratios),
-        "symmetric": intervals.studentised(means, draws, ratios, symmetric=True),
+        "studentised": (bounds := intervals.studentised(means, draws, ratios)),
+        "widened": intervals.widened(bounds, means, influence),
     }
     holds = {name: (low <= population.mean()) & (population.mean() <= high) for name, (low, high) in forms.items()}
     return pd.DataFrame(holds).assign(marked=[bool(intervals.caution_of(size, "image", each)) for each in influence])

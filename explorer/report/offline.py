@@ -59,7 +59,9 @@ def _analyses(own: Result, whole: Result, entry: Measure, scripts: list[html.Htm
         parts.append(_section("Mean curves", dataset, charts + sections.method_legend(whole, scored)))
     if len(scored) > 1:
         parts.append(_section("Which differences are real", aside, sections.pairs_table(own.compare(entry.name))))
-        parts.append(_section("Rank stability", aside, sections.ranks_table(own.ranks(entry.name))))
+        ranks = own.ranks(entry.name)
+        stability = sections.ranks_table(ranks) + sections.caution_notes(ranks["caution"])
+        parts.append(_section("Rank stability", aside, stability))
     if own._has_classes:
         parts.append(_section("By class", dataset, sections.class_table(own)))
     has_images = own._runs[0].protocol._family.scores_each_image

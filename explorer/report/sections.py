@@ -129,7 +129,7 @@ def ranks_table(ranks: pd.DataFrame) -> html.Html:
         for rank, row in zip(table.text()["rank"], ranks.itertuples(), strict=True)
     ]
     head = "Rank", "Method", "95% range", "Keeps its rank", "Comes first"
-    return html.table(head, rows, "dense", text_columns=(0, 1)) + caution_notes(ranks["caution"]) + footer_html(table)
+    return html.table(head, rows, "dense", text_columns=(0, 1)) + footer_html(table)
 
 
 def gain_cell(gain: float, measure: Measure, largest: float) -> html.Cell:

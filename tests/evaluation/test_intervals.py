@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import explorer
 from explorer.evaluation.results import intervals
@@ -32,9 +33,15 @@ def test_intervals_are_the_bootstrap_t_of_the_textbook():
     result, gaps = with_errors(a=SKEWED, b=STEADY), SKEWED - STEADY
     expected = SKEWED.mean() - SKEWED.std() * np.quantile(t_values(SKEWED), [0.975, 0.025])
     assert result.intervals().loc[0, ["low", "high"]].tolist() == pytest.approx(expected, abs=1e-6)
-    reach = gaps.std() * np.quantile(np.abs(t_values(gaps)), 0.95)
-    expected = [gaps.mean() - reach, gaps.mean() + reach]
+    ends = [*gaps.mean() - gaps.std() * np.quantile(t_values(gaps), [0.975, 0.025])]
+    ends += stats.ttest_rel(SKEWED, STEADY).confidence_interval()
+    expected = [min(ends), max(ends)]
     assert result.compare().loc[0, ["low", "high"]].tolist() == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_lead_on_every_image_is_not_undone_by_its_own_outliers():
+    lead = np.r_[np.linspace(0.01, 0.03, 20), 0.3, 0.5, 0.6, 0.7]
+    assert with_errors(a=STEADY[:24], b=STEADY[:24] + lead).compare()["verdict"].item() == "a is better"
 
 
 def test_it_holds_a_skewed_mean_more_often_than_the_percentile_interval():

@@ -33,7 +33,7 @@ def root(tmp_path):
 def test_csv_is_the_summary_or_the_trials(root):
     options = root, "--tests", "mm2,mm3", "--measures", "mae,mean_recall", "--seed", 2, "--wrong-gts", 3
     study = meta_study(root, ["mae", "mean_recall"], ["mm2", "mm3"], 2, wrong_gts=3)
-    pd.testing.assert_frame_equal(table(*options), study.summary)
+    pd.testing.assert_frame_equal(table(*options).fillna({"caution": ""}), study.summary)
     assert table(*options, "--trials")["rival"].tolist() == study.trials["rival"].tolist()
     assert study.signature.endswith(" meta|generic:gaussian,0.25|wrong:3|good:top,0.418|seed:2")
 

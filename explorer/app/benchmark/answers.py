@@ -100,17 +100,13 @@ def compare(asked: Question, _: Workers) -> list[Any]:
     lead_chart = results.interval_chart(
         list(others["b"]), others, "difference", tones, f"{leader} minus the other", zero=True
     )
+    cautions = sections.caution_notes([*scores["caution"], *others["caution"]])
     return [
-        ui.box("card", _headline(leader, others, asked.measure)),
+        ui.box("card", _headline(leader, others, asked.measure) + cautions),
         ui.box(
             "thirds",
-            ui.card("Scores", "with 95% intervals", ui.bokeh(score_chart), sections.caution_notes(scores["caution"])),
-            ui.card(
-                "The leader's margins",
-                "paired, so tighter",
-                ui.bokeh(lead_chart),
-                sections.caution_notes(others["caution"]),
-            ),
+            ui.card("Scores", "with 95% intervals", ui.bokeh(score_chart)),
+            ui.card("The leader's margins", "paired, so tighter", ui.bokeh(lead_chart)),
             ui.card("Rank stability", "under the bootstrap", sections.ranks_table(ranks)),
         ),
         ui.card("Every pair", asked.axis, sections.pairs_table(pairs)),

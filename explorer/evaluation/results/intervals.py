@@ -55,17 +55,24 @@ def error_ratios(influence: np.ndarray, seed: int) -> np.ndarray:
     return np.sqrt(np.divide(own, variances, out=np.ones_like(variances), where=variances > _NO_SPREAD * own))
 
 
-def studentised(score: np.ndarray, draws: np.ndarray, ratios: np.ndarray, *, symmetric: bool = False) -> np.ndarray:
-    """The bootstrap-t interval (Efron and Tibshirani, 1993, ch. 12), as low and high. Draws lie along the last axis.
-
-    The `symmetric` form (Hall, 1988) holds better where outliers lie on both sides, as those of differences do.
-    """
+def studentised(score: np.ndarray, draws: np.ndarray, ratios: np.ndarray) -> np.ndarray:
+    """The bootstrap-t interval (Efron and Tibshirani, 1993, ch. 12), as low and high. Draws lie along the last axis."""
     errors = (draws - np.expand_dims(score, -1)) * ratios
-    if symmetric:
-        reach = np.quantile(np.abs(errors), 1 - LEVEL, axis=-1)
-        return np.array([score - reach, score + reach])
     under, over = np.quantile(errors, [LEVEL / 2, 1 - LEVEL / 2], axis=-1)
     return np.array([score - np.maximum(over, 0), score - np.minimum(under, 0)])  # Biased draws must not exclude it.
+
+
+def widened(bounds: np.ndarray, difference: np.ndarray, influence: np.ndarray) -> np.ndarray:
+    """An interval stretched to hold Student's too.
+
+    Differences have outliers on both sides. A sample that has one side's alone looks skewed, and the studentised
+    interval then falls short on the other.
+    """
+    from scipy.special import stdtrit
+
+    freedom = influence.shape[-1] - 1
+    reach = stdtrit(freedom, 1 - LEVEL / 2) * np.sqrt(influence.var(axis=-1) / freedom)
+    return np.array([np.minimum(bounds[0], difference - reach), np.maximum(bounds[1], difference + reach)])
 
 
 def caution_of(units: int, noun: str, influence: np.ndarray | None = None) -> str:

@@ -17,6 +17,7 @@ from explorer.evaluation.results.intervals import (
     influence_of,
     interval,
     studentised,
+    widened,
 )
 from explorer.evaluation.results.run import Run
 from explorer.metrics.measure import Measure
@@ -51,13 +52,11 @@ def _error_ratios(
     return [ratios.get(row) for row in range(len(averages))]
 
 
-def _bounds(
-    score: float, draws: np.ndarray, ratios: np.ndarray | None, units: int, *, symmetric: bool = False
-) -> tuple[float, float]:
+def _bounds(score: float, draws: np.ndarray, ratios: np.ndarray | None, units: int) -> tuple[float, float]:
     finite = np.isfinite(draws)
     if ratios is None or units < FEWEST_FOR_INTERVAL or not (finite.any() and np.isfinite(score)):
         return interval(draws, units)
-    low, high = studentised(np.float64(score), draws[finite], ratios[finite], symmetric=symmetric)
+    low, high = studentised(np.array(score), draws[finite], ratios[finite])
     return float(low), float(high)
 
 
@@ -129,7 +128,9 @@ def compare_runs(runs: Sequence[Run], measure: Measure, seed: int) -> list[dict[
         images = int((defined[a] | defined[b])[runs[a].units].sum())
         difference = scores[a] - scores[b]
         widest = max(measure.range[1] - measure.range[0], abs(difference))
-        bounds = _bounds(difference, draws[a] - draws[b], ratios[at], units, symmetric=True)
+        bounds = np.array(_bounds(difference, draws[a] - draws[b], ratios[at], units))
+        if ratios[at] is not None and units >= FEWEST_FOR_INTERVAL:
+            bounds = widened(bounds, np.array(difference), influence[at])
         low, high = np.clip(bounds, -widest, widest)
         lead = sign * (runs[a].per_image[measure.name] - runs[b].per_image[measure.name])
         if units < FEWEST_FOR_VERDICT:
