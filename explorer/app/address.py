@@ -70,14 +70,14 @@ class AddressState(param.Parameterized):
 
 
 def _written(value: Any) -> str:
-    if isinstance(value, tuple):
-        return ",".join(map(str, value))
+    if value is None or isinstance(value, tuple):
+        return ",".join(map(str, value or ["none"]))
     return f"{value:.6g}" if isinstance(value, float) else str(int(value) if isinstance(value, bool) else value)
 
 
 def _parsed(spec: param.Parameter, text: str) -> Any:
     if isinstance(spec, param.Tuple):
-        return tuple(map(int, text.split(",")))
+        return None if text == "none" else tuple(map(int, text.split(",")))
     if isinstance(spec, param.Boolean):
         return bool(int(text))
     if isinstance(spec, param.Integer):

@@ -104,6 +104,22 @@ class Address(_Component):
             self._send_msg({})
 
 
+class KernelCheck(_Component):
+    """In a notebook, says so when the view of class "root" that holds it is no longer driven by its kernel.
+
+    A reloaded page draws the output as it first was, while the kernel has moved on. So only the first to ask is driven.
+    """
+
+    output = param.String(doc="Chosen by the browser, for one drawing of the output.")
+    _esm = static("around.js") + static("kernel.js")
+    _stylesheets: ClassVar = [static("markup.css")]
+    _driven = ""
+
+    def _handle_msg(self, data: Any) -> None:
+        self._driven = self._driven or data
+        self._send_msg(self._driven)
+
+
 class Dropzone(_Component):
     """Passes each piece of a dropped file to `on_message`, which says whether it wants the next."""
 

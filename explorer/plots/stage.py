@@ -18,6 +18,10 @@ _FIT = """
 const plots = goal._plots ??= new Set()
 if (cause == "resized") plots.add(cb_obj)
 if (cause == "asked") goal._box = goal.data.box
+if (cause == "whole") {
+  clearTimeout(moved._timer)
+  moved.data = {box: goal._box = [0, goal.data.shape[0], 0, goal.data.shape[1]], when: Array(4).fill(Date.now())}
+}
 const area = (each) => each.properties.inner_width.is_unset || each.properties.inner_height.is_unset
   || !cb_context.index.find_one(each)?.el.checkVisibility() ? 0 : each.inner_width * each.inner_height
 const plot = [...plots].sort((a, b) => area(b) - area(a))[0]
@@ -29,11 +33,10 @@ const x = (left + right) / 2, y = (top + bottom) / 2
 plot.x_range.setv({start: x - scale * width / 2, end: x + scale * width / 2})
 plot.y_range.setv({start: y + scale * height / 2, end: y - scale * height / 2})
 """
-_FIT_WHOLE = "goal.data = {box: [0, goal.data.shape[0], 0, goal.data.shape[1]], shape: goal.data.shape}"
 _REPORT_MOVE = """
 const box = goal._box = [cb_obj.y1, cb_obj.y0, cb_obj.x0, cb_obj.x1], {data} = goal
 clearTimeout(moved._timer)
-moved._timer = setTimeout(() => { if (goal.data === data) moved.data = {box} }, 200)
+moved._timer = setTimeout(() => { if (goal.data === data) moved.data = {box, when: Array(4).fill(Date.now())} }, 200)
 """
 _HOVER = """
 const row = Math.floor(special_vars.y), column = Math.floor(special_vars.x)
@@ -80,13 +83,12 @@ class Stage(param.Parameterized):
         self._x, self._y = models.Range1d(0, 1, syncable=False), models.Range1d(1, 0, syncable=False)
         self._goal = models.ColumnDataSource({"box": [0, 1, 0, 1], "shape": [1, 1, 0, 0]})
         self._spans = [models.Span(dimension=way, line_color="white", line_alpha=0.55) for way in ("width", "height")]
-        moved = models.ColumnDataSource({"box": [0, 1, 0, 1]})
+        moved = models.ColumnDataSource({"box": [0, 1, 0, 1], "when": [0] * 4})
         moved.on_change("data", lambda _, __, data: self._take(data["box"]))
-        self._goal.on_change("data", lambda _, __, data: self._take(data["box"]))
         self._report = models.CustomJS(args={"goal": self._goal, "moved": moved}, code=_REPORT_MOVE)
-        self._fit_whole = models.CustomJS(args={"goal": self._goal}, code=_FIT_WHOLE)
-        self._refit, fit = (
-            models.CustomJS(args={"goal": self._goal, "cause": cause}, code=_FIT) for cause in ("resized", "asked")
+        self._refit, self._fit_whole, fit = (
+            models.CustomJS(args={"goal": self._goal, "moved": moved, "cause": cause}, code=_FIT)
+            for cause in ("resized", "whole", "asked")
         )
         self._goal.js_on_change("data", fit)
         self._zooms, self._taken = 0, self.zoom
@@ -168,12 +170,15 @@ class Stage(param.Parameterized):
     @param.depends("zoom", watch=True)
     def _follow_zoom(self) -> None:
         if self.zoom != self._taken:
-            self._ask(self.zoom)
+            top, bottom, left, right = self.zoom or (0, 0, 0, 0)
+            overlaps = max(top, 0) < min(bottom, self.shape[0]) and max(left, 0) < min(right, self.shape[1])
+            self._ask(self.zoom if overlaps else None)
 
     def _ask(self, box: Sequence[float] | None) -> None:
         self._zooms += 1  # Asking for the same box again must still reach the browser.
         box = box or (0, self.shape[0], 0, self.shape[1])
         self._goal.data = {"box": list(box), "shape": [*self.shape[:2], self._zooms, 0]}
+        self._take(box)
 
     def _pixels_in(self, dragged: dict[str, float]) -> tuple[int, ...] | None:
         rows, columns = (

@@ -11,6 +11,7 @@ import panel as pn
 
 from explorer.app import ui
 from explorer.app.audit import scores
+from explorer.app.audit.panels.losses import Losses
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.app.workspace import Workspace
@@ -36,6 +37,8 @@ class Frame(Generic[PanelsT]):
     """A family supplies `new_panels`. The page puts `controls` in its toolbar, and `layout` below."""
 
     subject: Subject
+    losses: Losses | None = None
+    """Of a family that has loss maps."""
     sides = 2
     """How many methods get panels of their own."""
 
@@ -61,11 +64,10 @@ class Frame(Generic[PanelsT]):
     @property
     def explained(self) -> list[str]:
         """The measures whose loss is on show. If there are any, a click on a score chooses it."""
-        return []
+        return [each.name for each in self.losses.measures] if self.losses else []
 
-    def set_beside(self, name: str) -> None:
-        """What a Shift-click on a score does."""
-        self.workspace.measure = name
+    def choose_measure(self, name: str) -> None:
+        self.workspace.go(measure=name)
 
     def new_panels(self, *, first: bool) -> PanelsT:
         """The first method's panels, or the second's."""
@@ -84,7 +86,7 @@ class Frame(Generic[PanelsT]):
     def show_text(self, tiles: html.Html, found: Sequence[Notice]) -> None:
         # The panels fill more than a screen, so warnings stand with the scores that they qualify.
         self.top.show(tiles + scores.warnings(self.subject, found))
-        self.notes.show(scores.remarks(self.subject, found))
+        self.notes.show(scores.remarks(self.subject, found, explains=bool(self.losses)))
 
     def show(self) -> None:
         """Go to the workspace's image and methods."""
@@ -98,6 +100,7 @@ class Frame(Generic[PanelsT]):
         # This reads each method's file, so one that is refused raises before any panel changes.
         self._notices = [notice for method in self.methods for notice in self.subject.notices_of(method)]
         self.show_shared()
+        self.layout.css_classes = ["stack", "paired"] if len(self.methods) > 1 else ["stack"]
         self._show_panels()
         self.refresh_text()
 
@@ -122,9 +125,9 @@ class Frame(Generic[PanelsT]):
         if what == "method":
             self.workspace.go(method=name)
         elif what == "measure":
-            self.workspace.measure = name
-        else:
-            self.set_beside(name)
+            self.choose_measure(name)
+        elif self.losses:
+            self.losses.toggle_beside(name)
 
     def _show_panels(self) -> None:
         for side, method in enumerate(self.methods[: self.sides]):

@@ -12,6 +12,7 @@ from explorer.report.table import show
 
 Scores = Mapping[str, Mapping[str, float]]
 STEPPING = "← → steps through images, Shift ← → through methods."
+_CHOOSING = "Click a score for its loss map, and Shift-click a second to set it beside. "
 _HINT = f"Drag to pan, Ctrl+scroll to zoom, double-click to fit. {STEPPING}"
 
 
@@ -31,7 +32,7 @@ def tiles(measures: Sequence[Measure], scores: Scores, methods: Sequence[str], c
             under = f"rank {_rank(measure, scores, value)} of {len(scores)}"
         classes = {"chosen": measure.name in chosen[:1], "beside": measure.name in chosen[1:]}
         keys = _keys(measure) if chosen else {}
-        parts.append(html.tile(html.measure_label(measure), show(value), under, classes, **keys))
+        parts.append(html.tile(html.measure_label(measure), show(value), under, classes, title=under or None, **keys))
     return html.div(parts, class_="tiles")
 
 
@@ -44,14 +45,14 @@ def warnings(subject: Subject, found: Sequence[Notice]) -> html.Html:
     return html.notices([notice for notice in (*subject.notices, *found, *unscored) if notice.warning])
 
 
-def remarks(subject: Subject, found: Sequence[Notice], more: str = "", tip: str = "") -> html.Html:
+def remarks(subject: Subject, found: Sequence[Notice], more: str = "", *, explains: bool = False) -> html.Html:
     """What the reader did, then how to move about."""
     found = [*subject.notices, *found]
     done = " ".join(notice.text for notice in found if not notice.warning) or "The files were read as they are."
     flat = len(subject.shape) == 2
     size = " × ".join(f"{side:,}" for side in (subject.shape[::-1] if flat else subject.shape))
     extent = f"{size} {'pixels' if flat else 'voxels'}. " if size else ""
-    return html.div(html.hint(extent, done, more), html.hint(tip, " ", _HINT), class_="notices")
+    return html.div(html.hint(extent, done, more), html.hint(_CHOOSING if explains else None, _HINT), class_="notices")
 
 
 def table(subject: Subject, chosen: Sequence[str], explained: Sequence[str]) -> html.Html:

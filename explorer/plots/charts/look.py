@@ -8,6 +8,12 @@ from markupsafe import Markup
 
 from explorer.plots.colours import AXIS, GRID
 
+# Bokeh never clears the first column of a see-through canvas, so what an earlier paint left there would stay.
+_HIDE_EDGE = """:host::after {
+  content: ""; position: absolute; inset: 0; pointer-events: none;
+  border: solid var(--card, transparent); border-width: 1px 0 0 1px;
+}"""
+
 
 def chart(x_label: str, y_label: str, *, height: int = 250, **options: Any) -> figure:
     defaults: dict[str, Any] = {"tools": [], "toolbar_location": None, "sizing_mode": "stretch_width"}
@@ -16,6 +22,7 @@ def chart(x_label: str, y_label: str, *, height: int = 250, **options: Any) -> f
 
 def styled(plot: figure) -> figure:
     plot.update(background_fill_color=None, border_fill_color=None, outline_line_color=None)
+    plot.stylesheets = [_HIDE_EDGE]
     plot.toolbar.update(logo=None, stylesheets=[".bk-divider { display: none; }"])
     plot.grid.grid_line_color = GRID
     for axis in plot.axis:

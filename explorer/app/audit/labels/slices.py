@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import param
+import panel as pn
 from bokeh import events, models
 
 from explorer.app import ui
@@ -16,89 +16,114 @@ from explorer.plots.window import MOST_PIXELS_A_SIDE
 _HOVER = """
 const {image, dw, dh} = gt.data, [rows, columns] = image[0].shape
 const row = Math.floor(special_vars.y / dh[0] * rows), column = Math.floor(special_vars.x / dw[0] * columns)
-const at = (source) => names.data.name[source.data.image[0][row * columns + column]]
+const at = (source) => source.data.image[0]?.[row * columns + column], name = (source) => names.data.name[at(source)]
 const voxel = about.data.base.map((base, axis) => base + about.data.down[axis] * row + about.data.across[axis] * column)
-return format == "place" ? `voxel ${voxel.join(", ")}` : `GT ${at(gt)}, predicted ${at(pred)}`
+const lost = at(loss) ? `; ${about.data.word[0]} ${at(loss).toExponential(2)}` : ""
+return format == "place" ? `voxel ${voxel.join(", ")}` : `GT ${name(gt)}, predicted ${name(pred)}${lost}`
 """
 
 
-class SlicePanel(param.Parameterized):
-    """`on_tap` gets the array indices, by axis, of a voxel that the user clicked."""
+class PlaneStage:
+    """A plane's proportions, pan and zoom, which every method's panel of it shares."""
 
-    index = param.Integer(0, softbounds=(0, 1))
+    def __init__(self) -> None:
+        self.stage = stage.Stage()
+
+    def show(self, plane: Plane, shape: tuple[int, ...], spacing: Sequence[float]) -> None:
+        self.plane, self.shape = plane, shape
+        self.sides = np.array([shape[axis] for axis in plane.axes])
+        lengths = self.sides * [spacing[axis] for axis in plane.axes]
+        # The stage's unit is a thousandth of the longer side, so it never asks for a closer crop.
+        self.steps = 1000 * lengths / lengths.max() / self.sides
+        self.stage.show(tuple(self.sides * self.steps))
+
+    def frame(self, box: tuple[slice, ...]) -> None:
+        """Zoom to a box of the volume, with enough round it to tell where it is."""
+        if not box:
+            return self.stage.zoom_to(None)
+        ends = []
+        for side, axis in enumerate(self.plane.axes):
+            low, high = sorted(self.place(side, end) for end in (box[axis].start, box[axis].stop - 1))
+            reach = max((high - low + self.steps[side]) / 2, 130, 28 * self.steps.min())
+            ends += [(low + high) / 2 - reach, (low + high) / 2 + reach]
+        return self.stage.zoom_to([round(end) for end in ends])
+
+    def place(self, side: int, index: int) -> float:
+        return float((self.plane.turned(side, index, self.shape) + 0.5) * self.steps[side])
+
+    def voxel_at(self, *place: float) -> dict[int, int]:
+        shown = np.clip(np.floor(np.array(place) / self.steps), 0, self.sides - 1)
+        return {
+            axis: int(self.plane.turned(side, shown[side], self.shape)) for side, axis in enumerate(self.plane.axes)
+        }
+
+
+class SlicePanel:
+    """`go` gets the array indices, by axis, that the user clicked or slid to."""
 
     def __init__(
-        self, name: str, greys: models.ColorMapper, names: models.ColumnDataSource, on_tap: Callable[[dict], None]
+        self,
+        name: str,
+        shared: PlaneStage,
+        greys: models.ColorMapper,
+        names: models.ColumnDataSource,
+        go: Callable[[dict], None],
+        *,
+        first: bool,
     ) -> None:
-        super().__init__()
-        self._stage = stage.Stage()
-        self._sources = sources = {layer: stage.image_source() for layer in ("scan", "paint", "gt", "pred")}
-        self._about = models.ColumnDataSource({"base": [], "down": [], "across": []})
-        plot = self._stage.panel(name)
+        self._shared, self.index = shared, 0
+        self._sources = sources = {layer: stage.image_source() for layer in ("scan", "paint", "gt", "pred", "loss")}
+        self._about = models.ColumnDataSource({"base": [], "down": [], "across": [], "word": []})
+        plot = shared.stage.panel(name if first else f"versus {name}")
         stage.draw_image(plot, sources["scan"], greys)
         self.paint = stage.draw_image(plot, sources["paint"])
         carriers = [stage.draw_image(plot, sources[side], greys, global_alpha=0) for side in ("gt", "pred")]
-        arguments = {"about": self._about, "names": names, "gt": sources["gt"], "pred": sources["pred"]}
-        stage.add_tooltip(plot, carriers[0], _HOVER, **arguments)
+        layers = {layer: sources[layer] for layer in ("gt", "pred", "loss")}
+        stage.add_tooltip(plot, carriers[0], _HOVER, about=self._about, names=names, **layers)
         self._lines = [
             models.Span(dimension=way, line_color=colours.HIGHLIGHT, line_alpha=0.4) for way in ("width", "height")
         ]
         for line in self._lines:
             plot.add_layout(line)
-        plot.on_event(events.Tap, lambda event: on_tap(self._voxel_at(event.y, event.x)))
-        self._title, self._slider = PanelHeader(name), ui.slider(self, "index", "Slice", css_classes=["grow", name])
+        plot.on_event(events.Tap, lambda event: go(shared.voxel_at(event.y, event.x)))
+        self._title = PanelHeader(name)
+        self._slider = pn.widgets.IntSlider(label="Slice", css_classes=["grow", name], **ui.WIDGET)
+        self._slider.param.watch(lambda event: event.new == self.index or go({self.plane.axis: event.new}), "value")
         self.layout = ui.box("card", self._title, ui.well(plot), ui.box("row", self._slider))
 
-    def show(self, plane: Plane, shape: tuple[int, ...], spacing: Sequence[float], method: str) -> None:
-        self.plane, self._shape = plane, shape
-        self._sides = np.array([shape[axis] for axis in plane.axes])
-        lengths = self._sides * [spacing[axis] for axis in plane.axes]
-        # The stage's unit is a thousandth of the longer side, so it never asks for a closer crop.
-        self._steps = 1000 * lengths / lengths.max() / self._sides
-        self._stride = math.ceil(self._sides.max() / MOST_PIXELS_A_SIDE)
-        self._stage.show(tuple(self._sides * self._steps))
-        self._slider.end = max(shape[plane.axis] - 1, 1)
-        self._title.label(" · ".join(filter(None, (method, plane.sides))), title=plane.name)
+    @property
+    def plane(self) -> Plane:
+        return self._shared.plane
 
-    def frame(self, box: tuple[slice, ...]) -> None:
-        """Zoom to a box of the volume, with enough round it to tell where it is."""
-        if not box:
-            return self._stage.zoom_to(None)
-        ends = []
-        for side, axis in enumerate(self.plane.axes):
-            low, high = sorted(self._place(side, end) for end in (box[axis].start, box[axis].stop - 1))
-            reach = max((high - low + self._steps[side]) / 2, 130, 28 * self._steps.min())
-            ends += [(low + high) / 2 - reach, (low + high) / 2 + reach]
-        return self._stage.zoom_to([round(end) for end in ends])
+    def show(self, method: str) -> None:
+        self._slider.end = max(self._shared.shape[self.plane.axis] - 1, 1)
+        self._title.label(" · ".join(filter(None, (method, self.plane.sides))), title=self.plane.name)
+
+    def move_to(self, index: int) -> None:
+        self.index = self._slider.value = index
 
     def cut(self, volume: np.ndarray) -> np.ndarray:
         return self.plane.cut(volume, self.index)
 
-    def draw(self, **layers: np.ndarray | None) -> None:
-        stride = self._stride
+    def draw(self, verb: str, **layers: np.ndarray | None) -> None:
+        """The hover gives a voxel's `loss` after the `verb`."""
+        shared = self._shared
+        stride = math.ceil(shared.sides.max() / MOST_PIXELS_A_SIDE)
         for name, pixels in layers.items():
             if pixels is None:
                 stage.clear(self._sources[name])
                 continue
             shown = np.ascontiguousarray(pixels[::stride, ::stride])
-            height, width = shown.shape * self._steps * stride
+            height, width = shown.shape * shared.steps * stride
             self._sources[name].data = {"image": [shown], "x": [0], "y": [0], "dw": [width], "dh": [height]}
         base, steps = np.full(3, self.index), np.zeros((2, 3), int)
         for side, axis in enumerate(self.plane.axes):
-            base[axis] = self.plane.turned(side, 0, self._shape)
+            base[axis] = self.plane.turned(side, 0, shared.shape)
             steps[side, axis] = -stride if self.plane.flips[side] else stride
-        self._about.data = {"base": base.tolist(), "down": steps[0].tolist(), "across": steps[1].tolist()}
+        down, across = steps.tolist()
+        self._about.data = {"base": base.tolist(), "down": down, "across": across, "word": [verb] * 3}
 
     def mark(self, voxel: Sequence[int]) -> None:
         """Show where the other two planes cut this one."""
         for side, axis in enumerate(self.plane.axes):
-            self._lines[side].location = self._place(side, voxel[axis])
-
-    def _place(self, side: int, index: int) -> float:
-        return float((self.plane.turned(side, index, self._shape) + 0.5) * self._steps[side])
-
-    def _voxel_at(self, *place: float) -> dict[int, int]:
-        shown = np.clip(np.floor(np.array(place) / self._steps), 0, self._sides - 1)
-        return {
-            axis: int(self.plane.turned(side, shown[side], self._shape)) for side, axis in enumerate(self.plane.axes)
-        }
+            self._lines[side].location = self._shared.place(side, voxel[axis])

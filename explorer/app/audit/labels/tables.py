@@ -10,6 +10,7 @@ from explorer.app.components import Markup, PanelHeader
 from explorer.evaluation.results.slices import class_column
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.labels.pair import LabelPair
+from explorer.metrics.measure import Measure
 from explorer.plots import colours
 from explorer.report import html
 from explorer.report.table import show
@@ -36,23 +37,27 @@ def name_of(subject: Subject, label: object) -> str:
 
 
 class ClassTables:
-    """The table of classes beside the confusion matrix. A cell's key is its true and its predicted label."""
+    """The table of classes above the confusion matrix. A cell's key is its true and its predicted label."""
 
     def __init__(
         self, unit: str, on_click: str, on_class: Callable[[str], None], on_cell: Callable[[str], None]
     ) -> None:
         self._table, self._matrix = Markup(on_key=on_class), Markup(on_key=on_cell, css_classes=["matrix"])
-        self.layout = ui.box(
-            "halves",
-            ui.box("card", PanelHeader("classes", "Classes", f"sizes in {unit}; click one to {on_click}"), self._table),
-            ui.box(
-                "card", PanelHeader("confusion", "Confusion matrix", f"click a cell to find its {unit}"), self._matrix
-            ),
-        )
+        self._headers = PanelHeader("classes", "Classes"), PanelHeader("confusion", "Confusion matrix")
+        self._tips = f"sizes in {unit}; click one to {on_click}", f"click a cell to find its {unit}"
+        cards = zip(self._headers, (self._table, self._matrix), strict=True)
+        self.layout = ui.box("stack filled", *(ui.box("card", *parts) for parts in cards))
 
     def show(self, subject: Subject, method: str, tints: Mapping[int, str], name: str, cell: str) -> None:
+        for header, tip in zip(self._headers, self._tips, strict=True):
+            header.label(f"{method}; {tip}")
         self._table.show(_class_table(subject, method, tints, name))
         self._matrix.show(_confusion_table(subject, subject.read(method).pair, tints, cell))
+
+
+def class_measure(measure: Measure) -> Measure:
+    """The measure that names one class's score: a class has an IoU, and no mean IoU."""
+    return measure if class_column(measure) == measure.name else get_measure(class_column(measure), "labels")
 
 
 def cell_legend(subject: Subject, cell: str) -> list[tuple[str, str]]:
@@ -64,9 +69,7 @@ def _class_table(subject: Subject, method: str, tints: Mapping[int, str], chosen
     pair, run = subject.read(method).pair, subject.runs[method]
     entries = [entry for entry in subject.measures if entry.per_class]
     values = [dict(zip(run.classes, run.class_values(entry)[0], strict=True)) for entry in entries]
-    family = subject.protocol.family
-    titles = [each if class_column(each) == each.name else get_measure(class_column(each), family) for each in entries]
-    head = ["Class", "GT", "Predicted", *map(html.measure_label, titles)]
+    head = ["Class", "GT", "Predicted", *(html.measure_label(class_measure(each)) for each in entries)]
     counts, shown, rows = pair.counts, present(pair), []
     for name, true, predicted in zip(pair.classes, counts.tp + counts.fn, counts.tp + counts.fp, strict=True):
         if name in shown:
@@ -96,9 +99,12 @@ def _confusion_table(subject: Subject, pair: LabelPair, tints: Mapping[int, str]
         text = _brief(count) if brief else f"{count:,}"
         return html.cell(text, class_={"picked": key == chosen}, style=shade, title=title, key=key)
 
-    head = [html.cell(swatches[place], None if brief else name, title=name) for place, name in names.items()]
+    head = [
+        html.cell(html.span(swatches[place], name, class_={"upright": brief}), title=name)
+        for place, name in names.items()
+    ]
     rows = ([(swatches[row], names[row]), *(cell(row, each) for each in kept)] for row in kept if matrix[row].any())
-    table = html.table(["GT ↓ predicted →", *head], rows, {"dense": brief})
+    table = html.table(["GT ↓ predicted →", *head], rows, {"dense": brief, "confusions": True})
     cut = html.hint(f"The {len(kept)} of {len(labels)} labels with the most errors.")
     return table + cut if len(kept) < len(labels) else table
 

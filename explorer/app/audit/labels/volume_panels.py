@@ -1,207 +1,172 @@
 """One method's panels for a volume: three planes, the error in each slice, and the surface distances."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
-import param
 from bokeh import events, models
 
 from explorer.app import ui
 from explorer.app.audit.labels import tables as label_tables
 from explorer.app.audit.labels.distances import Distances
 from explorer.app.audit.labels.slices import SlicePanel
+from explorer.app.audit.labels.volume_focus import VolumeFocus
+from explorer.app.audit.labels.why import WhyClasses
+from explorer.app.audit.panels.loss_cards import ESTIMATED
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.plots import colours
 from explorer.plots.charts.look import chart
-from explorer.plots.layers.planes import planes_of
+from explorer.plots.layers import loss as scale
 from explorer.plots.pictures.labels import LEGEND, OUTCOMES, label_colours, outcome_codes, positions
 from explorer.plots.window import packed_colours
 from explorer.report import html
+from explorer.report.table import show
 
 _FOUND = colours.DISTANCE[0]  # White would be lost on a grey scan.
 _OUTCOMES = packed_colours([colours.CLEAR, _FOUND + "80", *OUTCOMES[2:]])
 _CLEAR, _VOID, _PICKED = packed_colours([colours.CLEAR, colours.IGNORED, colours.HIGHLIGHT])
 _DISTANCES = packed_colours([colours.CLEAR, *colours.ramp(*colours.DISTANCE, steps=255)])
+# The scales' palest ends are left off, for the same reason.
+_STOPS = {"Loss": (*scale.REGAINED[1:], *scale.LOST[:-1]), "Gain": scale.LEAD[1:-1]}
+_SHADES = {mode: packed_colours(colours.ramp(*stops, steps=255)) for mode, stops in _STOPS.items()}
 
 
-class VolumePanels(param.Parameterized):
-    mode = param.Selector(objects=["Errors", "Distance", "GT", "Prediction"])
-    opacity = param.Number(0.75, bounds=(0, 1), step=0.05)
-    level = param.Number(0.5, softbounds=(0, 1), step=0.01)
-    window = param.Number(1.0, softbounds=(0, 1), step=0.01)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._subject: Subject
-        self._class, self._cell, self._is_moving = "", "", False
-        self._greys = models.LinearColorMapper(colours.ramp(*colours.GREYS), low=0, high=1)
+class VolumePanels:
+    def __init__(self, focus: VolumeFocus, *, first: bool) -> None:
+        self._focus, self._first = focus, first
         self._names = models.ColumnDataSource({"name": []})
-        self._planes = [SlicePanel(f"plane-{number}", self._greys, self._names, self._go) for number in range(3)]
-        for panel in self._planes:
-            panel.param.watch(partial(self._slid, panel), "index")
-        self._choice, self._legend = ui.Choice(self._choose_class), Markup()
-        self._tables = label_tables.ClassTables("voxels", "inspect it", self._choose_class, self._choose_cell)
+        self._planes = [
+            SlicePanel(f"plane-{number}", shared, focus.greys, self._names, focus.go, first=first)
+            for number, shared in enumerate(focus.planes)
+        ]
+        self._legend, self._why = Markup(css_classes=["key"]), WhyClasses(focus, "voxel", first=first)
+        self._tables = label_tables.ClassTables("voxels", "inspect it", focus.choose_class, self._choose_cell)
         self._distances, self._profile_title = Distances(), PanelHeader("profile", "Error in each slice")
-        self._windowing = [ui.slider(self, "level", "Level"), ui.slider(self, "window", "Window")]
         self._farthest = ui.button("Farthest point", self._go_farthest)
-        controls = ui.box(
-            "row",
-            self._choice.widget,
-            ui.segments(self, "mode"),
-            ui.button("Worst slice", self._go_worst),
-            self._farthest,
-            ui.slider(self, "opacity", "Opacity", max_width=260),
-            *self._windowing,
-        )
         profile = ui.box("card", self._profile_title, ui.bokeh(self._profile_chart()), html.legend(LEGEND[1:3]))
         self._charts = ui.box("halves", profile, self._distances.layout)
-        planes = ui.box("thirds", *(panel.layout for panel in self._planes))
-        self.layout = ui.box("stack", planes, ui.box("card", controls, self._legend), self._charts, self._tables.layout)
-        self.rows = [self.layout]
+        self._pictures = ui.box("thirds planes", *(panel.layout for panel in self._planes))
+        controls = [focus.controls(self._farthest)] if first else []
+        self.rows = [
+            ui.box("stack close", *controls, self._pictures, self._legend),
+            ui.box("halves", self._tables.layout, self._why.layout),
+            ui.box("stack", self._charts),
+        ]
 
     def _profile_chart(self) -> models.Plot:
         self._errors = models.ColumnDataSource({"slice": [], "fp": [], "fn": []})
-        plot = chart("Slice", "Wrong voxels", height=250, name="slices")
+        plot = chart("Slice", "Wrong voxels", height=250, name="slices" if self._first else "versus slices")
         plot.y_range.start, plot.xaxis.ticker = 0, models.AdaptiveTicker(min_interval=1)
         fills = [colours.FN, colours.FP]
         plot.vbar_stack(["fn", "fp"], x="slice", width=0.9, fill_color=fills, line_color=None, source=self._errors)
         self._cursor = models.Span(dimension="height", line_color=colours.AXIS, line_width=2)
         plot.add_layout(self._cursor)
-        plot.on_event(events.Tap, lambda event: self._go({self._planes[0].plane.axis: round(event.x)}))
+        plot.on_event(events.Tap, lambda event: self._focus.go({self._planes[0].plane.axis: round(event.x)}))
         return plot
 
     def show(self, subject: Subject, method: str) -> None:
-        is_new = subject is not getattr(self, "_subject", None)
         self._subject, self._method, self._pair = subject, method, subject.read(method).pair
-        if is_new:
-            self._read_scan()
         self._tints, labels = label_colours(self._pair), self._pair.confusion.labels
         self._names.data = {"name": [label_tables.name_of(subject, label) for label in labels]}
-        for panel, plane in zip(self._planes, planes_of(subject.truth.affine), strict=True):
-            panel.show(plane, subject.shape, subject.truth.spacing or (1, 1, 1), method)
-        keeps = not is_new and self._class in label_tables.present(self._pair)
-        self._choose_class(self._class if keeps else label_tables.hardest(self._pair), stay=keeps)
+        for panel in self._planes:
+            panel.show(method)
+        self.show_focus()
 
-    def _read_scan(self) -> None:
-        self._scan = self._subject.read_scan(self._subject.truth)
-        for slider in self._windowing:
-            slider.visible = self._scan is not None
-        if self._scan is not None:
-            sample = np.nan_to_num(self._scan[::3, ::3, ::3].astype(float), posinf=0, neginf=0)
-            least, low, high, most = np.percentile(sample, [0, 1, 99.5, 100]).tolist()
-            span = (most - least) or 1
-            self._windowing[0].param.update(start=least, end=least + span, step=span / 500)
-            self._windowing[1].param.update(start=span / 500, end=span, step=span / 500)
-            self.param.update(level=(low + high) / 2, window=(high - low) or span)
+    def show_focus(self) -> None:
+        subject, pair, focus = self._subject, self._pair, self._focus
+        name = focus.label if focus.label in label_tables.present(pair) else ""
+        axial = self._planes[0].plane
+        self._distances.show(pair, name, f"{focus.class_name}, {self._method}", subject.protocol.conventions)
+        self._points, self._shares = self._distances.points()
+        self._farthest.disabled, self._charts.visible = not len(self._shares), bool(name)
+        self._profile_title.label(f"{focus.class_name}, {axial.name.lower()}, {self._method}; click a bar")
+        self._errors.data = {"slice": [], "fp": [], "fn": []}
+        if name:
+            counts, used = pair.errors_along(name, axial.axis), pair.box(name)[axial.axis]
+            self._errors.data = {"slice": np.r_[used], "fp": counts.fp[used], "fn": counts.fn[used]}
+        self._tables.show(subject, self._method, self._tints, focus.label, focus.cell)
+        self._why.show(self._method)
+        self.draw()
 
-    def _choose_class(self, name: str, *, stay: bool = False) -> None:
-        subject, pair = self._subject, self._pair
-        self._class, self._cell = name, ""
-        title, axial = label_tables.name_of(subject, name) if name else "", self._planes[0].plane
-        with ui.batched(self.layout):
-            self._choice.show(
-                {label_tables.name_of(subject, each): each for each in label_tables.present(pair)}, name or None
-            )
-            self._distances.show(pair, name, title, subject.protocol.conventions)
-            self._points, self._shares = self._distances.points()
-            self._farthest.disabled, self._charts.visible = not len(self._shares), bool(name)
-            self._profile_title.label(f"{title}, {axial.name.lower()}; click a bar")
-            self._errors.data = {"slice": [], "fp": [], "fn": []}
-            box = pair.box(name) if name else ()
-            if box:
-                counts, used = pair.errors_along(name, axial.axis), box[axial.axis]
-                self._errors.data = {"slice": np.r_[used], "fp": counts.fp[used], "fn": counts.fn[used]}
-            for panel in self._planes:
-                panel.frame(box)
-            self._show_tables()
-            if stay:
-                self._go({})
-            else:
-                self._go_worst()
+    def draw(self) -> None:
+        # There is one signed map for the two methods.
+        self._pictures.visible = self._first or self._mode != "Gain"
+        self._draw(self._planes)
+        self._legend.show(self._legend_html() if self._pictures.visible else "")
+        self.restyle()
+
+    def follow_voxel(self) -> None:
+        self._draw([panel for panel in self._planes if panel.index != self._focus.voxel[panel.plane.axis]])
+
+    def restyle(self) -> None:
+        for panel in self._planes:
+            panel.paint.glyph.global_alpha = self._focus.opacity
 
     def _choose_cell(self, cell: str) -> None:
-        self._cell = "" if cell == self._cell else cell
-        box, voxel = self._pair.confused(*map(int, cell.split()))
-        with ui.batched(self.layout):
-            for panel in self._planes:
-                panel.frame(box)
-            self._show_tables()
-            self._go(dict(enumerate(voxel)))
-
-    def _show_tables(self) -> None:
-        self._tables.show(self._subject, self._method, self._tints, self._class, self._cell)
-
-    def _go_worst(self) -> None:
-        voxel = {axis: side // 2 for axis, side in enumerate(self._subject.shape)}
-        for axis in voxel if self._class else ():
-            counts = self._pair.errors_along(self._class, axis)
-            wrong = counts.fp + counts.fn
-            voxel[axis] = int((wrong if wrong.any() else counts.tp).argmax())
-        self._go(voxel)
+        with ui.batched(*self.rows):
+            self._focus.choose_cell(self._pair, cell)
 
     def _go_farthest(self) -> None:
-        self._cell, self.mode = "", "Distance"
-        self._go(dict(enumerate(self._points[self._shares.argmax()].tolist())))
+        with ui.batched(*self.rows):
+            self._focus.param.update(cell="", mode="Distance")
+            self._focus.go(dict(enumerate(self._points[self._shares.argmax()].tolist())))
 
-    def _go(self, voxel: Mapping[int, int]) -> None:
-        self._is_moving = True
-        with ui.batched(self.layout):
-            for panel in self._planes:
-                axis = panel.plane.axis
-                panel.index = min(max(voxel.get(axis, panel.index), 0), self._subject.shape[axis] - 1)
-            self._is_moving = False
-            self._draw(self._planes)
-
-    def _slid(self, panel: SlicePanel, _: object) -> None:
-        if not self._is_moving:
-            with ui.batched(self.layout):
-                self._draw([panel])
-
-    @param.depends("mode", watch=True)
-    def _switched(self) -> None:
-        self._cell = ""
-        self._go({})
-
-    @param.depends("opacity", "level", "window", watch=True)
-    def _restyle(self) -> None:
-        with ui.batched(self.layout):
-            self._greys.update(low=self.level - self.window / 2, high=self.level + self.window / 2)
-            for panel in self._planes:
-                panel.paint.glyph.global_alpha = self.opacity
+    @property
+    def _mode(self) -> str:
+        """The one chosen, or else the errors if it would have nothing to paint."""
+        focus = self._focus
+        paints = {
+            "Distance": len(self._shares) > 0,
+            "Loss": self._method in focus.class_losses,
+            "Gain": len(focus.class_losses) == 2,
+        }
+        return "Cell" if focus.cell else focus.mode if paints.get(focus.mode, True) else "Errors"
 
     def _draw(self, panels: Sequence[SlicePanel]) -> None:
-        labels, voxel = self._pair.confusion.labels, {panel.plane.axis: panel.index for panel in self._planes}
+        labels, focus = self._pair.confusion.labels, self._focus
         for panel in panels:
-            pred, gt = panel.cut(self._pair.pred), panel.cut(self._pair.gt)
-            scan = None if self._scan is None else panel.cut(self._scan).astype(np.float32)
-            paint = self._paint(panel, pred, gt)
+            panel.move_to(focus.voxel[panel.plane.axis])
+            pred, gt, loss = panel.cut(self._pair.pred), panel.cut(self._pair.gt), self._loss_in(panel)
+            scan = None if focus.scan is None else panel.cut(focus.scan).astype(np.float32)
+            paint = self._paint(panel, pred, gt, loss)
             if (void := self._subject.truth.void) is not None:
                 paint[panel.cut(void)] = _VOID
-            panel.draw(scan=scan, paint=paint, gt=positions(gt, labels), pred=positions(pred, labels))
+            verb = f"{self._method} gains" if self._mode == "Gain" else "loses"
+            panel.draw(verb, scan=scan, paint=paint, gt=positions(gt, labels), pred=positions(pred, labels), loss=loss)
         for panel in self._planes:
-            panel.mark([voxel[axis] for axis in range(3)])
+            panel.mark(focus.voxel)
         self._cursor.location = self._planes[0].index
-        self._legend.show(self._legend_html())
-        self._restyle()
 
-    def _paint(self, panel: SlicePanel, pred: np.ndarray, gt: np.ndarray) -> np.ndarray:
-        labels = self._pair.confusion.labels
-        tints = packed_colours([self._tints[label] if label else colours.CLEAR for label in labels])
-        if self.mode in ("GT", "Prediction") and not self._cell:
-            return tints[positions(gt if self.mode == "GT" else pred, labels)]
+    def _loss_in(self, panel: SlicePanel) -> np.ndarray | None:
+        if self._mode not in _STOPS:
+            return None
+        losses, axis = self._focus.class_losses, panel.plane.axis
+        if self._mode == "Gain":
+            own, other = (loss.section(axis, panel.index) for loss in losses.values())
+            section = other - own
+        else:
+            section = losses[self._method].section(axis, panel.index)
+        return panel.plane.cut(np.expand_dims(section.astype(np.float32), axis), 0)
+
+    def _paint(self, panel: SlicePanel, pred: np.ndarray, gt: np.ndarray, loss: np.ndarray | None) -> np.ndarray:
+        labels, mode, focus = self._pair.confusion.labels, self._mode, self._focus
+        if mode in ("GT", "Prediction"):
+            tints = packed_colours([self._tints[label] if label else colours.CLEAR for label in labels])
+            return tints[positions(gt if mode == "GT" else pred, labels)]
         # Without a scan, the GT's other classes show where this is.
         others = packed_colours(
-            [colours.AXIS + "50" if label and self._scan is None else colours.CLEAR for label in labels]
+            [colours.AXIS + "50" if label and focus.scan is None else colours.CLEAR for label in labels]
         )
-        if self._cell:
-            true, predicted = map(int, self._cell.split())
+        if mode == "Cell":
+            true, predicted = map(int, focus.cell.split())
             marks = np.where((gt == true) & (pred == predicted), _PICKED, _CLEAR)
-        elif self.mode == "Distance":
+        elif mode == "Distance":
             marks = _DISTANCES[self._distance_codes(panel, gt.shape)]
+        elif loss is not None:
+            places = np.rint(127 + 127 * scale.shades(loss, focus.top).clip(-1, 1)).astype(np.uint8)
+            marks = np.where(loss != 0, _SHADES[mode][places], _CLEAR)
         else:
-            region = self._pair.regions.get(self._class, ())
+            region = self._pair.regions.get(focus.label, ())
             marks = _OUTCOMES[outcome_codes(np.isin(pred, region), np.isin(gt, region))]
         return np.where(marks != 0, marks, others[positions(gt, labels)])
 
@@ -214,16 +179,36 @@ class VolumePanels(param.Parameterized):
         np.maximum.at(codes, tuple(place), 1 + (254 * self._shares[inside]).astype(np.uint8))
         return codes
 
-    def _legend_html(self) -> str:
-        subject = self._subject
-        if self._cell:
-            return html.legend(label_tables.cell_legend(subject, self._cell))
-        if self.mode == "Distance":
-            return self._distances.legend() or html.hint("One side lacks this class, so there are no distances.")
-        if self.mode == "Errors":
+    def _legend_html(self) -> html.Html:
+        subject, focus, mode = self._subject, self._focus, self._mode
+        if mode == "Cell":
+            return html.legend(label_tables.cell_legend(subject, focus.cell))
+        if mode == "Distance":
+            return html.join(self._distances.legend())
+        if mode in _STOPS:
+            return self._loss_legend(mode)
+        if mode == "Errors":
             key = [(_FOUND, "Found"), *LEGEND[1:3]]
-            if self._scan is None:
+            if focus.scan is None:
                 key.append((colours.GRID, "Other classes"))
         else:
             key = [(tint, label_tables.name_of(subject, label)) for label, tint in self._tints.items() if label]
-        return html.legend(key if subject.truth.void is None else [*key, (colours.IGNORED, "Void")])
+        lacks = "One side lacks this class, so there are no distances" if focus.mode == "Distance" else "It has no map"
+        instead = None if mode == focus.mode else html.info(f"{lacks}. The planes show its errors instead.")
+        return html.join(html.legend(key if subject.truth.void is None else [*key, (colours.IGNORED, "Void")]), instead)
+
+    def _loss_legend(self, mode: str) -> html.Html:
+        focus = self._focus
+        loss = focus.class_losses[self._method]
+        title, top = focus.title(loss.measure), f"{focus.top:.2g} a voxel"
+        if mode == "Gain":
+            other, behind = list(focus.class_losses.items())[1]
+            ramp = html.ramp_legend(_STOPS[mode], f"{other} gains", f"{self._method} gains, up to {top}")
+            total = f"Net gain in {title} ", html.b(f"{behind.lost - loss.lost:+z.4f}".replace("-", "−"))
+        else:
+            is_signed = any(shares.min(initial=0) < 0 for shares in loss.shares.values())
+            ramp = html.ramp_legend(
+                *((_STOPS[mode], f"−{focus.top:.2g}") if is_signed else (scale.LOST[:-1], "0")), top
+            )
+            total = f"{title} lost ", html.b(show(loss.lost))
+        return html.div(html.span(total), ESTIMATED if loss.estimated else None, ramp, class_="legend")

@@ -10,12 +10,12 @@ from bokeh import models
 from bokeh.plotting import figure
 
 from explorer.app import ui
-from explorer.app.audit.maps.losses import Losses
 from explorer.app.audit.maps.structure import StructurePanel
 from explorer.app.audit.maps.subject import cliff_notices
 from explorer.app.audit.maps.threshold import ThresholdControl
 from explorer.app.audit.maps.why import WhyTable
-from explorer.app.audit.panels.loss import LeadCard, LossCard
+from explorer.app.audit.panels.loss_cards import LossCards
+from explorer.app.audit.panels.losses import Losses
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.data.notes import Notice
@@ -96,20 +96,15 @@ class MapPanels:
         split.append(Markup(html.ramp_legend(StructurePanel.STOPS, "block score 0", "1")))
         arithmetic = ui.box("card", self._structure.header, self._structure.markup)
         cause = ui.box("card", self._headers["cause"], self.why.cause)
-        on = shared.stage, shared.losses
-        self._losses = [LossCard(*on, name, shared.truth_outline, first=first) for name in ("loss", "loss-beside")]
-        close = html.action("close", "Show one measure only", key="close")
-        self._losses[1].header.set_action("close", close, lambda _: shared.losses.param.update(beside=""))
-        self._lead = None if first else LeadCard(*on, "lead", shared.truth_outline, first=True)
-        self._kinds_card = kinds
+        self.losses = losses = LossCards(shared.stage, shared.losses, shared.truth_outline, kinds, first=first)
         if first:
-            cause.append(shared.losses.controls)
+            cause.append(ui.box("joined foot", *shared.losses.controls()))
             overlay.append(overlay_controls)
             error.append(ui.segments(settings, "error_map"))
             arithmetic.append(structure_controls)
         self.rows = [
-            ui.box("panels", overlay, error, outcome, self._lead.layout if self._lead else shared.threshold.sweep),
-            ui.box("panels", split, *(card.layout for card in self._losses), cause, kinds),
+            ui.box("panels", overlay, error, outcome, losses.lead.layout if losses.lead else shared.threshold.sweep),
+            ui.box("panels", split, *(card.layout for card in losses.cards), cause, kinds),
             ui.box("details", arithmetic, ui.box("card", self.why.header, self.why.markup)),
         ]
 
@@ -168,36 +163,11 @@ class MapPanels:
         self._break_down()
         self.show_structure()
         self._draw_map()
-        self._show_losses()
+        self.losses.show(method)
 
     def follow_measures(self) -> None:
         self._break_down()
-        self._show_losses()
-
-    @property
-    def _loss_cards(self) -> list[LossCard]:
-        return [card for card in (*self._losses, self._lead) if card and card.layout.visible]
-
-    def _show_losses(self) -> None:
-        """A second measure's map takes the place of the kinds."""
-        shown, method = self._shared.losses.shown, self._method
-        self._losses[1].layout.visible, self._kinds_card.visible = len(shown) > 1, len(shown) == 1
-        for card, (measure, losses, refusals, top) in zip(self._losses, shown, strict=False):
-            if method in refusals:
-                card.refuse(measure.label, refusals[method])
-            else:
-                card.show(losses[method].values, top, measure.label, method, estimated=losses[method].estimated)
-        if self._lead:
-            measure, losses, refusals, _ = shown[0]
-            if refusals:
-                self._lead.refuse(measure.label, " ".join(f"{name}: {why}" for name, why in refusals.items()))
-            else:
-                own, other = losses.values()
-                self._lead.compare(other.values - own.values, measure.label, list(losses), estimated=own.estimated)
-
-    def show_sums(self) -> None:
-        for card in self._loss_cards:
-            card.show_sum()
+        self.losses.show(self._method)
 
     @property
     def cliffs(self) -> list[Notice]:
@@ -206,8 +176,7 @@ class MapPanels:
 
     def draw(self) -> None:
         self._draw_map()
-        for card in self._loss_cards:
-            card.draw()
+        self.losses.draw()
 
     def _draw_map(self) -> None:
         window = self._shared.stage.window

@@ -10,28 +10,29 @@ import param
 from explorer.app import ui
 from explorer.app.audit import scores
 from explorer.app.audit.frame import Frame
-from explorer.app.audit.maps.losses import Losses
 from explorer.app.audit.maps.panels import MapPanels, Settings, Shared
 from explorer.app.audit.maps.subject import MapSubject
 from explorer.app.audit.maps.threshold import ThresholdControl
+from explorer.app.audit.panels.losses import Losses
 from explorer.app.workspace import Workspace
 from explorer.data.notes import Notice
+from explorer.metrics.loss.maps import loss_of
 from explorer.plots import stage
 from explorer.plots.window import Window
 from explorer.protocols.protocol import Protocol
 from explorer.report import html
 
-_CHOOSING = "Click a score for its loss map, and Shift-click a second to set it beside."
-
 
 class View(Frame[MapPanels]):
+    losses: Losses
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._protocol: Protocol | None = None
         self._stage, self._settings = stage.Stage(self._window_moved), Settings()
-        self._threshold, self._losses = ThresholdControl(), Losses(workspace)
+        self._threshold, self.losses = ThresholdControl(), Losses(workspace)
         self._shared = Shared(
-            self._stage, self._settings, self._threshold, self._losses, stage.line_source(), self._select
+            self._stage, self._settings, self._threshold, self.losses, stage.line_source(), self._select
         )
         for names, step in (
             (["overlay", "opacity"], MapPanels.style_overlay),
@@ -40,23 +41,17 @@ class View(Frame[MapPanels]):
         ):
             self._settings.param.watch(partial(self._redraw, step), names)
         self._threshold.param.watch(self._threshold_moved, "threshold")
-        self._losses.param.watch(self._beside_changed, "beside")
-        self._losses.param.watch(lambda _: self.update(MapPanels.show_sums), "region")
+        self.losses.param.watch(self._beside_changed, "beside")
+        self.losses.param.watch(lambda _: self.update(lambda panels: panels.losses.show_sums()), "region")
         workspace.address.keep(self.scope, self._settings, "overlay", "opacity", "error_map")
         self.keep_enlarged(self._threshold.curves)
-
-    @property
-    def explained(self) -> list[str]:
-        return [each.measure.name for each in self._losses.shown]
-
-    def set_beside(self, name: str) -> None:
-        self._losses.beside = "" if name == self._losses.beside else name
 
     def new_panels(self, *, first: bool) -> MapPanels:
         return MapPanels(self._shared, first=first)
 
     def read(self) -> MapSubject:
-        self._losses.forget()
+        self.losses.forget()
+        self.losses.region = None
         subject = MapSubject(self.workspace)
         self._stage.show(subject.shape, subject.photo)
         if subject.protocol != self._protocol:
@@ -72,12 +67,12 @@ class View(Frame[MapPanels]):
         keep = partial(self.workspace.address.keep, self.scope)
         keep(self._threshold, "threshold")
         keep(self._settings, weighting=options.weighting, alpha=options.alpha, lam=options.lam)
-        keep(self._losses, "beside", "region")
+        keep(self.losses, "beside", "region")
         keep(self._stage, "zoom")
 
     def show_shared(self) -> None:
         self._threshold.show({method: self.subject.read(method).pair for method in self.methods})
-        self._losses.show(self.subject, self.methods)
+        self._explain()
 
     def arrange(self, sections: Sequence[pn.Column]) -> None:
         self.layout.extend([self.top, *sections[:2], self.notes])
@@ -88,7 +83,14 @@ class View(Frame[MapPanels]):
         step = self._stage.window.step
         coarse = f" Showing the worst pixel of each {step}×{step}; zoom in for all." if step > 1 else ""
         self.top.show(tiles)
-        self.notes.show(scores.warnings(self.subject, found) + scores.remarks(self.subject, found, coarse, _CHOOSING))
+        self.notes.show(
+            scores.warnings(self.subject, found) + scores.remarks(self.subject, found, coarse, explains=True)
+        )
+
+    def _explain(self) -> None:
+        read, options = self.subject.read, self.subject.protocol.conventions
+        self.losses.choose(self.subject)
+        self.losses.explain(self.methods, lambda method, measure: loss_of(read(method).pair, measure, options))
 
     def _outline(self, truth: np.ndarray) -> None:
         window = self._stage.window
@@ -112,7 +114,7 @@ class View(Frame[MapPanels]):
     def _beside_changed(self, _: param.parameterized.Event) -> None:
         if self.shown:
             with ui.batched(self.layout):
-                self._losses.show(self.subject, self.methods)
+                self._explain()
                 self._redraw(MapPanels.follow_measures)
 
     def _window_moved(self) -> None:

@@ -1,13 +1,15 @@
 """Loss maps as cards: where one method lost its points, and where it gained on another."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
-import param
+import panel as pn
 from bokeh import models
 
 from explorer.app import ui
+from explorer.app.audit.panels.losses import Losses
 from explorer.app.components import Markup, PanelHeader
+from explorer.metrics.measure import Measure
 from explorer.plots import colours, stage
 from explorer.plots.layers import loss as scale
 from explorer.report import html
@@ -20,48 +22,44 @@ const [below, none, above] = about.data.words[0]
 const share = whole ? `, ${+Math.abs(100 * loss / whole).toPrecision(2)}% of the loss` : ""
 return loss ? `${loss > 0 ? above : below} ${size(loss)}${share}` : none
 """
-_ESTIMATED = (
-    "This measure has no formula for its loss. The sum is exact, and each region's share is a Shapley estimate."
+ESTIMATED = html.span(
+    "estimated",
+    class_="badge",
+    title="This measure's loss has no closed form. The sum is exact, and each region's share is a Shapley estimate.",
 )
-
-
-class Region(param.Parameterized):
-    """The box that the user has dragged. Every loss map on a stage sums the same one."""
-
-    region = param.NumericTuple(None, length=4, doc="(top, bottom, left, right), half-open.")
 
 
 class LossCard:
     """`outline` is a line to draw over the map, such as the GT's contour."""
 
+    noun = "Loss"
     stops: Sequence[str] = (*scale.REGAINED, *scale.LOST)
 
     def __init__(
-        self, on: stage.Stage, region: Region, name: str, outline: models.ColumnDataSource | None = None, *, first: bool
+        self, on: stage.Stage, losses: Losses, name: str, outline: models.ColumnDataSource, *, first: bool
     ) -> None:
-        self._stage, self._region = on, region
+        self._stage, self._losses = on, losses
         self._values: np.ndarray | None = None
         self._source, self._rings, self._box = stage.image_source(), stage.line_source(), stage.line_source()
         self._about = models.ColumnDataSource({"top": [1], "whole": [0], "words": [[]]}, syncable=False)
         self.header, self._text = PanelHeader(name, "Loss map"), Markup(css_classes=[f"sum-{name}"])
-        plot = on.panel(name if first else f"versus {name}", on_box=lambda box: region.param.update(region=box))
+        plot = on.panel(name if first else f"versus {name}", on_box=lambda box: losses.param.update(region=box))
         # An odd number of colours, so that no loss is exactly the middle one.
         mapper = models.LinearColorMapper(colours.ramp(*self.stops, steps=255), low=-1, high=1, syncable=False)
         stage.add_hover(plot, stage.draw_image(plot, self._source, mapper), _PIXEL, about=self._about)
-        if outline is not None:
-            plot.line(source=outline, line_color=colours.GT, line_alpha=0.4)
+        plot.line(source=outline, line_color=colours.GT, line_alpha=0.4)
         plot.scatter(source=self._rings, size=13, fill_color=None, line_color="white", line_width=1.3)
         plot.line(source=on.highlight, line_color=colours.HIGHLIGHT, line_width=1.5)
         plot.line(source=self._box, line_color="white", line_width=1.5, line_dash=[5, 3])
         self.layout = ui.box("card", self.header, ui.well(plot), self._text)
 
     def show(self, values: np.ndarray, top: float, measure: str, method: str, *, estimated: bool) -> None:
-        self.header.label(method, title=f"{measure} loss")
+        self.header.label(method, title=f"{self.noun} in {measure}")
         self._adopt(values, top, estimated=estimated, words=("regains", "no loss", "loses"), whole=values.sum())
 
     def refuse(self, measure: str, reason: str) -> None:
         self._values = None
-        self.header.label("no map", title=measure)
+        self.header.label("no map", title=f"{self.noun} in {measure}")
         stage.clear(self._source, self._rings, self._box)
         self._text.show(html.hint(reason))
 
@@ -83,13 +81,13 @@ class LossCard:
         if self._values is None:
             return
         inside = None
-        if self._region.region:
-            top, bottom, left, right = (max(end, 0) for end in self._region.region)
+        if self._losses.region:
+            top, bottom, left, right = (max(end, 0) for end in self._losses.region)
             inside = float(self._values[top:bottom, left:right].sum())
             self._box.data = {"x": [left, right, right, left, left], "y": [top, top, bottom, bottom, top]}
         else:
             stage.clear(self._box)
-        estimated = html.span("estimated", class_="badge", title=_ESTIMATED) if self._estimated else None
+        estimated = ESTIMATED if self._estimated else None
         sentence = self._sentence(float(self._values.sum()), inside)
         self._text.show(self._legend(self._values) + html.div(sentence, estimated, class_="legend sum"))
 
@@ -112,11 +110,11 @@ class LossCard:
 class LeadCard(LossCard):
     """The second method's loss less the first's, which sums to the first's lead."""
 
-    stops = scale.LEAD
+    noun, stops = "Gain", scale.LEAD
 
     def compare(self, values: np.ndarray, measure: str, methods: Sequence[str], *, estimated: bool) -> None:
         self._methods = first, second = methods
-        self.header.label(f"{first} on {second}", title=f"Gain in {measure}")
+        self.header.label(first, title=f"{self.noun} in {measure}")
         words = f"{second} gains", "no difference", f"{first} gains"
         self._adopt(values, scale.scale_top(values), estimated=estimated, words=words, whole=0)
 
@@ -135,3 +133,46 @@ class LeadCard(LossCard):
         if inside is None:
             return html.span("Net gain ", html.b(signed(whole)))
         return html.span("In the box ", html.b(signed(inside)), f" of {signed(whole)}")
+
+
+class LossCards:
+    """One method's `cards`, one for each measure. The second method also has `lead`.
+
+    The second measure's card takes the place of `displaced`, so that the row stays whole.
+    """
+
+    def __init__(
+        self, on: stage.Stage, losses: Losses, outline: models.ColumnDataSource, displaced: pn.Column, *, first: bool
+    ) -> None:
+        self._losses, self._displaced = losses, displaced
+        self.cards = [LossCard(on, losses, name, outline, first=first) for name in ("loss", "loss-beside")]
+        self.lead = None if first else LeadCard(on, losses, "lead", outline, first=True)
+        close = html.action("close", "Show one measure only", key="close")
+        self.cards[1].header.set_action("close", close, lambda _: losses.param.update(beside=""))
+
+    def show(self, method: str, title: Callable[[Measure], str] = lambda measure: measure.label) -> None:
+        shown = self._losses.shown
+        self.cards[1].layout.visible, self._displaced.visible = len(shown) > 1, len(shown) == 1
+        for card, (measure, losses, refusals, top) in zip(self.cards, shown, strict=False):
+            if method in refusals:
+                card.refuse(title(measure), refusals[method])
+            else:
+                card.show(losses[method].values, top, title(measure), method, estimated=losses[method].estimated)
+        if self.lead:
+            measure, losses, refusals, _ = shown[0]
+            if refusals:
+                self.lead.refuse(title(measure), next(iter(refusals.values())))
+            else:
+                own, other = losses.values()
+                self.lead.compare(other.values - own.values, title(measure), list(losses), estimated=own.estimated)
+
+    def draw(self) -> None:
+        for card in self._in_view():
+            card.draw()
+
+    def show_sums(self) -> None:
+        for card in self._in_view():
+            card.show_sum()
+
+    def _in_view(self) -> list[LossCard]:
+        return [card for card in (*self.cards, self.lead) if card and card.layout.visible]
