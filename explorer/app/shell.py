@@ -26,6 +26,7 @@ class Shell:
         self.workspace = workspace = Workspace(start)
         workspace.restore(query)
         self._pages: dict[str, Any] = {}
+        self._is_building = False
         self._header, self._problem = Markup(on_key=self._pressed), Markup(styles={"padding": "12px 16px 0"})
         self._drawer, self._body = ui.box("", visible=False), ui.box("")
         self._address = Address(self._restore, query=workspace.query)
@@ -39,8 +40,13 @@ class Shell:
         self._header.show(self._header_html(page))
         self._problem.show(html.error(workspace.problem))
         self._address.query = workspace.query
-        if page not in self._pages:  # A page is imported and built when it is first opened.
-            self._pages[page] = import_module(f"explorer.app.{page}.page").Page(workspace)
+        # A page is imported and built when first opened. Building it may change the workspace, and lead back here.
+        if page not in self._pages and not self._is_building:
+            self._is_building = True
+            try:
+                self._pages[page] = import_module(f"explorer.app.{page}.page").Page(workspace)
+            finally:
+                self._is_building = False
             self._body.append(self._pages[page].layout)
         for name, view in self._pages.items():
             view.layout.visible = name == page

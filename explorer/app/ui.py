@@ -152,17 +152,17 @@ def batched(*views: Any) -> Iterator[None]:
     """Send all changes in one message. A notebook does not send changes to Bokeh models by itself."""
     with pn.io.hold():
         yield
-    if not _is_served():
+    if not is_served():
         pn.io.push_notebook(*views)
 
 
 def append_later(layout: pn.Column, *below_the_fold: Any) -> None:
     """Add parts once the page has loaded, so that its top is painted sooner."""
-    if _is_served() and not pn.state.loaded:
+    if is_served() and not pn.state.loaded:
         pn.state.onload(lambda: layout.extend(below_the_fold))
     else:
         layout.extend(below_the_fold)
 
 
-def _is_served() -> bool:
+def is_served() -> bool:
     return pn.state.curdoc is not None and pn.state.curdoc.session_context is not None

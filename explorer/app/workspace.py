@@ -53,6 +53,7 @@ class Workspace(param.Parameterized):
         self.start = start
         self.address = AddressState()
         self.address.param.watch(lambda event: event.new and setattr(self, "problem", event.new), "refusal")
+        self.address.keep("audit", self, "measure")
         self.source: Source = {}
         self.wanted: Source = {}
         """The data last asked for. After a refusal, other options or a reload try it again."""
@@ -78,7 +79,7 @@ class Workspace(param.Parameterized):
 
     @property
     def chosen_measure(self) -> Measure:
-        with suppress(ExplorerError):  # It may be of another family's, chosen before other data was opened.
+        with suppress(ExplorerError):  # It is empty, or an address named one that there is not.
             return get_measure(self.measure, self.protocol.family)
         return self.protocol._entries()[0]
 
@@ -124,6 +125,8 @@ class Workspace(param.Parameterized):
         self, source: Source, datasets: tuple[Dataset, ...], protocol: Protocol, result: Any, place: Mapping[str, str]
     ) -> None:
         self.source, self._mask_checks, self._settled = source, {}, {}
+        if protocol.family != self.protocol.family:
+            place = {**place, "measure": ""}
         self.param.update(
             datasets=datasets, protocol=protocol, result=result, problem="", **self._placed(datasets, place)
         )
@@ -194,6 +197,8 @@ class Workspace(param.Parameterized):
         named = ("dataset", "image", "method", "versus")
         lost = [place[name] for name in named if place.get(name, getattr(self, name)) != getattr(self, name)]
         self.address.restore(self._scopes, view)
+        if self.page == "audit" and self.measure not in ("", self.chosen_measure.name):
+            lost, self.measure = [*lost, self.measure], ""
         unknown = f"The address names {lost[0]!r}, which this data does not have." if lost else ""
         self.problem = problem or unknown or self.address.refusal
 

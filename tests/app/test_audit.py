@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 import explorer
@@ -93,16 +94,22 @@ def test_threshold_hover_breakdown_and_structure(page, url):
     colours = model(page, "outcome", palette)
     page.locator(".threshold .noUi-handle").hover()
     page.mouse.down()
-    page.mouse.move(page.locator(".threshold").bounding_box()["x"] + 40, 80, steps=3)
+    track = page.locator(".threshold").bounding_box()
+    page.mouse.move(track["x"] + 40, track["y"] + 20, steps=3)
     expect(counts).not_to_have_text(before)  # The button is still down.
     assert model(page, "outcome", palette) != colours
     page.mouse.up()
     expect(page.locator(".why")).to_contain_text(f"threshold {model(page, 'threshold', 'm.value'):.3f}")
 
-    well = page.locator(".well").nth(1).bounding_box()
+    well = page.locator(".well").nth(2).bounding_box()
     page.mouse.move(well["x"] + well["width"] * 0.4, well["y"] + well["height"] * 0.5, steps=3)
     expect(page.get_by_text(re.compile(r"row 14\d, column 15\d"))).to_be_visible()
     expect(page.get_by_text(re.compile(r"prediction 0\.\d{4}, GT 1, TP"))).to_be_visible()
+
+    page.keyboard.press("ArrowRight")  # The slider still has the focus.
+    expect(page).to_have_url(re.compile(r"image=02_balloons.*threshold=0\.\d"))
+    page.go_back()
+    expect(first_tile(page)).to_have_text(f"{sample_score('boundary-prior', '01_horses'):.4f}")
 
     page.get_by_role("button", name="0.5", exact=True).click()
     expect(page.locator(".why")).to_contain_text("threshold 0.500")
@@ -116,6 +123,41 @@ def test_threshold_hover_breakdown_and_structure(page, url):
     expect(page.locator(".formula b")).to_have_text(
         f"{sample_score('boundary-prior', '01_horses', weighting='foreground'):.4f}"
     )
+
+
+def test_the_first_screen_a_loss_map_under_the_pointer_and_an_enlarged_panel(page, url):
+    def card(name):
+        return page.locator(".card", has=page.locator(f".header-{name}"))
+
+    page.goto(f"{url}?method=region-contrast")
+    for name in ("overlay", "errors", "split", "sweep", "loss", "cause"):
+        expect(card(name)).to_be_in_viewport(ratio=1)
+    page.locator(".tile", has_text="MAE").click()
+    expect(page.locator(".sum-loss")).to_contain_text(f"Lost {sample_score('region-contrast', '01_horses', 'mae'):.4f}")
+    card("loss").get_by_role("button", name="Fill the window").click()
+    until(page, "loss", "m.inner_height > 750")
+    page.mouse.move(500, 300)
+    page.mouse.down()
+    page.mouse.move(900, 600, steps=2)
+    page.mouse.up()
+    expect(page).to_have_url(re.compile("region="))
+    top, bottom, left, right = map(int, re.search(r"region=([\d,]+)", page.url)[1].split(","))
+    assert (right - left) / (bottom - top) == pytest.approx(4 / 3, rel=0.03)  # Pixels stay square.
+    pred, gt = (
+        np.asarray(Image.open(SAMPLES / f"{each}/01_horses.png").convert("L"), float)
+        for each in ("pred/region-contrast", "gt")
+    )
+    loss = np.abs((pred - pred.min()) / np.ptp(pred) - (gt > 128)) / gt.size
+    expect(page.locator(".sum-loss")).to_contain_text(f"In the box {loss[top:bottom, left:right].sum():.4f}")
+    page.mouse.move(700, 400)
+    tip = page.locator(".bk-tooltip-content", has_text="loses").inner_text()
+    row, column, lost = re.search(r"row (\d+), column (\d+)\s+loses (\S+),", tip).groups()
+    assert float(lost) == pytest.approx(loss[int(row), int(column)], rel=0.01)
+    page.keyboard.press("Escape")
+    until(page, "loss", "m.inner_height < 300")
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.wait_for_function("document.documentElement.scrollWidth <= 390")
+    expect(page.locator(".threshold")).to_be_in_viewport(ratio=1)
 
 
 def test_a_folder_with_markup_names_traps_and_a_bad_file(page, url, tmp_path):

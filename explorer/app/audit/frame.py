@@ -39,6 +39,8 @@ class Frame(Generic[PanelsT]):
     subject: Subject
     losses: Losses | None = None
     """Of a family that has loss maps."""
+    is_ordered = False
+    """Whether the images are ordered by the chosen measure."""
     sides = 2
     """How many methods get panels of their own."""
 
@@ -63,8 +65,10 @@ class Frame(Generic[PanelsT]):
 
     @property
     def explained(self) -> list[str]:
-        """The measures whose loss is on show. If there are any, a click on a score chooses it."""
-        return [each.name for each in self.losses.measures] if self.losses else []
+        """The measures whose loss is on show, or that order the images. With any, a click on a score chooses it."""
+        if self.losses:
+            return [each.name for each in self.losses.measures]
+        return [self.workspace.chosen_measure.name] if self.is_ordered else []
 
     def choose_measure(self, name: str) -> None:
         self.workspace.go(measure=name)

@@ -26,7 +26,7 @@ class Page:
         self._views: dict[str, Frame] = {}
         self._selects = {name: self._select(name, widest) for name, widest in _WIDEST.items()}
         self._steppers = {"image": self._stepper("image", "← →"), "method": self._stepper("method", "Shift ← →")}
-        self.images = ImageList(workspace, self._show_choices)
+        self.images = ImageList(workspace, self._list_changed)
         dataset, versus = self._selects["dataset"].widget, self._selects["versus"].widget
         image, method = self._steppers.values()
         self._toolbar = ui.box("toolbar", dataset, image, self.images.choice.widget, method, versus)
@@ -34,7 +34,6 @@ class Page:
         self._busy = Markup(" ", styles={"position": "absolute"})
         keys = Hotkeys(lambda press: self._step("method" if press["shift"] else "image", press["step"]))
         self.layout = ui.box("page audit", keys, self._busy, self._toolbar, self.images.task.layout, self._problem)
-        workspace.address.keep("audit", workspace, "measure")
         workspace.address.keep("audit", self.images, "order")
         workspace.param.watch(lambda *_: self._refresh(), _PLACE)
         self._refresh()
@@ -68,6 +67,13 @@ class Page:
         self._is_slow = time.perf_counter() - start > 0.5
         self._shown, self._held = place, workspace.datasets  # Held, so that other data cannot get its id.
 
+    def _list_changed(self) -> None:
+        self._show_choices()
+        for view in self._views.values():
+            view.is_ordered = self.images.order != "name"
+            if view.shown and view.layout.visible and view.subject.is_of(self._workspace):
+                view.refresh_text()
+
     def _show_choices(self) -> None:
         workspace, dataset = self._workspace, self._workspace.current
         self.images.refresh()
@@ -88,6 +94,7 @@ class Page:
         if family not in self._views:
             module = import_module(f"explorer.app.audit.{folder_of(family)}.view")
             view = self._views[family] = module.View(self._workspace)
+            view.is_ordered = self.images.order != "name"
             self.layout.append(view.layout)
             self._toolbar.append(view.controls)
         try:

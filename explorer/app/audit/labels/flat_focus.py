@@ -18,7 +18,7 @@ from explorer.plots.window import Window
 
 class FlatFocus(Focus):
     opacity = param.Number(0.6, bounds=(0, 1), step=0.05)
-    hidden = param.String("0", regex=r"(-?\d+,?)*$", doc="The labels that are not painted, between commas.")
+    hidden = param.String("0", regex=r"^-?\d+(,-?\d+)*$", doc="The labels that are not painted, between commas.")
 
     def __init__(self, losses: Losses, update: Callable[[Callable[[Any], None]], None]) -> None:
         super().__init__(losses, update)

@@ -21,7 +21,7 @@ class Focus(param.Parameterized):
     """`FlatFocus` and `VolumeFocus` add what their pictures share."""
 
     label = param.String(doc="The class in view. Empty is all of them.")
-    cell = param.String(regex=r"(-?\d+ -?\d+)?$", doc="Of the confusion matrix: the true and the predicted label.")
+    cell = param.String(regex=r"^(-?\d+ -?\d+)?$", doc="Of the confusion matrix: the true and the predicted label.")
 
     subject: Subject
 

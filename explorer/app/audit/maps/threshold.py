@@ -58,7 +58,7 @@ sweeps.forEach(({data}, side) => {
 class ThresholdControl(param.Parameterized):
     """The slider stops at k/255, and exactly at the buttons' values, so the picture always matches its counts."""
 
-    threshold = param.String(regex=r"(|adaptive|best|mean\+sd|0(\.\d+)?|1(\.0+)?)$", doc="Empty is the protocol's.")
+    threshold = param.String(regex=r"^(|adaptive|best|mean\+sd|0(\.\d+)?|1(\.0+)?)$", doc="Empty is the protocol's.")
 
     def __init__(self) -> None:
         super().__init__()

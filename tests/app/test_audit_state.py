@@ -1,0 +1,155 @@
+"""Audit's loss maps, image order and address, checked without a browser."""
+
+import re
+from urllib.parse import parse_qs
+
+import numpy as np
+import pytest
+
+import explorer
+from explorer.app.audit.page import Page
+from explorer.app.components import Markup, PanelHeader
+from explorer.app.start import Start
+from explorer.app.workspace import Workspace
+from explorer.plots.layers import loss as scale
+from tests.app.test_audit_frame import visible_html
+from tests.support import make_root, save
+
+pytestmark = pytest.mark.filterwarnings("ignore::explorer.ExplorerWarning")
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("maps")
+    make_root(folder, 4, {"A": 0.3, "B": 0.1, "C": 0.5})
+    return folder
+
+
+def opened(query):
+    workspace = Workspace(Start())
+    workspace.restore(query)
+    return workspace, Page(workspace)
+
+
+def texts(page, name):
+    panes = [each for each in page.layout.select(Markup) if name in each.css_classes]
+    return [" ".join(re.sub("<[^>]+>", " ", each.html).replace("−", "-").split()) for each in panes]
+
+
+def number_after(words, text):
+    return float(re.search(rf"{words} ([-+\d.]+\d)", text)[1])
+
+
+def test_the_sums_on_the_page_are_the_scores(root):
+    workspace, page = opened(f"data={root}&method=A&versus=B&measure=weighted_f&beside=mae")
+    a, b = (explorer.score(workspace.case.preds[each], workspace.case.gt) for each in "AB")
+    assert [number_after("Lost", each) for each in texts(page, "sum-loss")] == pytest.approx(
+        [1 - a["weighted_f"], 1 - b["weighted_f"]], abs=5e-5
+    )
+    assert number_after("Lost", texts(page, "sum-loss-beside")[0]) == pytest.approx(a["mae"], abs=5e-5)
+    lead = a["weighted_f"] - b["weighted_f"]
+    assert number_after("Net gain", texts(page, "sum-lead")[0]) == pytest.approx(lead, abs=5e-5)
+    assert f"Points lost {1 - a['weighted_f']:.4f} {a['mae']:.4f}" in texts(page, "cause")[0]
+    halves = []
+    for region in ("0,20,0,999", "20,999,0,999"):
+        workspace.restore(f"data={root}&method=A&versus=B&measure=weighted_f&region={region}")
+        halves.append(number_after("In the box", texts(page, "sum-lead")[0]))
+    assert all(halves)
+    assert sum(halves) == pytest.approx(lead, abs=1e-4)
+    assert "estimated" not in texts(page, "sum-loss")[0]
+    workspace.go(measure="auc")
+    assert "estimated" in texts(page, "sum-loss")[0]
+
+
+def test_an_undefined_score_has_a_reason_for_a_map(tmp_path):
+    save(tmp_path / "gt/a.png", np.zeros((20, 20), bool))
+    save(tmp_path / "pred/a.png", np.eye(20, dtype=np.uint8) * 200)
+    _, page = opened(f"data={tmp_path}&measure=auc")
+    assert "AUC is undefined" in texts(page, "sum-loss")[0]
+
+
+def test_one_faint_pixel_in_a_flat_block_is_ringed_and_darkens_nothing_else():
+    gt = np.zeros((200, 200), bool)
+    gt[10:50, 10:50] = gt[150:190, 150:190] = True
+    pred = gt * 0.7
+    pred[5, 190] = 1 / 255
+    loss = explorer.metrics.loss_map(pred, gt)
+    top = scale.scale_top(loss)
+    shades = scale.shades(loss, top)
+    assert scale.heavy_pixels(loss, top).tolist() == [[5, 190]]
+    assert shades[5, 190] > 1
+    assert shades[gt].min() > 0.5
+    np.testing.assert_allclose(top * shades * abs(shades), loss, rtol=1e-6)
+
+
+def test_the_address_holds_the_whole_view_and_gives_it_back(root):
+    view = "threshold=0.3&overlay=Contour&error_map=Signed&alpha=0.7&beside=mae&zoom=4,20,6,30&split.enlarged=1"
+    workspace, page = opened(f"data={root}&measure=max_f&{view}")
+    held, shown = workspace.query, visible_html(page.layout)
+    assert parse_qs(f"measure=max_f&{view}").items() <= parse_qs(held).items()
+    assert "threshold 0.300" in shown
+    assert [each.panel for each in page.layout.select(PanelHeader) if each.enlarged] == ["split"]
+    workspace.step("image", 1)
+    assert "threshold=0.3" in workspace.query
+    assert "zoom" not in workspace.query
+    workspace.restore(f"data={root}")
+    assert set(parse_qs(workspace.query)) == {"page", "data", "image", "method"}
+    workspace.restore(held)
+    assert (workspace.query, visible_html(page.layout)) == (held, shown)
+    for wrong in ("threshold=7", "alpha=nan", "lam=-1", "overlay=Plaid", "zoom=1,2", "order=up", "measure=dyce"):
+        workspace.restore(f"data={root}&{wrong}")
+        assert wrong.partition("=")[2] in workspace.problem
+        assert wrong not in workspace.query
+
+
+def test_images_step_in_the_order_chosen(root):
+    workspace, page = opened(f"data={root}&method=A&versus=B&measure=mae")
+    workspace.result = result = explorer.evaluate(root, measures=["mae"], progress=False)
+    mae = result.per_image.pivot(index="image", columns="method", values="mae")
+    gap = mae["A"] - mae["B"]
+    for order, first_largest in {"worst": mae["A"], "gap": gap.abs(), "ahead": -gap, "behind": gap}.items():
+        page.images.choice.widget.value = order
+        seen = []
+        for _ in mae.index:
+            seen.append(workspace.image)
+            page._step("image", 1)
+        assert seen == list(first_largest.sort_values(ascending=False).index)
+
+
+def test_stepping_through_methods_keeps_the_comparison(root):
+    workspace = Workspace(Start())
+    workspace.restore(f"data={root}&method=A&versus=B")
+    workspace.step("method", 1)
+    assert (workspace.method, workspace.versus) == ("C", "B")
+    workspace.go(method="B")
+    assert (workspace.method, workspace.versus) == ("B", "C")
+
+
+def test_volumes_side_by_side_share_class_and_slice_and_never_go_blank(tmp_path):
+    gt = np.zeros((12, 14, 16), np.uint8)
+    gt[2:8, 2:8, 2:8], gt[9:11, 10:13, 10:14] = 1, 2
+    lacking, confused = np.where(gt == 2, 0, gt), np.where(np.roll(gt, 1, 2) == 2, 1, gt)
+    for name, volume in {"gt": gt, "pred/A": lacking, "pred/B": confused}.items():
+        save(tmp_path / name / "case.npy", volume.astype(np.uint8))
+    workspace, page = opened(f"data={tmp_path}&protocol=medical&method=A&versus=B&mode=Distance")
+    first, second = page._views["labels"].shown
+    assert "no distances" in texts(page, "key")[0]
+    assert all(panel._sources["paint"].data["image"][0].any() for panel in first._planes)
+    assert "Confused with class 1 (100%)" in texts(page, "why")[1]
+    second._planes[1]._slider.value = 3
+    assert first._planes[1].index == 3
+    workspace.restore(f"data={tmp_path}&protocol=medical&method=A&versus=B&label=1&voxel=1,2,99&mode=Gain")
+    assert [[panel.index for panel in each._planes] for each in (first, second)] == [[1, 2, 15]] * 2
+    dice = 2 * 216 / (2 * 216 + 24)
+    assert number_after("class 1", texts(page, "key")[0]) == pytest.approx(1 - dice, abs=5e-5)
+
+
+def test_a_label_map_is_explained_by_class_and_a_wide_matrix_names_its_columns(tmp_path):
+    gt = np.repeat(np.arange(15, dtype=np.uint8), 4)[None].repeat(20, axis=0)
+    save(tmp_path / "gt/a.npy", gt)
+    save(tmp_path / "pred/a.npy", np.roll(gt, 1, axis=1))
+    workspace, page = opened(f"data={tmp_path}&protocol=semantic")
+    assert number_after("Lost", texts(page, "sum-loss")[0]) == pytest.approx(1 - 3 / 5)
+    assert texts(page, "matrix")[0].count("class 14") == 2
+    workspace.restore(f"data={tmp_path}&protocol=semantic&label=7")
+    assert "Confused with class 6 (50%), class 8 (50%)" in texts(page, "why")[0]
