@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import panel as pn
@@ -14,7 +15,8 @@ from explorer.app.start import Start
 from explorer.app.workspace import Workspace
 from explorer.data.formats.decode import Source
 from explorer.errors import InputError
-from explorer.evaluation.opening import OF_ARRAYS, open_pair
+from explorer.evaluation.in_memory import OF_ARRAYS
+from explorer.evaluation.opening import open_pair
 from explorer.evaluation.single import score
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
@@ -47,7 +49,8 @@ def audit(
     pred : array, path or mapping
         A prediction as an array, a file or a folder; or a mapping from each method's name to one of those.
     gt : array or path
-        The ground truth, as an array, a file or a folder.
+        The ground truth, as an array, a file or a folder. With many arrays, as `evaluate` takes them, the view
+        steps through them all.
     image : array or path, optional
         The photo, or a folder of photos, to show under the masks.
     protocol : str or Protocol, default "saliency"
@@ -72,7 +75,9 @@ def audit(
     protocol = get_protocol(protocol, **options)
     datasets = open_pair(pred, gt, image, protocol)
     if datasets[0].name == OF_ARRAYS:  # Bad arrays must raise here, where the call is.
-        score(next(iter(datasets[0].cases[0].preds.values())), gt, protocol)  # type: ignore[arg-type]
+        case = datasets[0].cases[0]
+        for given in islice((each for each in case.preds.values() if each is not None), 1):
+            score(given, case.gt, protocol, image=case.image)
     workspace = Workspace(Start(protocol, tuple(datasets)))
     workspace.open({})
     return View(lambda: AuditPage(workspace).layout)

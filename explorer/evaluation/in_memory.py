@@ -12,7 +12,7 @@ from explorer.evaluation.batches import is_one_pair, items_of
 from explorer.evaluation.pairs import LONE_METHOD, as_source
 from explorer.protocols.protocol import Protocol
 
-NAME = "Arrays"
+OF_ARRAYS = "Arrays"
 
 
 class _Images(NamedTuple):
@@ -52,7 +52,7 @@ def open_arrays(gt: Any, preds: Any, images: Any, protocol: Protocol) -> list[Da
     if not protocol._family.scores_each_image:
         return [_rows(gt, preds)]
     if not _has_sets(gt):
-        return [_dataset(NAME, gt, _methods(gt, preds), images, protocol)]
+        return [_dataset(OF_ARRAYS, gt, _methods(gt, preds), images, protocol)]
     preds = {} if preds is None else preds
     if not isinstance(preds, Mapping) or not all(isinstance(each, Mapping) for each in preds.values()):
         raise InputError('With several data sets, give the predictions as {"method": {"data set": arrays}}.')
@@ -97,7 +97,7 @@ def _rows(gt: Any, preds: Any) -> Dataset:
     methods = _methods(None, preds)
     if any(map(is_path, (gt, *methods.values()))):
         raise InputError("Give the true classes and the predictions both as tables, or both as arrays.")
-    return Dataset(NAME, tuple(methods), (Case("rows", gt, methods),))
+    return Dataset(OF_ARRAYS, tuple(methods), (Case("rows", gt, methods),))
 
 
 def _dataset(name: str, gt: Any, methods: Mapping[str, Any], images: Any, protocol: Protocol) -> Dataset:

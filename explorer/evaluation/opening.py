@@ -8,11 +8,10 @@ from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.datasets.layout import name_methods
 from explorer.data.formats.decode import Source, is_path
 from explorer.errors import InputError
+from explorer.evaluation.in_memory import OF_ARRAYS, are_many
 from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.pairs import LONE_METHOD, as_source
 from explorer.protocols.protocol import Protocol
-
-OF_ARRAYS = "Arrays"
 
 
 def open_pair(
@@ -26,6 +25,8 @@ def open_pair(
         preds = {Path(pred).absolute().parent.name: pred}  # The file's name is the image's, not the method's.
     if not preds or any(each is None for each in preds.values()):
         raise InputError("A prediction is None. If it came from cv2.imread, that path is wrong: pass the path itself.")
+    if are_many(gt, protocol):
+        return open_inputs(gt, pred, images=image, protocol=protocol)
     if all(map(is_path, [gt, *preds.values()])) and (image is None or is_path(image)):
         return open_inputs(gt, preds, images=image, protocol=protocol)
     case = Case("image", as_source(gt), {str(name): as_source(each) for name, each in preds.items()}, as_source(image))

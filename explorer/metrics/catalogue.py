@@ -3,23 +3,21 @@
 import copyreg
 import difflib
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from importlib import import_module
 from types import ModuleType
 from typing import Any, get_args
 
+from explorer._moved import moved_names
 from explorer._options import Choice, Options, checked
 from explorer.errors import InputError
 from explorer.metrics.measure import Measure
 from explorer.metrics.own.function import Missing, Takes, UserFunction, UserMeasure, require_callable
-from explorer.metrics.own.naming import is_plain, named_by, on_grid
+from explorer.metrics.own.naming import on_grid
 
-MeasureLike = str | Measure | UserFunction
-Measures = MeasureLike | Mapping[str, UserFunction] | Iterable[Any]
-"""Whatever `measures=` takes: one of these, or a list of them."""
+__getattr__ = moved_names(__name__)
 
 FAMILIES = {
     "map": "grey maps and binary masks",
@@ -42,7 +40,6 @@ _OWN: dict[str, tuple[UserMeasure, ...]] = {}
 _RESERVED = {"dataset", "method", "image", "group", "label", "name", "n", "failed", "signature", "area"}
 # Programs may have registered these before they were built in, so a user's measure takes their place.
 _REPLACEABLE = {"boundary_f", "betti_error"}
-_UserGather = UserMeasure  # As released pickles name it.
 
 
 def folder_of(family: str) -> str:
@@ -70,6 +67,15 @@ def own_entries(own: UserMeasure, family: str) -> dict[str, Measure]:
     """None, in a family that takes no users' measures or cannot give this one what it takes."""
     build = getattr(_part(family, "entries"), "own_entries", lambda _: ())
     return {entry.name: entry for entry in build(own)}
+
+
+def takes_own(family: str) -> bool:
+    return hasattr(_part(family, "entries"), "own_entries")
+
+
+def taken_by(entry: Measure, keywords: Mapping[str, Any], family: str) -> Takes:
+    """What a built-in function must be given in a family, once a user has fixed some of its keywords."""
+    return _part(family, "entries").taken_by(entry, keywords) if takes_own(family) else "map"
 
 
 def _entries(family: str) -> dict[str, Measure]:
@@ -102,7 +108,7 @@ def find_measure(name: str, family: str) -> Measure | None:
     return _entries(family).get(name) or getattr(_part(family, "entries"), "UNLISTED", {}).get(name)
 
 
-def _load_installed_plugins() -> None:
+def load_installed_plugins() -> None:
     import_module("explorer.metrics.own.plugins").load_installed()
 
 
@@ -142,7 +148,7 @@ def measures(family: str | None = None) -> tuple[Measure, ...]:
     >>> [each.name for each in metrics.measures("edges")]
     ['ods', 'ois', 'edge_ap']
     """
-    _load_installed_plugins()
+    load_installed_plugins()
     found: dict[str, Measure] = {}
     for each in [family] if family else FAMILIES:
         found |= {name: entry for name, entry in _entries(each).items() if name not in found}
@@ -250,41 +256,45 @@ def register_measure(
     >>> [each.name for each in metrics.register_measure("near", near, parameters={"within": [0.1, 0.5]})]
     ['near_within=0.1', 'near_within=0.5']
     """
-    _require_a_name(name, function)
+    require_a_name(name, function)
     if not isinstance(parameters, Mapping | None) or not (loss_map is None or callable(loss_map)):
         raise InputError('parameters must be a dict, such as {"sigma": [1, 2]}, and loss_map a function.')
     takes = checked("takes", takes, Choice(*get_args(Takes)))
     stamp = None if version is None else str(version)
     own = UserMeasure(name, function, takes, bool(higher_is_better), label or "", version=stamp, loss_map=loss_map)
-    grid = _register(name, on_grid(replace(own, is_declared=True), parameters or {}))
+    grid = add_own(name, on_grid(replace(own, is_declared=True), parameters or {}))
     entries = tuple(get_measure(each.name) for each in grid)
     return entries[0] if grid[0].name == name else entries
 
 
-def _require_a_name(name: object, function: object) -> None:
+def require_a_name(name: object, function: object) -> None:
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z]\w*", name) or not callable(function):
         raise InputError('Pass a name of letters, digits and _, then a function: register_measure("mine", f).')
 
 
-def _register(name: str, grid: tuple[UserMeasure, ...]) -> tuple[UserMeasure, ...]:
+def add_own(name: str, grid: tuple[UserMeasure, ...]) -> tuple[UserMeasure, ...]:
     for own in grid:
         require_callable(own)
     for each in {name, *own_entries(grid[0], DEFAULT_FAMILY)} - _REPLACEABLE:
-        if each in _RESERVED or _is_built_in(each):
+        if each in _RESERVED or is_built_in(each):
             raise InputError(f"The name {each!r} is taken by a built-in measure or a column. Choose another.")
     _OWN.pop(name, None)  # The latest comes last, and so wins if two give the same name.
     _OWN[name] = grid
     return grid
 
 
-def _is_built_in(name: str) -> bool:
+def registered() -> Mapping[str, tuple[UserMeasure, ...]]:
+    return _OWN
+
+
+def is_built_in(name: str) -> bool:
     return any(name in _built_in(family) for family in FAMILIES)
 
 
 def described(entry: Measure) -> list[Any]:
     """What a saved file keeps of a user's measure: the arguments of `stored_measure` after the name."""
     own = entry._own
-    return [entry.label, entry.higher_is_better, *([own.takes, own.name] if own else [])]
+    return [entry.label, entry.higher_is_better, *([own.takes, own.name, "spacing" in own.arguments] if own else [])]
 
 
 def stored_measure(
@@ -293,6 +303,7 @@ def stored_measure(
     higher_is_better: bool,
     takes: Takes = "map",
     base: str = "",
+    takes_spacing: bool = False,
     *,
     family: str = DEFAULT_FAMILY,
 ) -> Measure:
@@ -300,123 +311,5 @@ def stored_measure(
 
     `base` is the mask measure of which it is the max, min, mean or adaptive form.
     """
-    own = UserMeasure(str(base or name), Missing(name), takes, bool(higher_is_better))
+    own = UserMeasure(str(base or name), Missing(name, bool(takes_spacing)), takes, bool(higher_is_better))
     return replace(own_entries(own, family)[name], label=str(label))
-
-
-def measure_names(chosen: Measures, family: str = DEFAULT_FAMILY) -> tuple[str, ...]:
-    """Checked names from whatever `measures=` takes. Functions are registered on the way."""
-    items = list(_flattened(chosen))
-    functions = {id(item): _from_function(item, family) for item in items if _is_function(item)}
-    _number_namesakes(functions)
-    names: list[str] = []
-    for item in items:
-        if isinstance(item, tuple):
-            names += _inline(_under_name(*item, family), family)
-        elif id(item) in functions:
-            names += _inline(functions[id(item)], family)
-        elif isinstance(item, Measure) and item._own and not isinstance(item._own.function, Missing):
-            entry = own_entries(item._own, family).get(item.name)
-            names.append(BoundName.of(entry or get_measure(item.name, family)))
-        else:
-            names += _named(item if isinstance(item, str) else _built_in_name(item) or item.name, family)
-    if not names:
-        raise InputError("No measure was chosen. Name at least one, such as s_measure.")
-    return tuple(dict.fromkeys(names))
-
-
-def _flattened(chosen: Any) -> Iterator[Any]:
-    """Names, entries, functions, and (name, function) for the items of mappings."""
-    if isinstance(chosen, BoundName) or callable(chosen):
-        name = getattr(chosen, "__name__", "")
-        yield name if any(own.is_declared and own.function is chosen for own in _OWN.get(name, ())) else chosen
-    elif isinstance(chosen, str):
-        yield from filter(None, map(str.strip, chosen.split(",")))
-    elif isinstance(chosen, Mapping):
-        yield from chosen.items()
-    elif isinstance(chosen, Iterable):
-        for each in chosen:
-            yield from _flattened(each)
-    else:
-        raise InputError(f"{chosen!r} is no measure. Give names, functions of (pred, gt), or a dict of functions.")
-
-
-def _named(name: str, family: str) -> list[str]:
-    """One measure, or a whole grid, in any of its forms."""
-    if find_measure(name, family) is None:
-        _load_installed_plugins()
-        form, _, base = name.partition("_")
-        grid = [own.name for own in _OWN.get(name, ())] or [f"{form}_{own.name}" for own in _OWN.get(base, ())]
-        return [get_measure(each, family).name for each in grid or [name]]
-    return [name if isinstance(name, BoundName) else str(name)]
-
-
-def _built_in_name(item: Any) -> str | None:
-    if isinstance(item, Measure):
-        return item.name if item.builtin else None
-    is_ours = (getattr(item, "__module__", None) or "").startswith("explorer.metrics")
-    return getattr(item, "__name__", None) if is_ours else None
-
-
-def _is_function(item: Any) -> bool:
-    return callable(item) and not isinstance(item, Measure) and not _built_in_name(item)
-
-
-def _from_function(given: UserFunction, family: str) -> UserMeasure:
-    """A partial is named by its values, and is otherwise like the measure that it was made from."""
-    function, values = given, {}
-    if isinstance(given, partial):
-        function, values = partial(given.func, *given.args) if given.args else given.func, given.keywords
-    own = _like(function, values, family)
-    version = own.version if all(map(is_plain, values.values())) else None
-    return named_by(replace(own, parameters=tuple((dict(own.parameters) | values).items()), version=version), values)
-
-
-def _like(function: UserFunction, values: Mapping[str, Any], family: str) -> UserMeasure:
-    """A function with whatever the catalogue knows of it, or else of the function that last had its name."""
-    if isinstance(function, Measure) and function._own and function._own.name == function.name:
-        return function._own
-    name = function.name if isinstance(function, Measure) else getattr(function, "__name__", "")
-    if isinstance(function, Measure) or (_built_in_name(function) and _is_built_in(name)):
-        entry = function if isinstance(function, Measure) else find_measure(name, family) or get_measure(name)
-        takes = _part(family, "entries").taken_by(entry, values) if _takes_own(family) else "map"
-        return UserMeasure(name, function, takes, entry.higher_is_better, entry.label)
-    name = name if name.isidentifier() else "lambda"
-    namesake = _OWN.get(name, ())[:1]
-    for own in (*namesake, *(grid[0] for grid in _OWN.values())):
-        if own.is_declared and own.function is function:
-            return replace(own, name=name, label=own.label if own.name == name else "", parameters=())
-    if namesake:
-        return UserMeasure(name, function, namesake[0].takes, namesake[0].higher_is_better)
-    return UserMeasure(name, function)
-
-
-def _number_namesakes(functions: dict[int, UserMeasure]) -> None:
-    """Lambdas become lambda_1 and so on. So do functions that share a name, as those from one factory do."""
-    counts, numbers = Counter(own.name for own in functions.values()), Counter[str]()
-    for key, own in functions.items():
-        if own.name == "lambda" or counts[own.name] > 1:
-            numbers[own.name] += 1
-            functions[key] = replace(own, name=f"{own.name}_{numbers[own.name]}", label="")
-
-
-def _under_name(name: str, function: UserFunction, family: str) -> UserMeasure:
-    _require_a_name(name, function)
-    own, earlier = _from_function(function, family), _OWN.get(name, (None,))[0]
-    if earlier is not None and not earlier.higher_is_better:
-        own = replace(own, higher_is_better=False)
-    return replace(own, name=name, label="")
-
-
-def _takes_own(family: str) -> bool:
-    return hasattr(_part(family, "entries"), "own_entries")
-
-
-def _inline(own: UserMeasure, family: str) -> list[str]:
-    if not _takes_own(family):
-        raise InputError(
-            f"{own.name} cannot score {FAMILIES[family]}: a function of your own takes grey maps, masks, label maps "
-            "or volumes. Choose another protocol, or a built-in measure."
-        )
-    _register(own.name, (replace(own, is_declared=False),))
-    return [BoundName.of(get_measure(own.name, family))]

@@ -17,6 +17,7 @@ from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.metrics import catalogue
 from explorer.metrics.catalogue import DEFAULT_FAMILY, FAMILIES
+from explorer.metrics.choosing import measure_names
 from explorer.metrics.measure import Measure, OptionsT
 from explorer.protocols.family import Family, family_named
 
@@ -39,7 +40,7 @@ class _Measures(Kind):
         return "Use a list of names, or names with commas between."
 
     def read(self, value: Any) -> tuple[str, ...]:
-        return catalogue.measure_names(value, self.family)
+        return measure_names(value, self.family)
 
     def write(self, value: tuple[str, ...]) -> str:
         return ",".join(value)

@@ -10,6 +10,7 @@ import explorer
 from explorer import InputError
 from explorer.app.start import Start
 from explorer.evaluation.inputs import open_truths
+from explorer.evaluation.opening import open_pair
 from explorer.evaluation.pairs import CaseReader
 from explorer.evaluation.running.freshness import drift
 from explorer.metrics import catalogue
@@ -83,6 +84,16 @@ def test_a_study_of_arrays_is_that_of_their_files(root):
     assert_frame_equal(study.trials, explorer.meta_study(root, ["s_measure", "hd95"], tests).trials)
     assert np.array_equal(study.evidence(study.trials.iloc[0]).truths["GT"], GTS[0])
     assert explorer.advise(GTS, PREDS).protocol.measures == explorer.advise(root).protocol.measures
+
+
+@pytest.mark.parametrize("form", ["lists", "stacks", "names"])
+def test_audit_steps_through_many_arrays(form):
+    given = FORMS[form]
+    (dataset,) = open_pair(
+        {name: given(each) for name, each in PREDS.items()}, given(GTS), None, explorer.get_protocol()
+    )
+    assert (len(dataset.cases), dataset.methods) == (6, ("good", "poor"))
+    assert explorer.audit(given(PREDS["good"]), given(GTS)).__panel__().objects
 
 
 def test_other_kinds_of_data():

@@ -125,6 +125,8 @@ def _verdicts(study: MetaStudy, dataset: str) -> html.Html:
         f"From the maps of {methods}. Under each value is its 95% interval, from {RESAMPLES:,} bootstrap draws of "
         "the n images used, unless all gave the same value. " + WINNER_NOTE
     )
+    if study.protocol._family.scores_label_maps:
+        note += " The pictures below show the papers’ tests on grey maps. Each tab states our form for label maps."
     notes = html.hint(note, spaced=True) + caution_notes(cautions, keyed=True)
     return html.table(["Measure", *head], lines) + notes + html.signature(study.signature)
 

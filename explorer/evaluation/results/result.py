@@ -22,6 +22,7 @@ from explorer.evaluation.results.comparing import across_datasets, across_method
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.workers import open_workers
 from explorer.metrics.catalogue import find_measure
+from explorer.metrics.choosing import name_among
 from explorer.metrics.measure import Measure
 from explorer.protocols.protocol import Protocol, named
 
@@ -538,11 +539,14 @@ class Result:
         return Result([run for run in self._runs if run.dataset == dataset], [self._datasets[dataset]])
 
     def _entry(self, measure: str | None) -> Measure:
-        if measure is not None and measure not in self._entries:
+        name = (
+            self.measures[0] if measure is None else name_among(measure, self._entries, self._runs[0].protocol.family)
+        )
+        if name is None:
             raise InputError(
                 f"This result has no {measure!r}. Choose from {listed(self.measures, 20)}, or score again."
             )
-        return self._entries[measure or self.measures[0]]
+        return self._entries[name]
 
     def _table(self, rows: Callable[[Run], Any], columns: list[str] | None = None) -> pd.DataFrame:
         frames = []

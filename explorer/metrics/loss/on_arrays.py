@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.errors import InputError
-from explorer.metrics.catalogue import MeasureLike, find_measure, get_measure, measure_names
+from explorer.metrics.catalogue import find_measure, get_measure
+from explorer.metrics.choosing import MeasureLike, measure_names
 from explorer.metrics.core import arrays
 from explorer.metrics.core.arguments import as_spacing
 from explorer.metrics.labels.confusion import Labels

@@ -150,8 +150,14 @@ class Missing:
     """A measure of your own."""
 
     name: str
+    takes_spacing: bool = False
 
-    def __call__(self, *_: np.ndarray) -> float:
+    @property
+    def __signature__(self) -> inspect.Signature:
+        """A saved result's signature still states the spacing that the function read."""
+        return inspect.signature((lambda pred, gt, spacing: 0) if self.takes_spacing else (lambda pred, gt: 0))
+
+    def __call__(self, *_: np.ndarray, **__: object) -> float:
         raise InputError(
             f"A saved file does not hold the function of {self.name!r}. Register it, or pass its --plugin, and "
             "score again."

@@ -5,6 +5,7 @@ Nothing here is ever reached from a data folder, an address or a saved file.
 
 import copyreg
 import hashlib
+import inspect
 import os
 import sys
 import threading
@@ -12,6 +13,7 @@ import traceback
 import warnings
 from collections.abc import Callable
 from dataclasses import fields, replace
+from functools import partial
 from importlib.metadata import EntryPoint, distributions
 from pathlib import Path
 from types import ModuleType
@@ -20,6 +22,7 @@ from typing import Any
 from explorer._files import user_path
 from explorer.errors import ExplorerWarning, InputError
 from explorer.metrics import catalogue
+from explorer.metrics.measure import Measure
 from explorer.metrics.own.function import UserMeasure
 
 ENTRY_POINTS = "segmentation_explorer.measures"
@@ -87,11 +90,22 @@ def load_installed() -> None:
         mine = dict(catalogue._OWN)
         for point in _entry_points():
             try:
-                _LOADED[""] |= _registered_by(point.load, "")
+                _LOADED[""] |= _registered_by(partial(_load_point, point), "")
             except Exception as error:
                 text = f"The installed plugin {point.name} ({point.value}) failed with {error!r}. Mend or uninstall it."
                 warnings.warn(text, ExplorerWarning, stacklevel=2)
         catalogue._OWN.update(mine)  # What the user has registered comes first.
+
+
+def _load_point(point: EntryPoint) -> None:
+    """It names a module or a function without arguments, which register measures; or else one measure's function."""
+    found = point.load()
+    if not callable(found) or isinstance(found, Measure) or point.name in catalogue.registered():
+        return
+    if inspect.signature(found).parameters:
+        catalogue.register_measure(point.name, found)
+    else:
+        found()
 
 
 def _entry_points() -> list[EntryPoint]:

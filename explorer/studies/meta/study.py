@@ -14,7 +14,7 @@ from explorer.evaluation.inputs import Photos, Predictions, Truths, open_inputs
 from explorer.evaluation.results.caveats import direction_notices
 from explorer.evaluation.running.workers import Progress, Workers, open_workers
 from explorer.evaluation.single import warn_of
-from explorer.metrics.catalogue import Measures
+from explorer.metrics.choosing import Measures
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 from explorer.studies.meta.annotation import annotation_trials

@@ -9,7 +9,7 @@ from PIL import Image
 import explorer
 from explorer import InputError, metrics, register_measure
 from explorer.metrics import catalogue
-from tests.support import blobs, make_root
+from tests.support import CASES, blobs, make_root
 
 GREY, GT = blobs(0, (40, 56))
 
@@ -129,6 +129,19 @@ def test_a_photo_or_spacing_that_the_data_lacks():
     assert explorer.score(GREY, GT, measures={"own": lambda p, g, photo: photo.ndim}, image=GREY)["own"] == 3
     with pytest.raises(InputError, match="takes the photo, and there is none"):
         explorer.score(GREY, GT, measures=lambda p, g, photo: 1)
+
+
+def test_a_result_finds_a_measure_in_the_form_in_which_it_was_chosen(root):
+    chosen = [metrics.mae, near, partial(near, within=0.1), metrics.get_measure("iou")]
+    result = explorer.evaluate(root, measures=chosen)
+    assert tuple(result.compare(each)["measure"][0] for each in chosen) == result.measures
+
+
+def test_a_saved_result_of_own_measures_and_arrays_always_opens():
+    result = explorer.load_result(CASES / "stored" / "own-result-1.zip")
+    assert result.summary.loc[0, ["max_overlap", "area_mm"]].tolist() == pytest.approx([2 / 3, 8])
+    assert {"sweep:4", "spacing:1,2"} <= set(result.signatures[0].split("|"))
+    assert np.array_equal(np.load(result._datasets["Arrays"].cases[0].gt), np.eye(4, dtype=bool))
 
 
 def test_a_released_program_may_have_named_its_measure_boundary_f():

@@ -32,11 +32,11 @@ def plugin(tmp_path):
     return tmp_path / "mine.py"
 
 
-def install(folder, module, text):
+def install(folder, module, text, point=""):
     (folder / f"{module}.py").write_text(text)
     (about := folder / f"{module}-1.dist-info").mkdir()
     (about / "METADATA").write_text(f"Name: {module}\nVersion: 1\n")
-    (about / "entry_points.txt").write_text(f"[segmentation_explorer.measures]\n{module} = {module}\n")
+    (about / "entry_points.txt").write_text(f"[segmentation_explorer.measures]\n{module} = {module}{point}\n")
 
 
 def test_every_command_takes_a_plugin():
@@ -87,6 +87,13 @@ def test_an_installed_plugin_is_found_and_a_broken_one_only_warns(root, tmp_path
     assert "gap_measures" not in sys.modules
     with pytest.warns(explorer.ExplorerWarning, match="installed plugin broken_measures"):
         assert explorer.evaluate(root, measures="gap").measures == ("gap",)
+
+
+def test_an_entry_point_may_name_a_function(root, tmp_path, monkeypatch):
+    install(tmp_path, "plain_measure", "def score(pred, gt): return 3", ":score")
+    install(tmp_path, "hook", "import explorer\ndef add(): explorer.register_measure('hooked', lambda p, g: 4)", ":add")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert explorer.score([[0, 1]], [[0, 1]], measures="plain_measure,hooked") == {"plain_measure": 3, "hooked": 4}
 
 
 def test_nothing_is_loaded_from_a_data_folder_even_as_the_working_one(root, monkeypatch):
