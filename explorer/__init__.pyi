@@ -23,6 +23,7 @@ from .metrics.catalogue import register_measure as register_measure
 from .metrics.own.plugins import load_plugin as load_plugin
 from .protocols.protocol import Protocol as Protocol
 from .protocols.signature import get_protocol as get_protocol
+from .report.card.card import ReportCard as ReportCard, report_card as report_card
 from .report.export import export as export
 from .studies.advice.advice import Advice as Advice, advise as advise
 from .studies.lab.agreement import measure_agreement as measure_agreement

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from explorer._version import __version__
-from explorer.cli import advise, analysis, copies, drawing, listings, meta, scoring, serving
+from explorer.cli import advise, analysis, copies, drawing, lab, listings, meta, scoring, serving
 from explorer.cli.options import Input, expanded
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -24,6 +24,8 @@ for _command in (
     analysis.report,
     drawing.figure,
     meta.meta,
+    lab.study,
+    lab.card,
     advise.advise,
     listings.protocols,
     listings.measures,

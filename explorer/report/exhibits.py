@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
+from dataclasses import dataclass
+
 import pandas as pd
 
 from explorer.metrics.measure import Measure
@@ -9,6 +11,7 @@ from explorer.plots.colours import PRED
 from explorer.plots.pictures.examples import LEGEND, example_pictures
 from explorer.plots.pictures.thumbnails import data_url
 from explorer.report import html
+from explorer.report.table import Table
 from explorer.studies.lab.exhibits import Grid
 from explorer.studies.lab.pairs import Example
 
@@ -24,7 +27,31 @@ def grid_html(grid: Grid) -> html.Html:
         [name, *map(cell, texts, own)]
         for name, texts, own in zip(grid.cells.index, grid.cells.to_numpy(), shades.to_numpy(), strict=True)
     )
-    return html.table([grid.cells.index.name, *grid.cells], rows) + html.hint(grid.caption, spaced=True)
+    return html.table([grid.cells.index.name, *grid.cells], rows) + html.hint(grid.caption, " ", grid.shading, spaced=True)
+
+
+@dataclass(frozen=True)
+class _GridTable(Table):
+    """Its columns are numbered, as a measure's label could be any word."""
+
+    headings: tuple[str, ...] = ()
+    caption: tuple[str, ...] = ()
+
+    @property
+    def footer(self) -> list[str]:
+        return list(self.caption)
+
+    def heading(self, column: str) -> str:
+        return self.headings[int(column)]
+
+    def is_numeric(self, column: str) -> bool:
+        return column != "0"
+
+
+def grid_table(grid: Grid, signature: str) -> Table:
+    rows = [[name, *texts] for name, texts in zip(grid.cells.index, grid.cells.to_numpy(), strict=True)]
+    headings, caption = (grid.cells.index.name, *grid.cells), (f"{grid.title}. {grid.caption}", f"Protocol: {signature}")
+    return _GridTable(pd.DataFrame(rows).rename(columns=str), headings=headings, caption=caption)
 
 
 def examples_html(examples: Iterable[tuple[int, Example]], measures: Mapping[str, Measure], *, keys: bool) -> html.Html:

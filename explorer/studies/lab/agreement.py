@@ -141,9 +141,10 @@ class Agreement(Study):
                 "correlation",
                 f"Rank correlation{on}",
                 f"Spearman's ρ over {plural(rows['n'].max(), 'prediction')}, with each measure turned so that higher "
-                "is better. Shading marks disagreement.",
+                "is better.",
                 correlation.map(lambda value: "–" if np.isnan(value) else f"{value:z.2f}"),
                 (1 - correlation).clip(0, 1),
+"Shading marks disagreement.",
             ),
         ]
         if rows["images"].any():
@@ -186,9 +187,9 @@ class Agreement(Study):
         )
         ranks = ranks.sort_values(ranks.columns[0], kind="stable")
         moves = ranks.sub(ranks.iloc[:, 0], axis=0).abs() / max(len(ranks) - 1, 1)
-        caption = "Each method's score and rank. Shading marks a rank other than in the first column; it is no test."
+        caption = "Each method's score and rank. A change of rank is not tested, and close scores may swap by chance."
         return Grid(
-            "leaderboard", f"The leaderboard by each measure{self._on(dataset)}", caption, cells.loc[ranks.index], moves
+            "leaderboard", f"The leaderboard by each measure{self._on(dataset)}", caption, cells.loc[ranks.index], moves, "Shading marks a rank other than in the first column."
         )
 
     def _sentences(self, measure: str) -> list[str]:

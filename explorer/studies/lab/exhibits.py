@@ -52,13 +52,17 @@ class Plot:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """A table of finished text, whose index names its rows. `shades`, from 0 to 1, marks cells to look at."""
+    """A table of finished text, whose index names its rows.
+
+    `shades`, from 0 to 1, marks cells to look at, and `shading` says how, for where it can be shown.
+    """
 
     name: str
     title: str
     caption: str
     cells: pd.DataFrame
     shades: pd.DataFrame | None = None
+    shading: str = ""
 
 
 Exhibit = Plot | Grid

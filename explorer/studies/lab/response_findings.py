@@ -69,8 +69,8 @@ class ErrorResponse(Study):
         scores = scores.loc[both["error"].unique(), list(self.measures)].rename(columns=self._headings)
         scores = scores.rename_axis(index="Error", columns=None)
         change = (scores - scores.iloc[0]).abs()
-        caption = f"Means over {objects}, at each error's middle severity. Shading is the change within a column."
-        return Grid("response", f"Scores of spoilt GTs{on}", caption, scores.map(number), change / change.max())
+        caption = f"Means over {objects}, at each error's middle severity."
+        return Grid("response", f"Scores of spoilt GTs{on}", caption, scores.map(number), change / change.max(), "Shading is the change within a column.")
 
     def _panels(self, rows: pd.DataFrame, named: Callable[[str, pd.DataFrame], tuple[str, str]]) -> list[Panel]:
         """A panel for each error. Measures that stay near 0 to 1 share them, and each other has its own."""

@@ -1,0 +1,125 @@
+"""`study` and `card`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from explorer.cli import steps
+from explorer.cli.meta import Design
+from explorer.cli.options import Input, Output, Recipe, Running, Seed
+from explorer.errors import InputError
+
+if TYPE_CHECKING:
+    from explorer.data.datasets.dataset import Dataset
+    from explorer.protocols.protocol import Protocol
+
+_READS = {"response": {"errors", "severities", "sample"}, "properties": {"properties", "sample"}, "agreement": set(), "cost": {"sample"}}
+
+
+@dataclass
+class LabDesign:
+    errors: Annotated[str | None, Option(metavar="A,B", help="Such as dilate,shift,holes. Default: all.")] = None
+    severities: Annotated[str | None, Option(metavar="S,S", help="For all those errors, in place of their own.")] = None
+    properties: Annotated[str | None, Option(metavar="A,B", help="Such as flip,padding. Default: all.")] = None
+    sample: Annotated[str | None, Option(metavar="N|all", help="Objects or pairs to draw from each data set.")] = None
+
+    def given(self) -> dict[str, Any]:
+        found: dict[str, Any] = {name: value for name, value in vars(self).items() if value is not None}
+        if self.severities is not None:
+            found["severities"] = self.severities.split(",")
+        return found | ({"sample": None} if self.sample == "all" else {})
+
+
+def study(
+    kind: Annotated[str, Argument(metavar="response|properties|agreement|cost", help="Which study to run.")],
+    source: Input,
+    recipe: Recipe,
+    design: LabDesign,
+    running: Running,
+    out: Output,
+    show: Annotated[str | None, Option(metavar="NAME", help="Another table or figure, such as twins.")] = None,
+    seed: Seed = 0,
+) -> None:
+    """Study measures: their response to errors, their properties, their agreement or their cost.
+
+    response needs only GTs, and properties needs no input at all. With -o FILE.pdf, .svg or .png you get its figure.
+    """
+    from explorer._files import write_atomically
+    from explorer.studies.lab.kinds import run_kind
+
+    if kind not in _READS:
+        raise InputError(f"There is no study named {kind!r}. Put one of {', '.join(_READS)} before the input.")
+    if idle := design.given().keys() - _READS[kind]:
+        raise InputError(f"--{min(idle)} has no effect on the {kind} study. Drop it.")
+    figure = out.output if out.output and out.output.suffix.lower() in (".pdf", ".svg", ".png") else None
+    emit, protocol = None if figure else steps.Printer(out), _protocol(recipe)
+    datasets = _datasets(kind, source, protocol)
+    with steps.workers_of(running, "Studying") as workers:
+        found = run_kind(kind, datasets, protocol, workers, seed=seed, **design.given())
+    steps.tell(found.notices)
+    if figure:
+        from explorer.plots import paper
+
+        for number, dataset in enumerate(found._datasets, 1):
+            path = figure.with_stem(f"{figure.stem}-{number}") if len(found._datasets) > 1 else figure
+            drawn = found.figure(show, dataset=dataset)
+            steps.wrote(write_atomically(path, paper.to_bytes(drawn, paper.format_of(figure))))
+    elif (show or "summary") not in found.tables:
+        raise InputError(f"The study has no table named {show!r}. Choose from: {', '.join(found.tables)}.")
+    elif emit and emit.for_people and show is None:
+        print(found, "", *found.sentences(), sep="\n")
+    elif emit:
+        emit(found.tables[show or "summary"])
+    raise typer.Exit(int(found.failed))
+
+
+def card(
+    source: Input,
+    recipe: Recipe,
+    tests: Design,
+    design: LabDesign,
+    running: Running,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE.html", help="The page.")] = Path("card.html"),
+    folder: Annotated[Path | None, Option(metavar="PATH", help="For LaTeX and PDFs. Default: FILE_files.")] = None,
+    seed: Seed = 0,
+) -> None:
+    """Write a measure's report card: the meta-measures and every study, as one page and as files for a paper.
+
+    It is about the first of your own --measures, or else the first. MM1 is slow; --tests mm2,mm3,mm4 leaves it out.
+    """
+    from explorer.report.card.card import ReportCard, folder_beside
+    from explorer.report.card.contents import run_card
+    from explorer.studies.meta.settings import StudySettings
+
+    beside, protocol = folder_beside(output), _protocol(recipe)
+    settings = StudySettings(seed=seed, **{name: value for name, value in vars(tests).items() if value is not None})
+    datasets = steps.datasets_of(source, protocol)
+    with steps.workers_of(running, "Studying") as workers:
+        made = ReportCard(run_card(datasets, protocol, settings, workers, **design.given()))
+    steps.tell(made.notices)
+    steps.wrote(f"{made.save(output, folder or beside)} and {folder or beside}")
+    print(made)
+    raise typer.Exit(int(made.failed))
+
+
+def _protocol(recipe: Recipe) -> "Protocol":
+    from explorer.studies.lab.inputs import require_pixels
+    from explorer.studies.meta.paper import PAPER_MEASURES
+
+    if recipe.measures is None and recipe.protocol in (None, "saliency"):
+        recipe = replace(recipe, measures=",".join(PAPER_MEASURES))
+    require_pixels(protocol := steps.protocol_of(recipe))
+    return protocol
+
+
+def _datasets(kind: str, source: Input, protocol: "Protocol") -> list["Dataset"]:
+    from explorer.evaluation.inputs import open_truths
+
+    if kind == "properties" and not any(vars(source).values()):
+        return []
+    if kind == "response" and bool(source.roots) != bool(source.gt) and not source.pred:
+        return open_truths(source.roots or source.gt, images=source.images, protocol=protocol)
+    return steps.datasets_of(source, protocol)

@@ -1,0 +1,84 @@
+"""The report card as files for a paper: LaTeX tables, PDF figures, their data, and one document that holds them."""
+
+import re
+from collections.abc import Iterator
+
+from explorer.figures.exhibits import example_figure, exhibit_figure
+from explorer.plots import paper
+from explorer.report.card import opening
+from explorer.report.card.contents import Contents
+from explorer.report.exhibits import grid_table
+from explorer.report.formats import to_spreadsheet_csv
+from explorer.report.latex import escape, to_latex
+from explorer.report.table import Table
+from explorer.studies.lab.exhibits import Grid
+from explorer.studies.lab.study import Study
+
+_PREAMBLE = r"""\documentclass{article}
+\usepackage{booktabs,graphicx}
+\usepackage[textwidth=6.9in,vmargin=2cm]{geometry}
+\setlength{\parindent}{0pt}\setlength{\parskip}{4pt}\sloppy
+\begin{document}"""
+_COLOURS = "In each picture, white is found, orange a false alarm and blue missed; greys lie between."
+
+
+def card_files(card: Contents) -> dict[str, str | bytes]:
+    """By path within the folder."""
+    files: dict[str, str | bytes] = {}
+    lines = [_PREAMBLE, *_opening(card)]
+    for study in card.studies.values():
+        lines += [r"\clearpage", f"\\section*{{{escape(study.question)}}}", *_exhibits(study, files)]
+        lines += _examples(study, files)
+        files |= {f"data/{study.kind}-{_slug(name)}.csv": to_spreadsheet_csv(Table(table)) for name, table in study.tables.items()}
+    return files | {"card.tex": "\n".join([*lines, r"\end{document}", ""])}
+
+
+def _opening(card: Contents) -> Iterator[str]:
+    yield f"\\section*{{{escape(card.title)}}}\n{escape(card.scope)}\n"
+    for measure, entry in card.measures.items():
+        yield f"\\subsection*{{{escape(entry.label)}}}\n{escape(opening.headline(card.studies, measure))}"
+        yield r"\begin{description}\setlength{\itemsep}{0pt}"
+        for heading, texts in opening.findings(card.studies, measure).items():
+            yield f"\\item[{heading}.] {escape(' '.join(texts))}"
+        yield r"\end{description}"
+    if card.notices:
+        yield r"\subsection*{Notes}"
+        yield from (f"{escape(notice.text)}\n" for notice in card.notices)
+
+
+def _exhibits(study: Study, files: dict[str, str | bytes]) -> Iterator[str]:
+    for number, dataset in enumerate(study._datasets, 1):
+        place = f"-{number}-{_slug(dataset)}" if len(study._datasets) > 1 else ""
+        for exhibit in study._exhibits(dataset):
+            name = "-".join(dict.fromkeys([study.kind, _slug(exhibit.name)])) + place
+            if isinstance(exhibit, Grid):
+                files[f"tables/{name}.tex"] = to_latex(grid_table(exhibit, study.signature))
+                yield f"\\input{{tables/{name}}}"
+                continue
+            files[f"figures/{name}.pdf"] = paper.to_bytes(exhibit_figure(exhibit, study.signature), "pdf")
+            caption = escape(f"{exhibit.title}. {exhibit.caption}")
+            yield f"\\begin{{figure}}[!htbp]\\centering{_graphic(f'figures/{name}')}\\caption{{{caption}}}\\end{{figure}}"
+        yield r"\clearpage"
+
+
+def _examples(study: Study, files: dict[str, str | bytes]) -> Iterator[str]:
+    if study.examples:
+        yield f"\\subsection*{{Examples}}\n{_COLOURS}\n"
+    for number, example in enumerate(study.examples, 1):
+        name = "examples/" + "-".join(filter(None, [study.kind, f"{number:02d}", *map(_slug, (example.topic, example.measure))]))
+        files[f"{name}.pdf"] = paper.to_bytes(example_figure(example, study.measures, study.signature), "pdf")
+        caption = f"\\textbf{{{escape(example.topic)}.}} {escape(f'{example.text} Image: {example.image}.')}"
+        width = r"\linewidth" if len(example.pairs) > 2 else r"0.48\linewidth"
+        yield f"\\begin{{minipage}}[t]{{{width}}}\\small\\vspace{{4pt}}{_graphic(name)}\\par {caption}\\end{{minipage}}\\hfill"
+    yield r"\null" if study.examples else ""
+
+
+def _graphic(name: str) -> str:
+    """At its own size, or shrunk if the page is too small."""
+    shrunk = rf"\includegraphics[width=\linewidth,height=0.85\textheight,keepaspectratio]{{{name}}}"
+    return rf"\sbox0{{\includegraphics{{{name}}}}}\ifdim\wd0<0.7\linewidth\usebox0\else{shrunk}\fi"
+
+
+def _slug(text: str) -> str:
+    """Safe in any file system, and in LaTeX."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-")

@@ -1,0 +1,160 @@
+"""A meta-measure study in the shape of the lab's, so that the report card shows all alike."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.data.notes import plural
+from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
+from explorer.studies.lab.inputs import for_arrays
+from explorer.studies.lab.pairs import Example, Pair
+from explorer.studies.lab.study import Study
+from explorer.studies.lab.wording import in_words
+from explorer.studies.meta.findings import GT
+from explorer.studies.meta.result import MetaStudy
+from explorer.studies.meta.settings import TESTS
+
+WINS, TIES, LOSES = "Wins", "Ties", "Loses"
+_MOST_MAPS = 4
+
+
+def meta_findings(study: MetaStudy) -> "MetaFindings":
+    """With each measure's worst trial of each test as an example."""
+    worst = (study.counterexamples(test, measure, 1) for measure in study.measures for test in study.tests)
+    examples = tuple(_example(study, rows.iloc[0]) for rows in worst if len(rows))
+    tables = {"summary": study.summary, "compare": study.compare()}
+    return MetaFindings(tables, study.measures, study.protocol, study.signature, study.notices, examples, study.failed)
+
+
+def _example(study: MetaStudy, row: pd.Series) -> Example:
+    evidence, measure = study.evidence(row), row["measure"]
+    shown, ranks = evidence.scores.assign(name=evidence.scores["map"]), evidence.rankings
+    if ranks is not None:  # The maps that moved furthest, in the measure's order.
+        moved = ranks.assign(moved=(ranks["rank"] - ranks["rival_rank"]).abs()).nlargest(2, "moved")
+        shown = shown[shown["map"].isin(moved["method"])]
+    if row["test"] == "mm3":
+        shown = shown.assign(name=np.where(shown["truth"] == GT, "Against its own GT", "Against the wrong GT"))
+    if row["test"] == "mm4":
+        shown = shown.assign(name=shown["map"] + ", " + shown["truth"])
+    pairs = []
+    for each in shown.head(_MOST_MAPS).itertuples():
+        pair = Pair(each.name, evidence.maps[each.map], evidence.truths[each.truth], void=evidence.ignored)
+        pairs.append(replace(pair, scores={measure: each.score}))
+    about = TESTS[row["test"]].label, measure, row["dataset"], row["image"], evidence.text
+    return Example(*about, tuple(pairs), for_arrays(study.protocol))
+
+
+def _value(value: float, test: str) -> str:
+    if np.isnan(value):
+        return "–"
+    if TESTS[test].unit != "%":
+        return f"{value:z.3f}"
+    return f"{value:z.{3 if 0 < abs(value) < 0.1 else 2 if 0 < abs(value) < 1 else 1}f}"
+
+
+def _p(value: float) -> str:
+    return "–" if np.isnan(value) else "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+class MetaFindings(Study):
+    kind, title, question = "meta", "Meta-measures", "Is the lead real?"
+
+    def _exhibits(self, dataset: str) -> list[Exhibit]:
+        rows, on = self._rows("summary", dataset), self._on(dataset)
+        labels = {name: entry.label for name, entry in self.measures.items()}
+        rows = rows.assign(series=rows["measure"], x=rows["measure"].map(labels), y=rows["value"])
+        by_test = dict(list(rows.groupby("test", sort=False)))
+        panels = [
+            Panel(_named(test), "", "% of trials failed ↓" if TESTS[test].unit == "%" else "1 − ρ ↓", own)
+            for test, own in by_test.items()
+        ]
+        meanings = " ".join(f"{TESTS[test].label}: {TESTS[test].meaning}" for test in by_test)
+        cells = pd.DataFrame(
+            {f"{TESTS[test].heading} ↓": list(map(self._cell, own.itertuples())) for test, own in by_test.items()},
+            index=pd.Index(labels.values(), name="Measure"),
+        )
+        caption = (
+            f"Lower is better; in brackets is the 95% bootstrap interval over up to {plural(rows['n'].max(), 'image')}. "
+            "A star marks a measure that is significantly better than every other."
+        )
+        return [
+            Grid("tests", f"The meta-measures{on}", caption, cells),
+            Plot("intervals", f"Their 95% intervals{on}", meanings, "dots", panels, labels, legend=False),
+            *([self._paired(dataset)] if len(self.measures) > 1 else []),
+        ]
+
+    def _cell(self, row: Any) -> str:
+        value, low, high = (_value(each, row.test) for each in (row.value, row.low, row.high))
+        outcomes = self._against(row.measure).query("dataset == @row.dataset and test == @row.test")["outcome"]
+        star = "*" if len(outcomes) and (outcomes == WINS).all() else ""
+        return f"{value}{star} ({low}–{high})" if row.low < row.high else f"{value}{star}"
+
+    def _against(self, measure: str) -> pd.DataFrame:
+        """The paired tests from one measure's side. The outcome is "" where either has no value."""
+        pairs = self.tables["compare"]
+        turned = {"a": pairs["b"], "b": pairs["a"], "difference": -pairs["difference"]}
+        both = pd.concat([pairs, pairs.assign(**turned, low=-pairs["high"], high=-pairs["low"])])
+        own = both[both["a"] == measure].sort_index(kind="stable")
+        won, lost = (own["verdict"] == own[side] + " is better" for side in "ab")
+        return own.assign(outcome=np.select([won, lost, own["difference"].notna()], [WINS, LOSES, TIES], ""))
+
+    def _paired(self, dataset: str) -> Grid:
+        first = next(iter(self.measures))
+        rows, label = self._against(first).query("dataset == @dataset"), self.measures[first].label
+        words = {WINS: "better", LOSES: "worse", TIES: "undecided", "": "no value"}
+        cells = pd.DataFrame(
+            {
+                "Difference": [_value(row.difference, row.test) for row in rows.itertuples()],
+                "95% interval": [
+                    f"{_value(row.low, row.test)} to {_value(row.high, row.test)}" for row in rows.itertuples()
+                ],
+                "p": list(map(_p, rows["p_adjusted"])),
+                "Verdict": list(map(words.get, rows["outcome"])),
+            },
+            index=pd.Index([f"{TESTS[row.test].label}, {self.measures[row.b].label}" for row in rows.itertuples()]),
+        ).rename_axis(index="Test, other measure")
+        caption = (
+            f"Below 0 favours {label}. Measures meet the same images, so each pair gets an exact sign-flip test, with "
+            "Holm's correction over all pairs in that test, but not over tests or data sets. A verdict needs p below "
+            "0.05 and an interval clear of 0. Undecided is no proof that two measures are equal."
+        )
+        return Grid("paired", f"{label} against each other measure{self._on(dataset)}", caption, cells)
+
+    def verdicts(self, measure: str) -> dict[str, list[str]]:
+        """Sentences on where a measure wins, ties and loses."""
+        values = self.summary.set_index(["dataset", "test", "measure"])["value"]
+        label, rows = self.measures[measure].label, self._against(measure)
+        found: dict[str, list[str]] = {WINS: [], TIES: [], LOSES: []}
+        for (dataset, test, outcome), own in rows.groupby(["dataset", "test", "outcome"], sort=False):
+            if not outcome:
+                continue
+            unit = "%" if TESTS[test].unit == "%" else ""
+            others = (
+                f"{self.measures[row.b].label} ({_value(values[dataset, test, row.b], test)}{unit}"
+                + (")" if outcome == TIES else f", p = {_p(row.p_adjusted)})".replace("= <", "<"))
+                for row in own.itertuples()
+            )
+            verb = {WINS: "does better than", LOSES: "does worse than", TIES: "is not significantly apart from"}[outcome]
+            subject = f"{label} ({_value(values[dataset, test, measure], test)}{unit})"
+            found[outcome].append(f"In {_named(test)}{self._on(dataset)}, {subject} {verb} {in_words(others)}.")
+        return found
+
+    def _sentences(self, measure: str) -> list[str]:
+        """What keeps its results from meaning what they seem to."""
+        found, label = [], self.measures[measure].label
+        for row in self.summary[self.summary["measure"] == measure].itertuples():
+            where = f"{TESTS[row.test].label}{self._on(row.dataset)}"
+            if np.isnan(row.value):
+                found.append(f"{label} has no value in {where}.")
+            elif TESTS[row.test].unit == "%" and 2 * row.ties > row.trials:
+                found.append(f"{label} ties in {row.ties / row.trials:.0%} of the trials of {where}, and a tie is a pass.")
+            elif row.undefined > row.trials:
+                found.append(f"{label} is undefined in most trials of {where}, which are left out.")
+        return found
+
+
+def _named(test: str) -> str:
+    about = TESTS[test]
+    return f"{about.label} ({about.title[0].lower()}{about.title[1:]})" if about.label.startswith("MM") else about.label
