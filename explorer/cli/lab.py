@@ -16,7 +16,12 @@ if TYPE_CHECKING:
     from explorer.data.datasets.dataset import Dataset
     from explorer.protocols.protocol import Protocol
 
-_READS = {"response": {"errors", "severities", "sample"}, "properties": {"properties", "sample"}, "agreement": set(), "cost": {"sample"}}
+_READS = {
+    "response": {"errors", "severities", "sample"},
+    "properties": {"properties", "sample"},
+    "agreement": set(),
+    "cost": {"sample"},
+}
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """The lab's tables and examples as HTML and LaTeX, for the Meta-measures page and the report card alike."""
 
 from collections.abc import Iterable, Mapping
-
 from dataclasses import dataclass
 
 import pandas as pd
@@ -27,7 +26,9 @@ def grid_html(grid: Grid) -> html.Html:
         [name, *map(cell, texts, own)]
         for name, texts, own in zip(grid.cells.index, grid.cells.to_numpy(), shades.to_numpy(), strict=True)
     )
-    return html.table([grid.cells.index.name, *grid.cells], rows) + html.hint(grid.caption, " ", grid.shading, spaced=True)
+    return html.table([grid.cells.index.name, *grid.cells], rows) + html.hint(
+        grid.caption, " ", grid.shading, spaced=True
+    )
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,10 @@ class _GridTable(Table):
 
 def grid_table(grid: Grid, signature: str) -> Table:
     rows = [[name, *texts] for name, texts in zip(grid.cells.index, grid.cells.to_numpy(), strict=True)]
-    headings, caption = (grid.cells.index.name, *grid.cells), (f"{grid.title}. {grid.caption}", f"Protocol: {signature}")
+    headings, caption = (
+        (grid.cells.index.name, *grid.cells),
+        (f"{grid.title}. {grid.caption}", f"Protocol: {signature}"),
+    )
     return _GridTable(pd.DataFrame(rows).rename(columns=str), headings=headings, caption=caption)
 
 

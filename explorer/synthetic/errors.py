@@ -23,6 +23,7 @@ class Shape:
     def __init__(self, mask: np.ndarray, spacing: tuple[float, ...] = ()) -> None:
         self.mask, self.spacing = mask, np.array(spacing or (1.0,) * mask.ndim)
         self.area = int(np.count_nonzero(mask))
+        self._bumps: dict[int, np.ndarray] = {}
 
     @cached
     def depth(self) -> np.ndarray:
@@ -58,6 +59,14 @@ class Shape:
         _, place, width, direction = min(cuts, key=lambda each: each[0])
         return np.where(largest, self.points @ direction - place, np.inf), width
 
+    def bumps(self, seed: int) -> np.ndarray:
+        """Smooth noise from -1 to 1. It is kept, as every severity asks for the same."""
+        if seed not in self._bumps:
+            noise = np.random.default_rng(seed).standard_normal(self.mask.shape, np.float32)
+            smooth = ndimage.gaussian_filter(noise, _ROUGHNESS * self.spacing.min() / self.spacing, truncate=2.5)
+            self._bumps = {seed: np.clip(smooth / smooth.std(), -1, 1)}
+        return self._bumps[seed]
+
     def count(self, share: float) -> int:
         return round(share * self.area)
 
@@ -89,9 +98,7 @@ def shift(shape: Shape, distance: float, random: Generator) -> np.ndarray:
 
 def jitter(shape: Shape, distance: float, random: Generator) -> np.ndarray:
     """The outline moves in and out by a smooth random amount, of at most the distance."""
-    noise = random.standard_normal(shape.mask.shape, np.float32)
-    bumps = ndimage.gaussian_filter(noise, _ROUGHNESS * shape.spacing.min() / shape.spacing, truncate=2.5)
-    offset = distance * np.clip(bumps / bumps.std(), -1, 1)
+    offset = distance * shape.bumps(int(random.integers(2**32)))
     return np.where(shape.mask, shape.depth > offset, shape.depth >= offset)
 
 
@@ -112,7 +119,9 @@ def simplify(shape: Shape, distance: float, _: Generator) -> np.ndarray:
 
 def holes(shape: Shape, share: float, random: Generator) -> np.ndarray:
     """A few round holes, well inside. The rim goes last, so that they stay holes."""
-    depth = shape.depth[shape.mask]
+    ends = np.array(shape.mask.shape) * shape.spacing
+    to_border = np.minimum(shape.points + shape.spacing, ends - shape.points).min(axis=1)
+    depth = np.minimum(shape.depth[shape.mask], to_border)
     centres = random.choice(shape.points[depth >= depth.max() / 2], _HOLES)
     nearest = np.min([_squared_distance(shape.points, centre) for centre in centres], axis=0)
     on_rim = depth < 1.5 * shape.spacing.max()

@@ -29,7 +29,10 @@ def card_files(card: Contents) -> dict[str, str | bytes]:
     for study in card.studies.values():
         lines += [r"\clearpage", f"\\section*{{{escape(study.question)}}}", *_exhibits(study, files)]
         lines += _examples(study, files)
-        files |= {f"data/{study.kind}-{_slug(name)}.csv": to_spreadsheet_csv(Table(table)) for name, table in study.tables.items()}
+        files |= {
+            f"data/{study.kind}-{_slug(name)}.csv": to_spreadsheet_csv(Table(table))
+            for name, table in study.tables.items()
+        }
     return files | {"card.tex": "\n".join([*lines, r"\end{document}", ""])}
 
 
@@ -65,7 +68,9 @@ def _examples(study: Study, files: dict[str, str | bytes]) -> Iterator[str]:
     if study.examples:
         yield f"\\subsection*{{Examples}}\n{_COLOURS}\n"
     for number, example in enumerate(study.examples, 1):
-        name = "examples/" + "-".join(filter(None, [study.kind, f"{number:02d}", *map(_slug, (example.topic, example.measure))]))
+        name = "examples/" + "-".join(
+            filter(None, [study.kind, f"{number:02d}", *map(_slug, (example.topic, example.measure))])
+        )
         files[f"{name}.pdf"] = paper.to_bytes(example_figure(example, study.measures, study.signature), "pdf")
         caption = f"\\textbf{{{escape(example.topic)}.}} {escape(f'{example.text} Image: {example.image}.')}"
         width = r"\linewidth" if len(example.pairs) > 2 else r"0.48\linewidth"

@@ -8,12 +8,20 @@ from explorer.studies.lab.meta_findings import LOSES, TIES, WINS, MetaFindings
 from explorer.studies.lab.study import Study
 from explorer.studies.lab.wording import in_words
 
-_HEADINGS = {"meta": "Beware", "properties": "Properties", "response": "Response", "agreement": "What is new", "cost": "Cost"}
+_HEADINGS = {
+    "meta": "Beware",
+    "properties": "Properties",
+    "response": "Response",
+    "agreement": "What is new",
+    "cost": "Cost",
+}
 _FEW_IMAGES = 30
 
 
 def scope(datasets: Sequence[Dataset], labels: Sequence[str]) -> str:
-    sets = (f"{each.name} ({plural(len(each.cases), 'image')}, {plural(len(each.methods), 'method')})" for each in datasets)
+    sets = (
+        f"{each.name} ({plural(len(each.cases), 'image')}, {plural(len(each.methods), 'method')})" for each in datasets
+    )
     text = f"{labels[0]} is set beside {in_words(labels[1:])}, on {in_words(sets)}."
     if max(len(each.cases) for each in datasets) < _FEW_IMAGES:
         text += " With so few images, only a large lead can be significant."
@@ -39,7 +47,10 @@ def findings(studies: Mapping[str, Study], measure: str) -> dict[str, list[str]]
     """Sentences by heading."""
     meta, found = studies.get("meta"), {}
     if isinstance(meta, MetaFindings):
-        none = {WINS: "It has no significant lead in any test.", LOSES: "No measure is significantly better in any test."}
+        none = {
+            WINS: "It has no significant lead in any test.",
+            LOSES: "No measure is significantly better in any test.",
+        }
         verdicts = meta.verdicts(measure).items()
         found = {outcome: texts or [none[outcome]] for outcome, texts in verdicts if texts or outcome in none}
     found |= {heading: studies[kind].sentences(measure) for kind, heading in _HEADINGS.items() if kind in studies}

@@ -144,7 +144,7 @@ class Agreement(Study):
                 "is better.",
                 correlation.map(lambda value: "–" if np.isnan(value) else f"{value:z.2f}"),
                 (1 - correlation).clip(0, 1),
-"Shading marks disagreement.",
+                "Shading marks disagreement.",
             ),
         ]
         if rows["images"].any():
@@ -189,7 +189,12 @@ class Agreement(Study):
         moves = ranks.sub(ranks.iloc[:, 0], axis=0).abs() / max(len(ranks) - 1, 1)
         caption = "Each method's score and rank. A change of rank is not tested, and close scores may swap by chance."
         return Grid(
-            "leaderboard", f"The leaderboard by each measure{self._on(dataset)}", caption, cells.loc[ranks.index], moves, "Shading marks a rank other than in the first column."
+            "leaderboard",
+            f"The leaderboard by each measure{self._on(dataset)}",
+            caption,
+            cells.loc[ranks.index],
+            moves,
+            "Shading marks a rank other than in the first column.",
         )
 
     def _sentences(self, measure: str) -> list[str]:

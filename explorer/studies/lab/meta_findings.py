@@ -136,7 +136,9 @@ class MetaFindings(Study):
                 + (")" if outcome == TIES else f", p = {_p(row.p_adjusted)})".replace("= <", "<"))
                 for row in own.itertuples()
             )
-            verb = {WINS: "does better than", LOSES: "does worse than", TIES: "is not significantly apart from"}[outcome]
+            verb = {WINS: "does better than", LOSES: "does worse than", TIES: "is not significantly apart from"}[
+                outcome
+            ]
             subject = f"{label} ({_value(values[dataset, test, measure], test)}{unit})"
             found[outcome].append(f"In {_named(test)}{self._on(dataset)}, {subject} {verb} {in_words(others)}.")
         return found
@@ -149,7 +151,9 @@ class MetaFindings(Study):
             if np.isnan(row.value):
                 found.append(f"{label} has no value in {where}.")
             elif TESTS[row.test].unit == "%" and 2 * row.ties > row.trials:
-                found.append(f"{label} ties in {row.ties / row.trials:.0%} of the trials of {where}, and a tie is a pass.")
+                found.append(
+                    f"{label} ties in {row.ties / row.trials:.0%} of the trials of {where}, and a tie is a pass."
+                )
             elif row.undefined > row.trials:
                 found.append(f"{label} is undefined in most trials of {where}, which are left out.")
         return found

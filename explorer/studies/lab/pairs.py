@@ -57,7 +57,7 @@ class Pair:
             gt = np.where(self.void, unused, gt.astype(np.int32 if self.holds_labels else np.uint8))
             reading = replace(reading, ignore=(unused,), foreground=() if self.holds_labels else (1,))
         protocol = replace(protocol, reading=reading, stretch=False)
-        return Case(name, gt, {}, self.photo), protocol.override(spacing=self.spacing)  # type: ignore[arg-type]
+        return Case(name, gt, {}, self.photo), protocol.override(spacing=self.spacing or None)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

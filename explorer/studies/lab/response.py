@@ -17,7 +17,18 @@ from explorer.evaluation.results.intervals import bootstrap_weights, caution_of,
 from explorer.evaluation.running.workers import Progress, Workers, open_workers
 from explorer.evaluation.single import warn_of
 from explorer.protocols.protocol import Protocol
-from explorer.studies.lab.errors import LENGTH, Error, Errors, Severities, chosen_errors, spoilt, tuned, with_sides
+from explorer.studies.lab.errors import (
+    EXTRA,
+    LENGTH,
+    MISSED,
+    Error,
+    Errors,
+    Severities,
+    chosen_errors,
+    spoilt,
+    tuned,
+    with_sides,
+)
 from explorer.studies.lab.inputs import DatasetReader, checked_draws, lab_protocol, protocol_notices, require_pixels
 from explorer.studies.lab.objects import TrueObject, true_objects
 from explorer.studies.lab.pairs import Example, Pair
@@ -233,11 +244,12 @@ def _examples(dataset: str, found: TrueObject, kept: list[_Trial], design: Respo
 
     examples = []
     for wrong, names in _groups(design).items():
-        text = f"In each, the pixels that are {wrong} come to {design.equal_counts or 0:.0%} of the object's area."
+        does = {MISSED: "misses", EXTRA: "adds"}.get(wrong, "both misses and adds")
+        text = f"Each {does} {100 * (design.equal_counts or 0):g}% of the object's area."
         pairs = [each.pair for each in kept if np.isnan(each.severity) and each.error in names]
         examples += example("equal_counts", text, pairs)
     for name, error in design.errors.items():
-        text = f"An object of median size, spoilt by {name} ({_unit(error, found.pair)})."
+        text = f"An object of median size. Severity: {_unit(error, found.pair)}."
         examples += example(name, text, [each.pair for each in kept if each.error == name and each.severity > 0])
     return examples
 

@@ -1,15 +1,18 @@
 """What a response study shows and says."""
 
 from collections.abc import Callable
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from explorer.data.notes import plural
-from explorer.evaluation.results.intervals import explained
+from explorer.evaluation.results.intervals import LEVEL, explained
+from explorer.evaluation.results.statistics import holm
 from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
 from explorer.studies.lab.study import Study
 from explorer.studies.lab.wording import in_words, number
+from explorer.studies.meta.comparing import sign_flip_p
 
 _SAME = 1e-9
 _BARELY = 0.02  # Of the measure's largest response to any error.
@@ -22,7 +25,7 @@ class ErrorResponse(Study):
     def _exhibits(self, dataset: str) -> list[Exhibit]:
         rows, on = self._rows("summary", dataset), self._on(dataset)
         objects = plural(self._rows("trials", dataset)["object"].nunique(), "object")
-        means = f"Means over {objects}, with 95% intervals where there are five or more."
+        means = f"Means over up to {objects}, with any 95% intervals."
         means = " ".join([means, *explained(rows["caution"].dropna())])
         exhibits: list[Exhibit] = [
             Plot(
@@ -38,13 +41,22 @@ class ErrorResponse(Study):
         if middle["size"].nunique() > 1:
             panels = self._panels(
                 middle.assign(x=100 * middle["area"]).sort_values("x", kind="stable"),
-                lambda error, own: (f"{error} {own['severity'].iloc[0]:g}", "object, % of image"),
+                lambda error, own: (
+                    f"{error}, {_amount(own['severity'].iloc[0], own['unit'].iloc[0])}",
+                    "object, % of image",
+                ),
             )
-            caption = (
-                f"The same {objects} in thirds by area, at each error's middle severity. Flat is fair to all sizes."
-            )
+            caption = f"The same {objects} in thirds by area, at each error's middle severity."
             exhibits.append(
-                Plot("size", f"Score against object size{on}", caption, "lines", panels, self._headings, True)
+                Plot(
+                    "size",
+                    f"Score against object size{on}",
+                    caption,
+                    "lines",
+                    panels,
+                    self._headings,
+                    log=middle["area"].max() > 10 * middle["area"].min(),
+                )
             )
         if len(equal := self._rows("equal_counts", dataset)):
             points = equal.assign(series=equal["wrong"], x=equal["error"], y=equal["score"])
@@ -70,7 +82,14 @@ class ErrorResponse(Study):
         scores = scores.rename_axis(index="Error", columns=None)
         change = (scores - scores.iloc[0]).abs()
         caption = f"Means over {objects}, at each error's middle severity."
-        return Grid("response", f"Scores of spoilt GTs{on}", caption, scores.map(number), change / change.max(), "Shading is the change within a column.")
+        return Grid(
+            "response",
+            f"Scores of spoilt GTs{on}",
+            caption,
+            scores.map(number),
+            change / change.max(),
+            "Shading is the change within a column.",
+        )
 
     def _panels(self, rows: pd.DataFrame, named: Callable[[str, pd.DataFrame], tuple[str, str]]) -> list[Panel]:
         """A panel for each error. Measures that stay near 0 to 1 share them, and each other has its own."""
@@ -96,11 +115,11 @@ class ErrorResponse(Study):
         found = []
         for dataset in self._datasets:
             subject = f"{self.measures[measure].label}{self._on(dataset)}"
-            tables = {name: self._rows(name, dataset) for name in ("summary", "by_size", "equal_counts")}
+            tables = {name: self._rows(name, dataset) for name in ("summary", "by_size", "trials")}
             own = {name: rows[rows["measure"] == measure] for name, rows in tables.items()}
             found += self._of_severity(subject, self._lost(own["summary"], ["error"], measure))
             found += _of_size(subject, self._at_middle(self._lost(own["by_size"], ["error", "size"], measure)))
-            found += self._of_equal_counts(subject, own["equal_counts"], measure)
+            found += self._of_equal_counts(subject, own["trials"])
         return found
 
     def _lost(self, rows: pd.DataFrame, keys: list[str], measure: str) -> pd.DataFrame:
@@ -126,16 +145,25 @@ class ErrorResponse(Study):
         )
         return [f"{subject} {'; it '.join(clauses) or steady}."]
 
-    def _of_equal_counts(self, subject: str, rows: pd.DataFrame, measure: str) -> list[str]:
-        if not rows["score"].count():
+    def _of_equal_counts(self, subject: str, rows: pd.DataFrame) -> list[str]:
+        """From each object's own scores, as means can agree where no object's do."""
+        pairs = []
+        for _, own in rows[rows["wrong"] != ""].groupby("wrong", sort=False):
+            scores = (
+                own.pivot(index="object", columns="error", values="score").replace([np.inf, -np.inf], np.nan).dropna()
+            )
+            pairs += [scores[list(names)] for names in combinations(scores, 2) if len(scores)]
+        if not pairs:
             return []
-        groups = [own.dropna(subset="score") for _, own in rows.groupby("wrong", sort=False) if own["score"].count()]
-        widest = max(groups, key=lambda own: np.ptp(own["score"]))
-        if np.ptp(widest["score"]) <= _SAME:
+        differences = [(each.iloc[:, 0] - each.iloc[:, 1]).to_numpy().round(9) for each in pairs]
+        if not any(each.any() for each in differences):
             return [f"At equal pixel counts, {subject} cannot tell the errors apart."]
-        ordered = widest.sort_values("score", ascending=self.measures[measure].higher_is_better)
-        worst, best = (f"{row['error']} ({number(row['score'])})" for row in (ordered.iloc[0], ordered.iloc[-1]))
-        return [f"At equal pixel counts, {subject} is hardest on {worst} and softest on {best}."]
+        is_real = holm(np.array([sign_flip_p(each) for each in differences])) < LEVEL
+        if not is_real.any():
+            return [f"At equal pixel counts, {subject} scores the errors differently, but favours none significantly."]
+        widest = pairs[int(np.argmax(is_real * np.abs([each.mean() for each in differences])))].mean()
+        first, second = (f"{error} ({number(score)})" for error, score in widest.items())
+        return [f"At equal pixel counts, {subject} still tells errors apart, most of all {first} from {second}."]
 
 
 def _of_size(subject: str, rows: pd.DataFrame) -> list[str]:

@@ -297,7 +297,16 @@ class PropertyCheck(Study):
             "The largest violation, and in brackets the trials that failed and those made. “Holds” means that no "
             "counterexample was found, which is no proof. Not every property is wanted of every measure."
         )
-        return [Grid("properties", "Counterexamples to properties", caption, cells, shades, "Shading is the share that failed.")]
+        return [
+            Grid(
+                "properties",
+                "Counterexamples to properties",
+                caption,
+                cells,
+                shades,
+                "Shading is the share that failed.",
+            )
+        ]
 
     def _sentences(self, measure: str) -> list[str]:
         rows, label = self.summary[self.summary["measure"] == measure], self.measures[measure].label
