@@ -28,8 +28,9 @@ from .report.export import export as export
 from .studies.advice.advice import Advice as Advice, advise as advise
 from .studies.lab.agreement import measure_agreement as measure_agreement
 from .studies.lab.cost import time_measures as time_measures
+from .studies.lab.errors import register_error as register_error
 from .studies.lab.pairs import Example as Example
-from .studies.lab.properties import Property as Property
+from .studies.lab.properties import Property as Property, register_property as register_property
 from .studies.lab.response import error_response as error_response
 from .studies.lab.search import check_properties as check_properties
 from .studies.lab.study import Study as Study

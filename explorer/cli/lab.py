@@ -97,10 +97,11 @@ def card(
     """
     from explorer.report.card.card import ReportCard, folder_beside
     from explorer.report.card.contents import run_card
-    from explorer.studies.meta.settings import StudySettings
+    from explorer.studies.meta.settings import StudySettings, usual_generic
 
     beside, protocol = folder_beside(output), _protocol(recipe)
-    settings = StudySettings(seed=seed, **{name: value for name, value in vars(tests).items() if value is not None})
+    given = {name: value for name, value in vars(tests).items() if value is not None}
+    settings = StudySettings(seed=seed, **{"generic": usual_generic(protocol)} | given)
     datasets = steps.datasets_of(source, protocol)
     with steps.workers_of(running, "Studying") as workers:
         made = ReportCard(run_card(datasets, protocol, settings, workers, **design.given()))

@@ -13,13 +13,14 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from explorer.metrics.measure import Measure
 from explorer.plots import paper
-from explorer.plots.colours import AXIS, PRED, series_colour, series_dash
+from explorer.plots.colours import PRED, series_colour, series_dash
 from explorer.plots.pictures.examples import example_pictures
 from explorer.plots.pictures.thumbnails import shrunk
 from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
 from explorer.studies.lab.pairs import Example
 
 _MOST_ACROSS = {"lines": 5, "dots": 4, "scatter": 4}
+_GAP = 0.06
 _MARKERS = "os^Dv<>PX"  # For print in black and white.
 
 
@@ -118,15 +119,19 @@ def _grid(grid: Grid) -> Figure:
 def example_figure(example: Example, measures: Mapping[str, Measure], signature: str) -> Figure:
     """Its pairs in a row, each with its scores under it."""
     pictures, scores = example_pictures(example), example._score_texts(measures)
-    width = paper.PAGE if len(pictures) > 2 else paper.COLUMN * len(pictures) / 2
-    tallest = min(max(each.shape[0] / each.shape[1] for each in pictures), 1.5) * width / len(pictures)
-    figure = paper.new_figure(
-        width, tallest + 0.3 + 0.11 * len(scores[0]), signatures=[signature], caption=example.text
-    )
-    row = figure.subplots(1, len(pictures), squeeze=False)[0]
-    for axes, pair, picture, own in zip(row, example.pairs, pictures, scores, strict=True):
+    step = paper.PAGE / max(len(pictures), 4) if len(pictures) > 2 else paper.COLUMN / 2
+    tallest = min(max(each.shape[0] / each.shape[1] for each in pictures), 1) * (step - _GAP)
+    below = 0.08 + 0.125 * len(scores[0])
+    figure = paper.new_figure(step * len(pictures), below + tallest + 0.2, signatures=[signature], caption=example.text)
+    figure.set_layout_engine("none")  # A card draws dozens, and ticks and layout would take most of its time.
+    inches: dict = {"transform": figure.dpi_scale_trans, "ha": "center", "fontsize": 7}
+    for place, (pair, picture, own) in enumerate(zip(example.pairs, pictures, scores, strict=True)):
+        box = np.array([place * step + _GAP / 2, below, step - _GAP, tallest]) / np.tile(figure.get_size_inches(), 2)
+        axes = figure.add_axes(tuple(box))
+        axes.set_axis_off()
         axes.imshow(shrunk(picture, 480), interpolation="none")
-        axes.set(xticks=[], yticks=[], xlabel="\n".join(f"{label} {text}" for label, text in own.items()))
-        axes.set_title(textwrap.shorten(pair.name, 28, placeholder="…"), fontsize=7)
-        axes.spines[:].set(color=AXIS, linewidth=0.4, visible=True)
+        name = pair.name if len(pair.name) < 27 else f"{pair.name[:12]}…{pair.name[-13:]}"
+        lines = "\n".join(f"{label} {text}" for label, text in own.items())
+        figure.text((place + 0.5) * step, below + tallest + 0.05, name, **inches)
+        figure.text((place + 0.5) * step, below - 0.04, lines, va="top", **inches)
     return figure

@@ -72,6 +72,6 @@ def _example_html(number: int, example: Example, measures: Mapping[str, Measure]
         image = html.img(alt=f"{pair.name}, against its GT", src=data_url(picture, 260))
         name = html.p(html.span(pair.name), class_="name", title=pair.name)
         parts.append(html.div(image, name, lines, key=f"open {number} {place}" if keys else None))
-    where = ": ".join(filter(None, (example.dataset, example.image)))
+    where = example._origin
     caption = html.figcaption(html.b(example.topic), example.text, " ", html.small(where))
     return html.figure(caption, html.div(parts, class_="pairs"), class_={"long": len(parts) > 2})

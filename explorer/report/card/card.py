@@ -22,7 +22,7 @@ from explorer.studies.lab.inputs import lab_protocol
 from explorer.studies.lab.properties import Properties
 from explorer.studies.lab.study import Study
 from explorer.studies.meta.result import MetaStudy
-from explorer.studies.meta.settings import TESTS, StudySettings
+from explorer.studies.meta.settings import TESTS, StudySettings, usual_generic
 
 
 def report_card(
@@ -82,8 +82,8 @@ def report_card(
     ['response', 'properties', 'agreement', 'cost']
     """
     own = {each.name: options.pop(each.name) for each in fields(StudySettings) if each.name in options}
-    settings = StudySettings(tests=tests, seed=seed, **own)  # type: ignore[arg-type]
     protocol = lab_protocol(protocol, measures, options)
+    settings = StudySettings(tests=tests, seed=seed, **{"generic": usual_generic(protocol)} | own)  # type: ignore[arg-type]
     datasets = open_inputs(root, preds, images=images, protocol=protocol)
     design = {"errors": errors, "severities": severities, "properties": properties, "sample": sample}
     with open_workers("Studying", jobs=jobs, cache=cache, progress=progress, cancel=cancel) as workers:
@@ -112,7 +112,7 @@ class ReportCard:
     >>> import explorer
     >>> card = explorer.report_card(explorer.samples(), ["dice", "mae"], "mm2", sample=1, progress=False)
     >>> card.sentences()[0]
-    'Of 1 paired test against the other measures, Dice wins ...'
+    'Dice wins ... of 1 paired test, and has counterexamples to 1 of the 8 properties tried.'
     """
 
     studies: Mapping[str, Study]

@@ -59,13 +59,16 @@ def run_card(
     # Wrong settings should cost no time.
     ResponseDesign.of(protocol, design.get("errors"), design.get("severities"))
     SearchDesign.of(protocol, design.get("properties"), design.get("sample"))
-    obstacles = [obstacle(test, dataset, settings) for dataset in datasets for test in settings.tests]
+    labels = protocol._family.scores_label_maps
+    obstacles = [obstacle(test, each, settings, of_labels=labels) for each in datasets for test in settings.tests]
     meta = None if all(obstacles) else run_study(datasets, protocol, settings, workers)
     studies: dict[str, Study] = {} if meta is None else {"meta": meta_findings(meta)}
     studies |= {kind: run_kind(kind, datasets, protocol, workers, seed=settings.seed, **design) for kind in KINDS}
     notices = [Notice(reason, warning=True) for reason in obstacles if reason and meta is None]
     notices += [notice for study in studies.values() for notice in study.notices]
     scope = opening.scope(datasets, [entry.label for entry in studies["agreement"].measures.values()])
+    if meta is not None:
+        scope += " In the tests lower is better: a percentage is of trials failed, and any other value is 1 − ρ."
     if absent := [test.label for name, test in TESTS.items() if name != "noise" and not (meta and name in meta.tests)]:
         scope += f" Not run: {', '.join(absent)}."
     return Contents(studies, meta, scope, tuple(dict.fromkeys(notices)))

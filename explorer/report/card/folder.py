@@ -18,6 +18,11 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage{booktabs,graphicx}
 \usepackage[textwidth=6.9in,vmargin=2cm]{geometry}
 \setlength{\parindent}{0pt}\setlength{\parskip}{4pt}\sloppy
+% Tables and figures stay where they are written.
+\makeatletter
+\newenvironment{inplace}[1]{\par\bigskip\minipage{\linewidth}\centering\def\@captype{#1}}{\endminipage\par}
+\renewenvironment{table*}[1][]{\inplace{table}\setlength{\belowcaptionskip}{4pt}}{\endinplace}
+\makeatother
 \begin{document}"""
 _COLOURS = "In each picture, white is found, orange a false alarm and blue missed; greys lie between."
 
@@ -60,22 +65,22 @@ def _exhibits(study: Study, files: dict[str, str | bytes]) -> Iterator[str]:
                 continue
             files[f"figures/{name}.pdf"] = paper.to_bytes(exhibit_figure(exhibit, study.signature), "pdf")
             caption = escape(f"{exhibit.title}. {exhibit.caption}")
-            yield f"\\begin{{figure}}[!htbp]\\centering{_graphic(f'figures/{name}')}\\caption{{{caption}}}\\end{{figure}}"
-        yield r"\clearpage"
+            graphic = _graphic(f"figures/{name}")
+            yield f"\\begin{{inplace}}{{figure}}{graphic}\\caption{{{caption}}}\\end{{inplace}}"
 
 
 def _examples(study: Study, files: dict[str, str | bytes]) -> Iterator[str]:
     if study.examples:
         yield f"\\subsection*{{Examples}}\n{_COLOURS}\n"
     for number, example in enumerate(study.examples, 1):
-        name = "examples/" + "-".join(
-            filter(None, [study.kind, f"{number:02d}", *map(_slug, (example.topic, example.measure))])
-        )
+        name = "examples/" + _slug(f"{study.kind} {number:02d} {example.topic} {example.measure}")
         files[f"{name}.pdf"] = paper.to_bytes(example_figure(example, study.measures, study.signature), "pdf")
-        caption = f"\\textbf{{{escape(example.topic)}.}} {escape(f'{example.text} Image: {example.image}.')}"
-        width = r"\linewidth" if len(example.pairs) > 2 else r"0.48\linewidth"
-        yield f"\\begin{{minipage}}[t]{{{width}}}\\small\\vspace{{4pt}}{_graphic(name)}\\par {caption}\\end{{minipage}}\\hfill"
-    yield r"\null" if study.examples else ""
+        caption = f"\\textbf{{{escape(example.topic)}.}} {escape(f'{example.text} ({example._origin})')}"
+        body = f"\\small\\vspace{{6pt}}{_graphic(name)}\\par {caption}\\end{{minipage}}"
+        if len(example.pairs) > 2:
+            yield rf"\par\begin{{minipage}}[t]{{\linewidth}}{body}\par"
+        else:
+            yield rf"\begin{{minipage}}[t]{{0.48\linewidth}}{body}\hfil"
 
 
 def _graphic(name: str) -> str:
@@ -86,4 +91,4 @@ def _graphic(name: str) -> str:
 
 def _slug(text: str) -> str:
     """Safe in any file system, and in LaTeX."""
-    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-")
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:60].strip("-")

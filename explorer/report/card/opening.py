@@ -37,10 +37,8 @@ def headline(studies: Mapping[str, Study], measure: str) -> str:
         return f"{label} has counterexamples to {broken}."
     outcomes = meta._against(measure)["outcome"]
     wins, ties, losses = (int((outcomes == each).sum()) for each in (WINS, TIES, LOSES))
-    return (
-        f"Of {plural(wins + ties + losses, 'paired test')} against the other measures, {label} wins {wins}, ties {ties} "
-        f"and loses {losses}. It has counterexamples to {broken}."
-    )
+    tests = plural(wins + ties + losses, "paired test")
+    return f"{label} wins {wins}, ties {ties} and loses {losses} of {tests}, and has counterexamples to {broken}."
 
 
 def findings(studies: Mapping[str, Study], measure: str) -> dict[str, list[str]]:

@@ -27,7 +27,7 @@ from explorer.studies.lab.study import Study, signed
 from explorer.studies.lab.wording import in_words, number
 
 _MOST_POINTS = 1500
-_MARGIN = 32
+_MOST_TWINS = 3
 
 
 def measure_agreement(
@@ -96,14 +96,20 @@ def run_agreement(datasets: Sequence[Dataset], protocol: Protocol, workers: Work
     }
     protocol, readers = result._runs[0].protocol, {each.name: DatasetReader(each, protocol) for each in datasets}
     signature = f"{protocol.signature} agreement"
-    # Each measure's plainest twins: those that it parts most, of all that any other measure scores alike.
-    widest = twins.sort_values("gap", ascending=False, kind="stable").drop_duplicates(["dataset", "apart", "image"])
-    widest = widest.groupby(["dataset", "apart"], sort=False).head(2)
-    rows = sorted(widest.itertuples(), key=lambda row: list(entries).index(row.apart))
+    rows = [row for name in entries for each in result.datasets for row in _telling(tables, name, each)]
     examples = tuple(_example(row, readers[row.dataset], result) for row in rows)
     return Agreement(
         signed(tables, signature), entries, protocol, signature, tuple(notices), examples, bool(len(result.failures))
     )
+
+
+def _telling(tables: dict[str, pd.DataFrame], measure: str, dataset: str) -> list[Any]:
+    """Its widest twins under the measures most like it, as those show best what it adds."""
+    pairs = tables["summary"].query("dataset == @dataset and (a == @measure or b == @measure)")
+    pairs = pairs.sort_values("spearman", ascending=False, kind="stable")
+    twins = tables["twins"].query("dataset == @dataset and apart == @measure")
+    widest = (twins[twins["alike"] == other].head(1) for other in pairs["a"].where(pairs["a"] != measure, pairs["b"]))
+    return [row for each in widest for row in each.itertuples()][:_MOST_TWINS]
 
 
 def _leaderboard(result: Result) -> pd.DataFrame:
@@ -120,7 +126,7 @@ def _example(row: Any, reader: DatasetReader, result: Result) -> Example:
     case, entries = CaseReader(reader.dataset.case(row.image), reader.protocol), result._entries
     scores = result.per_image.set_index(["dataset", "image", "method"])[list(entries)]
     pairs = [reader.pair(case, method) for method in (row.a, row.b)]
-    pairs = cropped(pairs, _MARGIN) if pairs[0].gt.ndim == 3 else pairs
+    pairs = cropped(pairs) if pairs[0].gt.ndim == 3 else pairs
     pairs = [replace(each, scores=scores.loc[(row.dataset, row.image, each.name)].to_dict()) for each in pairs]
     text = (
         f"{entries[row.alike].label} scores {row.a} and {row.b} alike ({number(row.alike_a)}, {number(row.alike_b)}), "
@@ -219,5 +225,5 @@ class Agreement(Study):
                 )
                 found.append(f"Its leaderboard{on} {differs}.")
             if twins := [each for each in self.examples if (each.measure, each.dataset) == (measure, dataset)]:
-                found.append(f"Its widest twins are on the image {twins[0].image}: {twins[0].text}")
+                found.append(f"On the image {twins[0].image}, {twins[0].text}")
         return found

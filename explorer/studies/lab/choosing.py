@@ -32,3 +32,10 @@ def chosen_from(
     if not found:
         raise InputError(f"No {noun} was chosen. Choose from: {', '.join(known)}.")
     return found
+
+
+def require_free(name: Any, function: Any, built_in: Mapping[str, Any], noun: str) -> None:
+    if not isinstance(name, str) or not name.isidentifier() or not callable(function):
+        raise InputError(f"Your {noun} needs a name of letters, digits and _, and a function.")
+    if name in built_in:
+        raise InputError(f"The name {name!r} is taken by a built-in {noun}. Choose another.")

@@ -177,7 +177,7 @@ class Cost(Study):
         cells = rows.set_index(labels.rename("Measure"))[list(columns)].rename(columns=columns).map(_time)
         return [
             Plot("cost", f"Time for one pair{on}", caption, "dots", panels, self._headings, log=True, legend=False),
-            Grid("times", f"Times{on}", caption, cells),
+            Grid("times", f"Times{on}", "For one pair, with each measure run alone.", cells),
         ]
 
     def _sentences(self, measure: str) -> list[str]:

@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from explorer._options import Number, checked
 from explorer.data.notes import listed
 from explorer.errors import InputError
 from explorer.metrics.core import arrays
-from explorer.studies.lab.choosing import chosen_from
+from explorer.studies.lab.choosing import chosen_from, require_free
 from explorer.synthetic import errors
 from explorer.synthetic.errors import Shape
 
@@ -54,9 +53,42 @@ ERRORS = {
 }
 
 
+_OWN: dict[str, Error] = {}
+
+
+def register_error(name: str, function: OwnError, *, severities: Sequence[float] = _LENGTHS) -> None:
+    """Add your own kind of error, for use by name. From a plugin, that brings it to the commands and the app.
+
+    Parameters
+    ----------
+    name : str
+        Registering a name again replaces your earlier function.
+    function : callable
+        ``function(gt, severity, rng) -> prediction``, from a boolean mask to a mask, or a map in [0, 1].
+    severities : list of float, default 1, 2, 4, 8 and 16
+        Its usual severities.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import explorer
+    >>> explorer.register_error("drop_rows", lambda gt, n, rng: gt & (np.arange(len(gt)) % 16 >= n)[:, None])
+    >>> study = explorer.error_response([explorer.synthetic.blob(64)], "recall", "drop_rows", progress=False)
+    >>> float(study.summary["score"].iloc[-1])
+    0.0
+    """
+    require_free(name, function, ERRORS, "error")
+    _OWN[name] = _at(name, _own(name, function), severities)
+
+
+def known_errors(*, greys: bool) -> dict[str, Error]:
+    return {name: error for name, error in (ERRORS | _OWN).items() if greys or not error.is_grey}
+
+
 def chosen_errors(given: Errors | None, severities: Severities | None, *, greys: bool) -> dict[str, Error]:
-    possible = {name: error for name, error in ERRORS.items() if greys or not error.is_grey}
-    chosen = possible if given is None else chosen_from(given, ERRORS, partial(_own, greys=greys), "error", Error)
+    possible = known_errors(greys=greys)
+    usual = {name: error for name, error in possible.items() if name in ERRORS}
+    chosen = usual if given is None else chosen_from(given, ERRORS | _OWN, _own, "error", Error)
     if grey := [name for name, error in chosen.items() if error.is_grey and not greys]:
         raise InputError(f"{grey[0]} makes greys, which label maps cannot hold. Choose from: {', '.join(possible)}.")
     if severities is None:
@@ -75,14 +107,14 @@ def _at(name: str, error: Error, severities: Any) -> Error:
     return replace(error, severities=tuple(sorted(values)))
 
 
-def _own(name: str, function: OwnError, *, greys: bool) -> Error:
+def _own(name: str, function: OwnError) -> Error:
     def spoil(shape: Shape, severity: float, random: np.random.Generator) -> np.ndarray:
         whole = int(severity) if severity.is_integer() else severity  # So that it can count pixels.
         made = function(shape.mask.copy(), whole, random)
         try:
             pred = arrays.as_array(made, "prediction")
             arrays.require_same_shape(pred.shape, shape.mask.shape)
-            if pred.dtype == np.bool_ or np.isin(pred, (0, 1)).all() or not greys:
+            if pred.dtype == np.bool_ or np.isin(pred, (0, 1)).all():
                 return arrays.as_mask(pred, "prediction")
             return arrays.as_levels(pred)
         except InputError as error:

@@ -23,6 +23,7 @@ from explorer.studies.meta.paper import PAPER_MEASURES
 
 Item = TypeVar("Item")
 TRUTH = "GT"
+_MARGIN = 32  # Twice the usual errors' longest reach.
 
 
 def lab_protocol(protocol: str | Protocol, measures: Any, options: Mapping[str, Any]) -> Protocol:
@@ -138,10 +139,12 @@ class DatasetReader:
         return InputError(f"{self.dataset.name}: it has no {what}. {cause}")
 
 
-def cropped(pairs: Sequence[Pair], margin: float) -> list[Pair]:
-    """Pairs of one GT, cut to the box round all their foreground, with a margin in the spacing's unit."""
-    first = pairs[0]
-    box = label_boxes(np.logical_or.reduce([first.gt != 0, *(each.pred != 0 for each in pairs)]), "mask").get(1, ())
+def cropped(pairs: Sequence[Pair], margin: float = _MARGIN) -> list[Pair]:
+    """Pairs on one grid, cut to the box round all their foreground, with a margin in the spacing's unit."""
+    first, used = pairs[0], np.zeros(pairs[0].gt.shape, bool)
+    for pair in pairs:
+        used |= (pair.gt != 0) | (pair.pred != 0)
+    box = label_boxes(used, "mask").get(1, ())
     margins = np.ceil(margin / np.array(first.spacing or (1,) * first.gt.ndim)).astype(int)
     window = tuple(
         np.s_[max(side.start - more, 0) : side.stop + more] for side, more in zip(box, margins, strict=False)
@@ -153,4 +156,5 @@ def for_arrays(protocol: Protocol) -> Protocol:
     """For arrays that a settled protocol has read: label maps then hold plain labels."""
     if protocol._family.scores_grey_maps:
         return replace(protocol, stretch=False)
+    protocol = protocol.override(class_files=False)
     return protocol if protocol.conventions.task == "binary" else protocol.override(task="labels")

@@ -1,14 +1,14 @@
 """A meta-measure study in the shape of the lab's, so that the report card shows all alike."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from explorer.data.notes import plural
+from explorer.evaluation.results.intervals import explained
 from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
-from explorer.studies.lab.inputs import for_arrays
+from explorer.studies.lab.inputs import cropped, for_arrays
 from explorer.studies.lab.pairs import Example, Pair
 from explorer.studies.lab.study import Study
 from explorer.studies.lab.wording import in_words
@@ -40,8 +40,9 @@ def _example(study: MetaStudy, row: pd.Series) -> Example:
         shown = shown.assign(name=shown["map"] + ", " + shown["truth"])
     pairs = []
     for each in shown.head(_MOST_MAPS).itertuples():
-        pair = Pair(each.name, evidence.maps[each.map], evidence.truths[each.truth], void=evidence.ignored)
-        pairs.append(replace(pair, scores={measure: each.score}))
+        arrays = evidence.maps[each.map], evidence.truths[each.truth]
+        pairs.append(Pair(each.name, *arrays, evidence.spacing, evidence.ignored, scores={measure: each.score}))
+    pairs = cropped(pairs) if pairs[0].gt.ndim == 3 else pairs
     about = TESTS[row["test"]].label, measure, row["dataset"], row["image"], evidence.text
     return Example(*about, tuple(pairs), for_arrays(study.protocol))
 
@@ -50,8 +51,8 @@ def _value(value: float, test: str) -> str:
     if np.isnan(value):
         return "–"
     if TESTS[test].unit != "%":
-        return f"{value:z.3f}"
-    return f"{value:z.{3 if 0 < abs(value) < 0.1 else 2 if 0 < abs(value) < 1 else 1}f}"
+        return f"{value:z.3f}".replace("-", "−")
+    return f"{value:z.{3 if 0 < abs(value) < 0.1 else 2 if 0 < abs(value) < 1 else 1}f}".replace("-", "−")
 
 
 def _p(value: float) -> str:
@@ -76,9 +77,10 @@ class MetaFindings(Study):
             index=pd.Index(labels.values(), name="Measure"),
         )
         caption = (
-            f"Lower is better; in brackets is the 95% bootstrap interval over up to {plural(rows['n'].max(), 'image')}. "
+            f"Lower is better. In brackets: the 95% interval, from up to {plural(rows['n'].max(), 'image')}. "
             "A star marks a measure that is significantly better than every other."
         )
+        caption = " ".join([caption, *explained(rows["caution"].dropna())])
         return [
             Grid("tests", f"The meta-measures{on}", caption, cells),
             Plot("intervals", f"Their 95% intervals{on}", meanings, "dots", panels, labels, legend=False),
@@ -116,7 +118,8 @@ class MetaFindings(Study):
             index=pd.Index([f"{TESTS[row.test].label}, {self.measures[row.b].label}" for row in rows.itertuples()]),
         ).rename_axis(index="Test, other measure")
         caption = (
-            f"Below 0 favours {label}. Measures meet the same images, so each pair gets an exact sign-flip test, with "
+            f"Differences are in each test's unit, and below 0 favours {label}. "
+            "Measures meet the same images, so each pair gets an exact sign-flip test, with "
             "Holm's correction over all pairs in that test, but not over tests or data sets. A verdict needs p below "
             "0.05 and an interval clear of 0. Undecided is no proof that two measures are equal."
         )
@@ -136,18 +139,19 @@ class MetaFindings(Study):
                 + (")" if outcome == TIES else f", p = {_p(row.p_adjusted)})".replace("= <", "<"))
                 for row in own.itertuples()
             )
-            verb = {WINS: "does better than", LOSES: "does worse than", TIES: "is not significantly apart from"}[
+            verb = {WINS: "does better than", LOSES: "does worse than", TIES: "does not differ significantly from"}[
                 outcome
             ]
+            named = in_words(others, "or" if outcome == TIES else "and")
             subject = f"{label} ({_value(values[dataset, test, measure], test)}{unit})"
-            found[outcome].append(f"In {_named(test)}{self._on(dataset)}, {subject} {verb} {in_words(others)}.")
+            found[outcome].append(f"In {_in_prose(test)}{self._on(dataset)}, {subject} {verb} {named}.")
         return found
 
     def _sentences(self, measure: str) -> list[str]:
         """What keeps its results from meaning what they seem to."""
         found, label = [], self.measures[measure].label
         for row in self.summary[self.summary["measure"] == measure].itertuples():
-            where = f"{TESTS[row.test].label}{self._on(row.dataset)}"
+            where = f"{_in_prose(row.test)}{self._on(row.dataset)}"
             if np.isnan(row.value):
                 found.append(f"{label} has no value in {where}.")
             elif TESTS[row.test].unit == "%" and 2 * row.ties > row.trials:
@@ -162,3 +166,8 @@ class MetaFindings(Study):
 def _named(test: str) -> str:
     about = TESTS[test]
     return f"{about.label} ({about.title[0].lower()}{about.title[1:]})" if about.label.startswith("MM") else about.label
+
+
+def _in_prose(test: str) -> str:
+    label = TESTS[test].label
+    return _named(test) if label.startswith("MM") else f"the {label.lower()} test"

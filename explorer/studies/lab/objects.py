@@ -11,8 +11,6 @@ from explorer.protocols.protocol import Protocol
 from explorer.studies.lab.inputs import DatasetReader, cropped, drawn, for_arrays
 from explorer.studies.lab.pairs import Pair
 
-_MARGIN = 32  # Twice the usual errors' longest reach.
-
 
 @dataclass(frozen=True, eq=False)
 class TrueObject:
@@ -63,6 +61,6 @@ def _classes(image: str, truth: Pair, protocol: Protocol, count: int | None, see
         alone = replace(options, classes=ClassList(), task="labels", tolerance=(options.tolerance_of(place),))
         pair = replace(truth, pred=mask, gt=mask)
         name, area = options.classes.name_of(region_text(region)), np.count_nonzero(mask) / mask.size
-        pair = cropped([pair], _MARGIN)[0] if mask.ndim == 3 else pair
+        pair = cropped([pair])[0] if mask.ndim == 3 else pair
         found.append(TrueObject(image, name, area, pair, replace(protocol, conventions=alone)))
     return found

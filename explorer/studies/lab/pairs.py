@@ -96,7 +96,7 @@ class Example:
     protocol: Protocol
 
     def __repr__(self) -> str:
-        return f"<{self.topic}, on {self.image}: {self.text}>"
+        return f"<{self.topic}: {self.text} ({self._origin})>"
 
     def audit(self, pair: int = -1) -> Any:
         """Open one of the pairs in the Audit view, with any others that share its GT.
@@ -120,6 +120,10 @@ class Example:
         from explorer.app.meta.examples import example_view
 
         return example_view(self, pair)
+
+    @property
+    def _origin(self) -> str:
+        return f"{self.dataset or 'Generated'}: {self.image}"
 
     def _score_texts(self, measures: Mapping[str, Measure]) -> list[dict[str, str]]:
         """For each pair, the scores to print under it, by label."""

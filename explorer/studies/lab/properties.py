@@ -11,7 +11,7 @@ from numpy.random import Generator
 from explorer._options import Choice, Number, checked
 from explorer.errors import InputError
 from explorer.metrics.core import arrays
-from explorer.studies.lab.choosing import chosen_from
+from explorer.studies.lab.choosing import chosen_from, require_free
 from explorer.studies.lab.pairs import Pair
 
 Expectation = Literal["same", "no worse", "different", "defined"]
@@ -206,11 +206,40 @@ PROPERTIES = dict(
 Properties = str | Property | Change | Iterable[Any] | Mapping[str, Change | Property]
 
 
+_OWN: dict[str, Property] = {}
+
+
+def register_property(own: Property) -> None:
+    """Add your own property, for use by name. From a plugin, that brings it to the commands and the app.
+
+    Parameters
+    ----------
+    own : Property
+        Registering its name again replaces the earlier one.
+
+    Examples
+    --------
+    >>> import explorer
+    >>> explorer.register_property(explorer.Property("inverse", lambda pred, gt, rng: (1 - pred, ~gt)))
+    >>> explorer.check_properties(["mae", "dice"], properties="inverse", progress=False).summary["holds"].tolist()
+    [True, False]
+    """
+    if not isinstance(own, Property):
+        raise InputError("Pass a Property, as in register_property(explorer.Property('mine', change)).")
+    require_free(own.name, own.change, PROPERTIES, "property")
+    _OWN[own.name] = own
+
+
+def known_properties(*, greys: bool) -> dict[str, Property]:
+    known = (PROPERTIES | _OWN).items()
+    return {name: each for name, each in known if greys or not getattr(each, "needs_greys", False)}
+
+
 def chosen_properties(given: Properties | None, *, greys: bool) -> dict[str, Property]:
-    possible = {name: each for name, each in PROPERTIES.items() if greys or not getattr(each, "needs_greys", False)}
+    possible = known_properties(greys=greys)
     if given is None:
-        return possible
-    chosen = chosen_from(given, PROPERTIES, Property, "property", Property)
+        return {name: each for name, each in possible.items() if name in PROPERTIES}
+    chosen = chosen_from(given, PROPERTIES | _OWN, Property, "property", Property)
     if grey := [name for name, each in chosen.items() if getattr(each, "needs_greys", False) and not greys]:
         raise InputError(f"{grey[0]} needs greys, which label maps cannot hold. Choose from: {', '.join(possible)}.")
     return chosen

@@ -12,6 +12,7 @@ import pandas as pd
 from explorer._options import Number, checked
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.notes import Notice, plural
+from explorer.errors import InputError
 from explorer.evaluation.inputs import open_truths
 from explorer.evaluation.results.intervals import bootstrap_weights, caution_of, interval
 from explorer.evaluation.running.workers import Progress, Workers, open_workers
@@ -216,6 +217,8 @@ def _trials(found: TrueObject, seed: tuple[int, int], design: ResponseDesign, sc
     shape, truth = _shape(found), scorer(found.pair)
 
     def scored(name: str, pred: np.ndarray) -> Pair:
+        if truth.holds_labels and pred.dtype != np.bool_:
+            raise InputError(f"Your error gave greys ({name}), which label maps cannot hold. Return a mask.")
         return scorer(truth.with_pred(name, pred.view(np.uint8) if truth.holds_labels else pred))
 
     for name, error in design.errors.items():

@@ -38,7 +38,6 @@ from explorer.studies.meta.scored import finished
 
 SAMPLE = 40
 _MOST_PIXELS = 300_000
-_MARGIN = 16
 
 
 def check_properties(
@@ -204,7 +203,7 @@ def _starts(
                 notices.append(
                     Notice(f"Pairs were thinned to about {_MOST_PIXELS:,} pixels, and volumes cropped first.")
                 )
-                pair = _thinned(cropped([pair], _MARGIN)[0] if volumes else pair)
+                pair = _thinned(cropped([pair])[0] if volumes else pair)
             yield _Start(reader.dataset.name, f"{case.case.name}, {method}", pair, for_arrays(reader.protocol))
     labels, plain = not protocol._family.scores_grey_maps, for_arrays(protocol)
     if labels:  # The shapes have one class, whatever the data's are.
@@ -213,7 +212,7 @@ def _starts(
     workers.expect(len(pairs))
     for pair in pairs:
         spacing = (1.0,) * pair.gt.ndim if getattr(plain.conventions, "unit", "") == "mm" else ()
-        yield _Start("", f"generated {pair.name}", replace(pair, spacing=spacing), plain)
+        yield _Start("", pair.name, replace(pair, spacing=spacing), plain)
 
 
 def _thinned(pair: Pair) -> Pair:
@@ -266,7 +265,7 @@ def _example(name: str, wanted: Property, entry: Measure, start: _Start, before:
     how = after.name[0].lower() + after.name[1:]
     if wanted.expect == "defined":
         return Example(
-            name, entry.name, "", "generated masks", f"{entry.label} is no number for {how}.", (after,), start.protocol
+            name, entry.name, "", "plain masks", f"{entry.label} is no number for {how}.", (after,), start.protocol
         )
     if wanted.expect == "different":
         text = f"{entry.label} stays at {number(after.scores[entry.name])} ({how})."
@@ -293,9 +292,11 @@ class PropertyCheck(Study):
             .rename_axis(index="Property", columns=None)
             for column in ("cell", "shade")
         )
+        meanings = "; ".join(f"{row.meaning} ({row.property})" for row in rows.drop_duplicates("property").itertuples())
         caption = (
             "The largest violation, and in brackets the trials that failed and those made. “Holds” means that no "
-            "counterexample was found, which is no proof. Not every property is wanted of every measure."
+            f"counterexample was found, which is no proof. A score may be wanted to {meanings}. Not every property is "
+            "wanted of every measure."
         )
         return [
             Grid(
