@@ -89,3 +89,12 @@ def test_comparisons_ranks_and_the_report_say_so_too():
 def test_a_study_of_few_images_says_so():
     study = explorer.meta_study(explorer.samples(), ["s_measure", "mae"], "mm2", progress=False)
     assert set(study.summary["caution"]) == set(study.compare()["caution"]) == {"few images"}
+
+
+@pytest.mark.parametrize("measure", ["hd95", "masd"])
+def test_one_missed_organ_does_not_send_a_distance_s_bound_beyond_every_case(measure):
+    result = explorer.evaluate(explorer.samples("volumes"), protocol="medical")
+    table = result.intervals().query("measure == @measure").set_index("method")
+    worst = result.per_image.groupby("method")[measure].max()
+    assert (table["value"] < table["high"]).all()
+    assert (table["high"] <= 1.3 * worst[table.index]).all()  # A mean over classes is not quite one over cases.

@@ -60,6 +60,17 @@ def _bounds(score: float, draws: np.ndarray, ratios: np.ndarray | None, units: i
     return float(low), float(high)
 
 
+def _limits(
+    average: Average | Ranked, possible: tuple[float, float], score: float, influence: np.ndarray
+) -> tuple[float, float]:
+    """How far a bound may go. Where a measure has no limit, one outlier could send it far beyond any unit's score."""
+    least, most = possible
+    if isinstance(average, Average) and influence.any():
+        least = least if np.isfinite(least) else score + influence.min()
+        most = most if np.isfinite(most) else score + influence.max()
+    return min(least, score), max(most, score)  # The E-measure can pass its nominal range.
+
+
 def run_intervals(run: Run, seed: int) -> list[dict[str, object]]:
     alike: dict[int, dict[str, Average | Ranked]] = {}  # Measures with as many units can share their draws.
     for entry in run.entries:
@@ -73,10 +84,10 @@ def run_intervals(run: Run, seed: int) -> list[dict[str, object]]:
             named, bootstrap(averages, seed), _error_ratios(averages, influence, seed), influence, strict=True
         )
         for name, draws, ratios, own in resampled:
-            score, (least, most) = run.scores[name], named[name].measure.range
+            score = run.scores[name]
+            least, most = _limits(named[name], named[name].measure.range, score, own)
             low, high = _bounds(score, draws, ratios, units)
-            # The E-measure can pass its nominal range.
-            bounds[name] = {"low": max(low, min(least, score)), "high": min(high, max(most, score))}
+            bounds[name] = {"low": max(low, least), "high": min(high, most)}
             caution = caution_of(units, run.unit_noun, own) or (NO_SPREAD if high - low < 1e-12 else "")
             cautions[name] = "" if np.isnan(low) else caution
     return [
@@ -127,11 +138,12 @@ def compare_runs(runs: Sequence[Run], measure: Measure, seed: int) -> list[dict[
     for at, ((a, b), units, p, adjusted) in enumerate(zip(pairs, sizes, p_values, holm(p_values), strict=True)):
         images = int((defined[a] | defined[b])[runs[a].units].sum())
         difference = scores[a] - scores[b]
-        widest = max(measure.range[1] - measure.range[0], abs(difference))
-        bounds = np.array(_bounds(difference, draws[a] - draws[b], ratios[at], units))
+        widest = measure.range[1] - measure.range[0]
+        limits = _limits(averages[a], (-widest, widest), difference, influence[at])
+        bounds = np.clip(_bounds(difference, draws[a] - draws[b], ratios[at], units), *limits)
         if ratios[at] is not None and units >= FEWEST_FOR_INTERVAL:
             bounds = widened(bounds, np.array(difference), influence[at])
-        low, high = np.clip(bounds, -widest, widest)
+        low, high = np.clip(bounds, min(-widest, difference), max(widest, difference))
         lead = sign * (runs[a].per_image[measure.name] - runs[b].per_image[measure.name])
         if units < FEWEST_FOR_VERDICT:
             which = " with a score" if units < runs[0].unit_count else ""
