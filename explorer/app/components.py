@@ -85,7 +85,7 @@ class Dock(_Component):
 
 
 class Hotkeys(_Component):
-    """Reports the left and right arrows as {"step": ±1, "shift": bool} while its parent is in view."""
+    """Reports arrows as {"step": ±1, "shift": bool}, and letters as {"letter": str}, while its parent is in view."""
 
     _esm = static("hotkeys.js")
     _stylesheets: ClassVar = [":host { position: absolute !important; }"]

@@ -44,6 +44,7 @@ class Workspace(param.Parameterized):
     method = param.String()
     versus = param.String(doc="A second method to show beside the first.")
     measure = param.String(doc="The one that Audit explains, and orders images by. Empty means the first.")
+    exclude = param.String(doc='The images that Benchmark leaves out: "flagged", or names with commas between.')
     result = param.Parameter(doc="The benchmark's result for the open data, once there is one.")
     lesson = param.String()
     problem = param.String(doc="Why the last request could not be met.")
@@ -54,6 +55,7 @@ class Workspace(param.Parameterized):
         self.address = AddressState()
         self.address.param.watch(lambda event: event.new and setattr(self, "problem", event.new), "refusal")
         self.address.keep("audit", self, "measure")
+        self.address.keep("benchmark", self, "exclude")
         self.source: Source = {}
         self.wanted: Source = {}
         """The data last asked for. After a refusal, other options or a reload try it again."""

@@ -42,9 +42,11 @@ def meta(
 
     The default measures are the S-measure paper's four, or those of --protocol.
     """
+    from explorer.evaluation.results.excluded import marked
     from explorer.report.formats import to_latex, to_markdown, writer_for
     from explorer.report.studies import study_table
     from explorer.studies.meta.paper import PAPER_MEASURES
+    from explorer.studies.meta.result import MetaStudy
     from explorer.studies.meta.settings import StudySettings, usual_generic
     from explorer.studies.meta.study import run_study
 
@@ -68,14 +70,20 @@ def meta(
     with steps.workers_of(running, "Testing") as workers:
         study = run_study(datasets, protocol, settings, workers)
     steps.tell(study.notices)
+    excluded = {dataset.name: len(dataset.excluded) for dataset in datasets}
+
+    def with_excluded() -> MetaStudy:
+        with steps.workers_of(running, "Testing with the excluded images") as workers:
+            return run_study([dataset.whole for dataset in datasets], protocol, settings, workers)
+
     if trials:
-        emit(study.trials.assign(signature=study.signature))
+        emit(marked(study.trials.assign(signature=study.signature), excluded))
     elif compare:
-        emit(study.compare())
+        emit(marked(study.compare(), excluded, lambda: with_excluded().compare()))
     elif writer_for(out.output, out.format) in (to_latex, to_markdown):
-        emit(study_table(study.table()))
+        emit(study_table(marked(study.table(), excluded, lambda: with_excluded().table())))
     else:
-        emit(study.summary)
+        emit(marked(study.summary, excluded, lambda: with_excluded().summary))
     raise typer.Exit(int(study.failed))
 
 

@@ -1,4 +1,5 @@
-// Arrow keys, unless a control needs them. In a notebook they apply only under the pointer.
+// Arrow keys and letters, unless a control needs them. In a notebook the arrows apply only under the pointer, and
+// letters never, as they are its own commands.
 export function render({model, el}) {
   // A slider keeps the focus after a drag, but needs the arrows only if it was reached with Tab.
   let tabbed = false
@@ -10,7 +11,14 @@ export function render({model, el}) {
     const typing = target.matches?.("input:not([type=checkbox]), textarea, [contenteditable=true]")
     const busy = typing || (tabbed && target.matches?.("[role=slider]"))
     const view = el.getRootNode().host.getRootNode().host
-    if (!step || busy || event.altKey || event.ctrlKey || event.metaKey || !view?.checkVisibility()) return
+    if (event.altKey || event.ctrlKey || event.metaKey || !view?.checkVisibility()) return
+    // A note is done with Enter, and the keys go back to the page.
+    if (typing && event.key === "Enter" && target.getRootNode().host?.matches(".note")) setTimeout(() => target.blur())
+    if (/^[a-z]$/i.test(event.key) && !typing && !event.repeat && document.body.dataset.explorer) {
+      if (target.matches?.("select")) event.preventDefault()
+      model.send_msg({letter: event.key.toLowerCase()})
+    }
+    if (!step || busy) return
     if (!document.body.dataset.explorer && !view.matches(":hover")) return
     event.preventDefault()
     event.stopPropagation()

@@ -26,9 +26,9 @@ class ImageList(param.Parameterized):
 
     order = param.Selector(objects=["name", "worst", *_GAPS])
 
-    def __init__(self, workspace: Workspace, on_change: Callable[[], None]) -> None:
+    def __init__(self, workspace: Workspace, on_change: Callable[[], None], narrowed: Callable[..., list[str]]) -> None:
         super().__init__()
-        self._workspace, self._on_change = workspace, on_change
+        self._workspace, self._on_change, self._narrowed = workspace, on_change, narrowed
         self._scored_data: tuple = ()
         self._scores: dict[tuple[str, str], dict[str, float]] = {}
         self._asked: list[tuple[str, str]] = []
@@ -40,6 +40,7 @@ class ImageList(param.Parameterized):
     def names(self) -> list[str]:
         """In the order chosen, or by name until the scores are in. Images without a score come last."""
         names, values = [case.name for case in self._workspace.current.cases], self._values()
+        names = self._narrowed(names, keep_order=bool(values))
         if not values:
             return names
         sign = 1 if self._measure.higher_is_better else -1
@@ -130,7 +131,7 @@ class ImageList(param.Parameterized):
 
         dataset, protocol = self._scored_data
         cases = tuple(replace(case, preds={each: case.preds[each] for each in methods}) for case in dataset.cases)
-        part = replace(dataset, methods=tuple(methods), cases=cases)
+        part = replace(dataset, methods=tuple(methods), cases=cases, with_excluded=None)
         widened = replace(protocol, measures=tuple(dict.fromkeys([*protocol.measures, self._measure.name])))
         self.task.start("Scoring every image", partial(evaluate_datasets, [part], widened), self._scored)
 

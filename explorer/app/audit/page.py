@@ -3,12 +3,14 @@
 import time
 from functools import partial
 from importlib import import_module
+from typing import Any
 
 import panel as pn
 
 from explorer.app import ui
 from explorer.app.audit.frame import Frame
 from explorer.app.audit.image_list import ImageList
+from explorer.app.audit.review import KEYS, Review
 from explorer.app.components import Hotkeys, Markup
 from explorer.app.workspace import Workspace
 from explorer.errors import ExplorerError
@@ -26,17 +28,34 @@ class Page:
         self._views: dict[str, Frame] = {}
         self._selects = {name: self._select(name, widest) for name, widest in _WIDEST.items()}
         self._steppers = {"image": self._stepper("image", "← →"), "method": self._stepper("method", "Shift ← →")}
-        self.images = ImageList(workspace, self._list_changed)
+        self._review = Review(workspace, self._list_changed)
+        self.images = ImageList(workspace, self._list_changed, self._review.narrowed)
         dataset, versus = self._selects["dataset"].widget, self._selects["versus"].widget
         image, method = self._steppers.values()
-        self._toolbar = ui.box("toolbar", dataset, image, self.images.choice.widget, method, versus)
+        self._toolbar = ui.box(
+            "toolbar", dataset, image, self.images.choice.widget, method, versus, self._review.button
+        )
         self._problem, self._is_slow = Markup(), False
         self._busy = Markup(" ", styles={"position": "absolute"})
-        keys = Hotkeys(lambda press: self._step("method" if press["shift"] else "image", press["step"]))
-        self.layout = ui.box("page audit", keys, self._busy, self._toolbar, self.images.task.layout, self._problem)
+        self.layout = ui.box(
+            "page audit",
+            Hotkeys(self._pressed),
+            self._busy,
+            self._toolbar,
+            self._review.layout,
+            self.images.task.layout,
+            self._problem,
+        )
         workspace.address.keep("audit", self.images, "order")
+        workspace.address.keep("audit", self._review, "review", "only")
         workspace.param.watch(lambda *_: self._refresh(), _PLACE)
         self._refresh()
+
+    def _pressed(self, press: dict[str, Any]) -> None:
+        if "step" in press:
+            self._step("method" if press["shift"] else "image", press["step"])
+        elif press["letter"] in KEYS:
+            self._review.flag(KEYS[press["letter"]])
 
     def _step(self, what: str, by: int) -> None:
         self._workspace.step(what, by, self.images.names() if what == "image" else None)
@@ -76,6 +95,7 @@ class Page:
 
     def _show_choices(self) -> None:
         workspace, dataset = self._workspace, self._workspace.current
+        self._review.refresh()
         self.images.refresh()
         others = {f"beside {each}": each for each in dataset.methods if each != workspace.method}
         options: dict[str, list[str] | dict[str, str]] = {

@@ -10,6 +10,7 @@ from explorer._lazy import cached
 from explorer.app import ui
 from explorer.app.components import Markup
 from explorer.app.workspace import Workspace
+from explorer.data.notes import plural
 from explorer.errors import InputError
 from explorer.evaluation.conventions import rival_scores
 from explorer.evaluation.results import slices
@@ -24,7 +25,7 @@ from explorer.plots.charts.curves import curves_in
 from explorer.report import html, sections
 from explorer.report.formats import to_html
 from explorer.report.sections import gain_cell
-from explorer.report.table import Table, show
+from explorer.report.table import Table, beside, show
 from explorer.studies.suitability import suitability
 
 
@@ -174,7 +175,9 @@ def _suitability(asked: Question) -> list[Any]:
 
 def _kinds_table(kinds: list[dict[str, Any]], run: Run) -> html.Html:
     head = ["If this were fixed", "Images", "Pixels", *map(html.measure_label, run.entries)]
-    now = (show(run.scores[entry.name], decimals=3) for entry in run.entries)
+    now = [show(run.scores[entry.name], decimals=3) for entry in run.entries]
+    if run.with_excluded is not None:
+        now = list(map(beside, now, (show(run.with_excluded.scores[each.name], decimals=3) for each in run.entries)))
     rows = [html.row(html.cell("Score now", colspan=3), *now, class_="total")]
     for colour, row in zip(colours.KINDS, kinds, strict=True):
         gains = (
@@ -184,6 +187,7 @@ def _kinds_table(kinds: list[dict[str, Any]], run: Run) -> html.Html:
         rows.append(html.row((html.swatch(colour), row["kind"]), *counts, *gains))
     threshold = run.protocol.conventions.threshold
     note = f"Errors at threshold {threshold}. Each kind is fixed alone, so gains need not add up."
+    note += f" Excluded: {plural(run.excluded, 'image')}. Values in brackets include them." if run.excluded else ""
     return html.table(head, rows) + html.hint(note, spaced=True) + html.signature(run.protocol.signature)
 
 
@@ -206,9 +210,10 @@ def _conventions_table(table: pd.DataFrame) -> html.Html:
     methods, rows = list(dict.fromkeys(table["method"])), []
     for convention, own in table.groupby("convention", sort=False):
         cells = (
-            html.cell(show(value), " ", html.small(f"#{rank}"), class_={"best": rank == 1})
-            for value, rank in zip(own["value"], own["rank"], strict=True)
+            html.cell(value, " ", html.small(f"#{rank}"), class_={"best": rank == 1})
+            for value, rank in zip(Table(own).text()["value"], own["rank"], strict=True)
         )
         rows.append([html.cell(convention, html.BR, html.small(own["signature"].iloc[0]), class_="wrap plain"), *cells])
     note = "Each row has its own signature: compare along a row, never down a column."
+    note = " ".join([note, *Table(table.drop(columns="signature")).footer])
     return html.table(["Convention", *methods], rows) + html.hint(note, spaced=True)

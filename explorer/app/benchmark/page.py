@@ -8,6 +8,7 @@ import param
 from explorer.app import ui
 from explorer.app.benchmark import answers, classes, downloads, images
 from explorer.app.benchmark.answers import Question
+from explorer.app.benchmark.exclusion import Exclusion
 from explorer.app.benchmark.lead import LeadCard
 from explorer.app.components import Markup
 from explorer.app.task import Task
@@ -39,7 +40,7 @@ class Page(param.Parameterized):
         self._workspace = workspace
         self._asked: tuple = ()
         self._task, self._watch = Task(self._retry), Task(self._look_at_files)
-        self._lead = LeadCard(workspace)
+        self._lead, self._exclusion = LeadCard(workspace), Exclusion(workspace)
         self._tabs = Markup(on_key=lambda tab: self.param.update(tab=tab), css_classes=["wide"])
         self._choices = {
             "dataset": ui.Choice(lambda name: workspace.go(dataset=name)),
@@ -48,10 +49,17 @@ class Page(param.Parameterized):
         }
         self._drift, self._notices, self._body = Markup(), Markup(), ui.box("stack")
         choices = (choice.widget for choice in self._choices.values())
-        toolbar = ui.box("toolbar", self._tabs, *choices, ui.button("Rescore", self._rescore))
+        toolbar = ui.box(
+            "toolbar",
+            self._tabs,
+            *choices,
+            self._exclusion.choice.widget,
+            self._exclusion.field,
+            ui.button("Rescore", self._rescore),
+        )
         self.layout = ui.box("page", toolbar, self._task.layout, self._drift, self._notices, self._body)
         workspace.param.watch(
-            lambda *_: self._refresh(), ["page", "datasets", "dataset", "protocol", "method", "result"]
+            lambda *_: self._refresh(), ["page", "datasets", "dataset", "protocol", "method", "result", "exclude"]
         )
         self.param.watch(lambda *_: self._refresh(), ["tab", "measure"])
         workspace.param.watch(lambda *_: self._look_at_files(), ["page", "result"])
@@ -85,7 +93,8 @@ class Page(param.Parameterized):
         workspace, result = self._workspace, self._workspace.result
         if workspace.page != "benchmark":
             return
-        protocol = workspace.protocol
+        self._exclusion.choice.widget.visible = result is not None
+        protocol, result = workspace.protocol, result and self._exclusion.applied(result)
         applies = {
             "Conventions": protocol._family.scores_grey_maps,
             "Classes": any(entry.per_class for entry in protocol._entries()),

@@ -32,7 +32,7 @@ def with_exclusions(datasets: Sequence[Dataset], exclude: Exclusion) -> list[Dat
     if exclude is None:
         return list(datasets)
     if is_flagged := isinstance(exclude, str) and exclude.strip() == FLAGGED:
-        chosen = [{name for name, each in flags_of(dataset).items() if each.flag == BAD_GT} for dataset in datasets]
+        chosen = [flagged_as_bad(dataset) for dataset in datasets]
     else:
         chosen = _found(datasets, _named(exclude))
     if not any(chosen):
@@ -40,6 +40,10 @@ def with_exclusions(datasets: Sequence[Dataset], exclude: Exclusion) -> list[Dat
         notice = Notice(f"{cause}, so nothing is left out.", warning=True)
         return [replace(datasets[0], notices=(*datasets[0].notices, notice)), *datasets[1:]]
     return [without_images(dataset, names) for dataset, names in zip(datasets, chosen, strict=True)]
+
+
+def flagged_as_bad(dataset: Dataset) -> set[str]:
+    return {name for name, each in flags_of(dataset).items() if each.flag == BAD_GT}
 
 
 def without_images(dataset: Dataset, names: set[str]) -> Dataset:
@@ -110,9 +114,6 @@ def _found(datasets: Sequence[Dataset], named: list[_Named]) -> list[set[str]]:
         chosen.append(set(found.values()))
         used |= found.keys()
     if unknown := [each.image for each in wanted if each not in used]:
-        examples = listed((case.name for case in datasets[0].cases), 3)
-        raise InputError(
-            f"There is no image named {listed(unknown)} to exclude. The names are like {examples}. A table of them "
-            f"ends in {', '.join(_TABLE_EXTENSIONS)}."
-        )
+        examples = ", ".join(case.name for case in datasets[0].cases[:3])
+        raise InputError(f"There is no image named {listed(unknown)} to exclude. Use names such as {examples}.")
     return chosen

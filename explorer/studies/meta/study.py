@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from explorer.data.datasets.dataset import Dataset
+from explorer.data.datasets.exclusion import Exclusion
 from explorer.data.formats.decode import Source
 from explorer.data.formats.tables import TableSource
 from explorer.data.notes import Notice, plural
@@ -46,6 +47,7 @@ def meta_study(
     application: Application | None = None,
     ranking: TableSource | None = None,
     salcut_side: int = StudySettings.salcut_side,
+    exclude: Exclusion = None,
     jobs: int | None = None,
     cache: bool = True,
     progress: bool | Progress = True,
@@ -94,6 +96,8 @@ def meta_study(
         MM1's order as a table, in place of an application: image, method, and rank or score.
     salcut_side : int, default 500
         SalCut shrinks a photo's longer side to this many pixels.
+    exclude : list of str, path, DataFrame or "flagged", optional
+        Images to leave out, as for `evaluate`. One of the study's `notices` names them.
     jobs : int, optional
         How many threads to use.
     cache : bool, default True
@@ -148,7 +152,7 @@ def meta_study(
         measures = PAPER_MEASURES
     require_pixels(get_protocol(protocol))
     protocol = get_protocol(protocol, measures=measures, **options)
-    datasets = open_inputs(root, preds, images=images, protocol=protocol)
+    datasets = open_inputs(root, preds, images=images, protocol=protocol, exclude=exclude)
     with open_workers("Testing", jobs=jobs, cache=cache, progress=progress, cancel=cancel) as workers:
         study = run_study(datasets, protocol, settings, workers)
     warn_of(study.notices)

@@ -69,7 +69,7 @@ def test_formats_for_people_say_how_many_and_show_both_scores(results, extension
 
 
 def test_every_command_says_how_many(root, results, tmp_path):
-    commands = [["score"], ["score", "--per-image"], ["compare"], ["conventions"]]
+    commands = [["score"], ["score", "--per-image"], ["compare"], ["conventions"], ["meta", "--tests", "mm2"]]
     for command in commands:
         assert set(cli_table(*command, root, "--measures", "mae", "--exclude", "01,05")["excluded"]) == {2}, command
     challenger = cli("score", root, "--exclude", "01,05", "--format", "challenger").stdout
