@@ -63,7 +63,8 @@ def meta(
     if recipe.measures is None and recipe.protocol in (None, "saliency"):
         recipe = replace(recipe, measures=",".join(PAPER_MEASURES))
     protocol = steps.protocol_of(recipe)
-    settings = StudySettings(seed=seed, **{"generic": usual_generic(protocol)} | given)
+    given.setdefault("generic", usual_generic(protocol))
+    settings = StudySettings(seed=seed, **given)
     if compare and len(protocol.measures) < 2:
         raise InputError("--compare sets measures against each other. Give at least two with --measures.")
     datasets = steps.datasets_of(source, protocol)

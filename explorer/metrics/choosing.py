@@ -26,7 +26,8 @@ def measure_names(chosen: Measures, family: str = DEFAULT_FAMILY) -> tuple[str, 
     names: list[str] = []
     for item in items:
         if isinstance(item, tuple):
-            names += _inline(_under_name(*item, family), family)
+            name, function = item
+            names += _inline(_under_name(name, function, family), family)
         elif id(item) in functions:
             names += _inline(functions[id(item)], family)
         elif isinstance(item, Measure) and item._own and not isinstance(item._own.function, Missing):

@@ -62,7 +62,7 @@ class Design(param.Parameterized):
 
     def suit(self, protocol: Protocol) -> None:
         """Keep what the user has picked, unless the kind of data or the protocol's measures have changed."""
-        before, fresh = self._protocol, {}
+        before, fresh = self._protocol, dict[str, Any]()
         if before is None or (before.family, usual_measures(before)) != (protocol.family, usual_measures(protocol)):
             fresh["measures"] = usual_measures(protocol)
         if before is None or usual_generic(before) != usual_generic(protocol):

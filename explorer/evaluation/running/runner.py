@@ -49,7 +49,7 @@ def run_datasets(
 
 def _own_stamps(protocol: Protocol) -> list[str | None]:
     """A user's function can change between runs without the signature showing it, so only its version can tell."""
-    return [entry._own and entry._own.cache_stamp for entry in protocol._entries() if not entry.builtin]
+    return [entry._own.cache_stamp if entry._own else None for entry in protocol._entries() if not entry.builtin]
 
 
 def _score(cases: Sequence[Case], job: Job, workers: Workers, cache: Cache) -> list[dict[str, Outcome]]:

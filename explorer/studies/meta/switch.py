@@ -113,7 +113,7 @@ def _score_labels(
     drawn: np.ndarray,
     others: Mapping[int, PackedLabels],
 ) -> dict[tuple[int, int, int], np.ndarray]:
-    found = {}
+    found: dict[tuple[int, int, int], np.ndarray] = {}
     for row, (case, _) in enumerate(cases):
         truth = scorer.truth(case)
         for column, method in enumerate(scorer.holds_masks):
