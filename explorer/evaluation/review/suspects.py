@@ -102,7 +102,7 @@ def rank_suspects(
     workers.expect(sum(len(dataset.cases) for dataset in datasets))
     rows, notices = [], []
     for dataset in datasets:
-        settled = protocol._family.settle(protocol, dataset)
+        settled = protocol._settled(dataset)
         checks = {method: mask_check(dataset, method, settled) for method in dataset.methods}
         found = {}
         for name, look in workers.map(_look, ((case.name, (case, settled, checks)) for case in dataset.cases)):

@@ -62,7 +62,7 @@ class DatasetReader:
     """Reads some of a data set's cases, and keeps what a user should be told of them."""
 
     def __init__(self, dataset: Dataset, protocol: Protocol) -> None:
-        self.dataset, self.protocol = dataset, protocol._family.settle(protocol, dataset)
+        self.dataset, self.protocol = dataset, protocol._settled(dataset)
         self.failures: list[str] = []
         self._truths: dict[str, tuple[float, list[FileNote]]] = {}
         self._checks: dict[str, MaskCheck] = {name: mask_check(dataset, name, protocol) for name in dataset.methods}

@@ -15,7 +15,7 @@ from explorer.errors import InputError
 from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.running.freshness import drift
 from explorer.evaluation.suggest import suggest_protocol
-from tests.support import cli, cli_table, make_root
+from tests.support import CASES, cli, cli_table, make_root
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -171,3 +171,19 @@ def test_dropped_zips(root):
     (dataset,) = open_inputs(**uploads.inputs())
     assert (dataset.methods, len(dataset.cases)) == (("good", "poor"), 3)
     uploads.close()
+
+
+@pytest.mark.parametrize(
+    ("case", "options"),
+    [
+        ("panoptic_classes", "--protocol panoptic --ignore 0"),
+        ("organ_files", "--protocol medical --measures dice --class-files"),
+        ("mixed_formats", "--protocol medical --measures dice"),
+        ("padded_geotiff", "--protocol semantic"),
+        ("polygons", "--measures dice"),
+    ],
+)
+def test_headers_and_the_files_beside_a_mask_are_found_in_a_zip(case, options, tmp_path):
+    folder = CASES / "traps" / case
+    packed = pack(folder, tmp_path / "download.zip", f"{case}/")
+    assert cli_table("score", packed, *options.split()).equals(cli_table("score", folder, *options.split()))
