@@ -1,5 +1,6 @@
 """The few browser components of our own. Their scripts are in static/."""
 
+import base64
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -75,6 +76,19 @@ class PanelHeader(Markup):
         icon, meaning = ("shrink", "Back to the page (Esc)") if self.enlarged else ("enlarge", "Fill the window")
         buttons = [content for content, _ in self._actions.values()], markup.action(icon, meaning, class_="enlarge")
         self.show(markup.div(markup.heading(self.title, self.aside), buttons, class_="titlebar"))
+
+
+class Dialog(Markup):
+    """A modal dialog, which is open while it has content. When the user closes it, the key "closed" is pressed."""
+
+    _esm = static("markup.js") + static("dialog.js")
+    _stylesheets: ClassVar = [static("markup.css"), static("dialog.css")]
+
+    def show(self, html: str) -> None:
+        self.param.update(html=str(escape(html)), visible=True)
+
+    def download(self, name: str, content: bytes) -> None:
+        self._send_msg({"name": name, "content": base64.b64encode(content).decode()})
 
 
 class Dock(_Component):

@@ -79,9 +79,10 @@ def report(
         own = steps.protocol_of(recipe).measures
         recipe = recipe if measure in own else replace(recipe, measures=",".join([*own, measure]))
     result = steps.result_of(source, recipe, running)
-    steps.wrote(export(result, output, measure=measure))
-    if grid:
-        steps.wrote(export(result, grid, format="grid", measure=measure))
+    with steps.warnings_told():
+        steps.wrote(export(result, output, measure=measure))
+        if grid:
+            steps.wrote(export(result, grid, format="grid", measure=measure))
     steps.finish(result)
 
 
@@ -107,4 +108,5 @@ def suitability(
     frame = ratios(table or steps.result_of(source, recipe, running, "nnunet"), measure, ddof=ddof)
     emit(frame)
     if plot:
-        steps.wrote(write_atomically(plot, suitability_figure(frame, kind)))
+        with steps.warnings_told():
+            steps.wrote(write_atomically(plot, suitability_figure(frame, kind)))

@@ -1,6 +1,5 @@
 """`figure`."""
 
-import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,7 +8,7 @@ from typer import Option
 
 from explorer.cli import steps
 from explorer.cli.options import Input, Recipe
-from explorer.errors import ExplorerWarning, InputError
+from explorer.errors import InputError
 
 if TYPE_CHECKING:
     from explorer.data.datasets.dataset import Dataset
@@ -20,7 +19,7 @@ class Viewing:
     """Each field is the option of `figures.audit` that has its name."""
 
     measure: Annotated[str | None, Option(metavar="NAME", help="Whose loss map. Default: the protocol's first.")] = None
-    zoom: Annotated[str | None, Option(metavar="TOP,BOTTOM,LEFT,RIGHT", help="The pixels to show.")] = None
+    zoom: Annotated[str | None, Option(metavar="TOP,BOTTOM,LEFT,RIGHT", help="The pixels to show, or whole.")] = None
     opacity: Annotated[float | None, Option(metavar="0-1", help="Of the paint over the photo.")] = None
     label: Annotated[str | None, Option(metavar="CLASS", help="One class, by number or name, or all.")] = None
     plane: Annotated[str | None, Option(metavar="axial|coronal|sagittal", help="Of a volume.")] = None
@@ -64,12 +63,8 @@ def figure(
     steps.tell(notices)
     if not method and len(chosen.methods) > 1:
         steps.note(f"This is {chosen.methods[0]}. Choose another method, or several, with --method.")
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ExplorerWarning)
-        content = paper.to_bytes(drawn, kind)
-    for each in caught:
-        steps.note(str(each.message), warning=True)
-    steps.wrote(write_atomically(output, content))
+    with steps.warnings_told():
+        steps.wrote(write_atomically(output, paper.to_bytes(drawn, kind)))
     print(drawn.caption)
 
 

@@ -2,14 +2,15 @@
 
 import os
 import sys
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
 import typer
 
 from explorer.cli.options import Input, Output, Recipe, Running
-from explorer.errors import InputError
+from explorer.errors import ExplorerWarning, InputError
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -125,6 +126,16 @@ class Printer:
 
 def note(text: str, *, warning: bool = False) -> None:
     print(f"{'warning' if warning else 'note'}: {text}", file=sys.stderr)
+
+
+@contextmanager
+def warnings_told() -> Iterator[None]:
+    """Print the library's warnings as the commands print their own."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ExplorerWarning)
+        yield
+    for text in dict.fromkeys(str(each.message) for each in caught):
+        note(text, warning=True)
 
 
 def wrote(path: object) -> None:

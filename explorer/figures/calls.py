@@ -97,7 +97,7 @@ def audit(
     **options
         Overrides of the protocol, as for `explorer.score`, and what Audit's controls set:
 
-        - ``zoom``: (top, bottom, left, right), in pixels.
+        - ``zoom``: (top, bottom, left, right) in pixels, or "whole". ``region``: such a box, to sum a loss map in.
         - ``threshold``, ``tolerance``, ``opacity``: as on the sliders.
         - ``measure``: whose loss map to draw. By default, the protocol's first.
         - ``style``: the overlay's "fill", "contour" or "map".

@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 
 from explorer.errors import InputError
@@ -16,11 +17,12 @@ from explorer.figures import layout, marks
 from explorer.figures.marks import Drawn
 from explorer.figures.scene import CHOICES, Scene
 from explorer.metrics.catalogue import FAMILIES, folder_of
+from explorer.metrics.loss.maps import UndefinedLossError
 from explorer.plots import paper
 from explorer.plots.fonts import choose_fonts
 
-_WIDTHS = {"column": paper.COLUMN, "page": paper.PAGE}
 _NARROWEST, _WIDEST, _MOST_PANELS = 1.1, 40, 104
+_MEASURING_PIXELS = 2100
 _OF_NO_METHOD = ("image", "truth", "difference")
 
 
@@ -57,14 +59,20 @@ def arranged(
     names = family_of(scenes[0]).DEFAULT if panels is None else panels.split(",") if isinstance(panels, str) else panels
     if not 0 < len(names) * len(scenes) <= _MOST_PANELS:
         raise InputError(f"A figure has from 1 to {_MOST_PANELS} panels. Choose other panels, or fewer methods.")
-    grid = [[cell_of(name, scene) for scene in scenes] for name in names]
+    return in_grid([[cell_of(name, scene) for scene in scenes] for name in names], width, columns)
+
+
+def in_grid(
+    grid: Sequence[Sequence[Cell]], width: float | str | None, columns: int | None = None
+) -> tuple[list[list[Cell]], float]:
+    """The same from each panel's cells, one for each method."""
     flow = [cell for cells in grid for cell in (cells[:1] if cells[0].panel in _OF_NO_METHOD else cells)]
     inches = inches_of(width, len(flow))
     if columns is not None and (columns != int(columns) or not 1 <= columns <= inches / _NARROWEST):
         raise InputError(f"columns is {columns!r}. At this width, use from 1 to {int(inches / _NARROWEST)}.")
     across = columns or layout.columns_for(len(flow), inches)
     own = [cells for cells in grid if cells[0].panel not in _OF_NO_METHOD]
-    if len(flow) <= across or len(own) <= 1 or len(scenes) == 1:
+    if len(flow) <= across or len(own) <= 1 or len(grid[0]) == 1:
         return in_rows(flow, across), inches
     stacked = [cells for cells in grid if cells[0].panel != "difference"]
     across = columns or layout.columns_for(len(stacked), inches)
@@ -80,7 +88,7 @@ def inches_of(width: float | str | None, panels: int) -> float:
     if width is None:
         return paper.COLUMN if panels <= 2 else paper.PAGE
     try:
-        inches = float(_WIDTHS.get(str(width), width))
+        inches = float(paper.WIDTHS.get(str(width), width))
     except ValueError:
         inches = math.nan
     if not _NARROWEST <= inches <= _WIDEST:
@@ -93,6 +101,8 @@ def compose(rows: Sequence[Sequence[Cell]], width: float) -> tuple[paper.PaperFi
     """The figure, and what each of its panels drew."""
     figure, cells = paper.new_figure(width, width), [cell for row in rows for cell in row]
     figure.set_layout_engine("none")
+    on_screen = figure.dpi
+    figure.set_dpi(min(300, _MEASURING_PIXELS / width))  # Text is measured in whole pixels.
     columns, names_methods = max(map(len, rows)), len({cell.scene.method for cell in cells}) > 1
     letters = iter([f"({_letter(place)}) " for place in range(len(cells))] if len(cells) > 1 else [""])
     axes, heights, drawn, sentences = [], [], [], []
@@ -101,19 +111,27 @@ def compose(rows: Sequence[Sequence[Cell]], width: float) -> tuple[paper.PaperFi
         for ax, cell in zip(axes[-1], row, strict=True):
             letter = next(letters)
             method = cell.scene.method if names_methods and cell.panel not in _OF_NO_METHOD else ""
-            drawn.append(draw(ax, cell, letter, method))
+            drawn.append(draw(ax, cell, letter, method, is_alone=len(cells) == 1))
             sentences.append(f"{letter}{f'{method}: ' if method else ''}{drawn[-1].caption}")
         heights.append(max(each.height for each in drawn[-len(row) :]))
     with paper.quiet_glyphs():
         layout.stack(figure, axes, heights)
+    figure.set_dpi(on_screen)
     paper.describe(figure, (), caption_of(cells, sentences))
     return figure, drawn
 
 
-def draw(ax: Axes, cell: Cell, letter: str = "", method: str = "") -> Drawn:
-    """One panel with its title, in the type of the axes that it is given."""
+def draw(ax: Axes, cell: Cell, letter: str = "", method: str = "", *, is_alone: bool = True) -> Drawn:
+    """One panel with its title, in the type of its axes. Among others, a loss map that is undefined says why."""
     with mpl.rc_context(paper.PLAIN_TEXT), paper.quiet_glyphs():
-        drawn = family_of(cell.scene).PANELS[cell.panel](ax, cell.scene)
+        try:
+            drawn = family_of(cell.scene).PANELS[cell.panel](ax, cell.scene)
+        except UndefinedLossError as error:
+            if is_alone:
+                raise
+            ax.clear()
+            marks.explain(ax, str(error))
+            drawn = Drawn("No loss map", str(error), None)
         title = f"{letter}{drawn.title}\n{marks.shortened(method, 60)}".strip()
         marks.fit(ax.set_title(title, parse_math=False, usetex=False), marks.room(ax))
         choose_fonts(ax)
@@ -123,7 +141,7 @@ def draw(ax: Axes, cell: Cell, letter: str = "", method: str = "") -> Drawn:
 
 def caption_of(cells: Sequence[Cell], sentences: Sequence[str]) -> str:
     """What is shown and how it scores, a sentence for each panel, and the signature."""
-    scenes = {}
+    scenes: dict[str, Scene] = {}
     for cell in cells:
         for scene in cell.scene.methods if cell.panel == "difference" else [cell.scene]:
             scenes.setdefault(scene.method, scene)
@@ -131,8 +149,8 @@ def caption_of(cells: Sequence[Cell], sentences: Sequence[str]) -> str:
     is_named = first.dataset.name != OF_ARRAYS and first.protocol._family.scores_each_image
     where = f" on {first.case.name}" if is_named else ""
     scored = "; ".join(f"{method}{where}: {_scores(scene)}" for method, scene in scenes.items())
-    zoom = next((cell.scene.view.zoom for cell in cells if cell.scene.view.zoom is not None), None)
-    detail = [] if zoom is None else ["The pictures show a detail; scores and counts are of the whole."]
+    is_zoomed = any(np.ndim(cell.scene.view.zoom) for cell in cells)  # type: ignore[arg-type]
+    detail = ["The pictures show a detail; scores and counts are of the whole."] if is_zoomed else []
     signatures = " and ".join(dict.fromkeys(cell.scene.protocol.signature for cell in cells))
     return " ".join([f"{scored}.", *sentences, *detail, f"Protocol: {signatures}"])
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-_GAP, _EDGE, _NARROWEST = 0.09, 0.02, 1.25
+_GAP, _EDGE, _NARROWEST = 0.09, 0.025, 1.25
 _TALLEST, _TALLEST_CHART, _FLATTEST_CHART = 1.3, 0.85, 0.62
 """Heights, as shares of a panel's width."""
 

@@ -1,6 +1,7 @@
 """Loss maps on paper, of a grey map or of a label map, on the scale that the page has."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from explorer.figures.picture import WHITE, Picture, shaded
 from explorer.figures.scene import Scene
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.loss.labels import LabelLoss
-from explorer.metrics.loss.maps import Loss
+from explorer.metrics.loss.maps import Loss, UndefinedLossError
 from explorer.metrics.measure import Measure
 from explorer.plots import colours, paper
 from explorer.plots.layers import loss as scale
@@ -41,22 +42,23 @@ def two_of(scene: Scene) -> list[Scene]:
 def draw_loss(
     shown: Picture,
     loss: Loss | LabelLoss,
+    scene: Scene,
     values: np.ndarray,
-    compared: Sequence[np.ndarray],
+    map_of: Callable[[Scene], np.ndarray],
     *,
     ground: np.ndarray | None = None,
     of: str = "",
 ) -> Drawn:
-    """`values` is the map, or the slice of it in view. The maps that are `compared` share their scale."""
+    """`values` is the map, or the slice of it in view. It shares its scale with each other method's `map_of`."""
+    compared = [values]
+    for other in scene.methods:
+        with suppress(UndefinedLossError):
+            compared += [] if other.method == scene.method else [map_of(other)]
     top, is_signed = scale.scale_top(*compared), any((each < 0).any() for each in compared)
-    label, lost = loss.measure.label, _number(loss.lost)
-    total = f"{lost} in all{', estimated' if loss.estimated else ''}"
-    rings = _paint(shown, values, top, _EITHER if is_signed else _LOST, ground, total, is_signed=is_signed)
-    sums = f"the pixels sum to {lost}" if not shown.slice else f"{shown.slice} has {_number(values.sum())} of {lost}"
-    caption = (
-        f"Where {label}{of} lost its points, from {_number(loss.best)} to {_number(loss.score)}: {sums}"
-        f"{'; the shares are estimated' if loss.estimated else ''}{rings}{shown.note}."
-    )
+    label, total = loss.measure.label, _number(loss.lost)
+    colouring = _paint(shown, values, top, _EITHER if is_signed else _LOST, ground, _total(shown, total, loss))
+    fall = f"from {_number(loss.best)} to {_number(loss.score)}"
+    caption = f"Where {label}{of} lost its points, {fall}: {_sums(shown, scene, values, total, loss)}{colouring}."
     return Drawn(f"{label} loss", caption, values)
 
 
@@ -73,15 +75,9 @@ def draw_difference(
     """`gained` is the second's map less the first's."""
     a, b = (each.method for each in scene.methods)
     key = [(_LEAD[3], f"{marks.shortened(a)} better"), (_LEAD[1], f"{marks.shortened(b)} better")]
-    label, lead = first.measure.label, _number(second.lost - first.lost, "+")
-    total = f"{lead} in all{', estimated' if first.estimated else ''}"
-    rings = _paint(shown, gained, scale.scale_top(gained), _LEAD, ground, total, is_signed=True, key=key)
-    sums = f"the pixels sum to its lead, {lead}"
-    sums = f"{shown.slice} has {_number(gained.sum(), '+')} of its lead, {lead}" if shown.slice else sums
-    caption = (
-        f"Where {a} gained on {b} under {label}{of}: {sums}"
-        f"{'; the shares are estimated' if first.estimated else ''}{rings}{shown.note}."
-    )
+    label, total = first.measure.label, _number(second.lost - first.lost, "+")
+    colouring = _paint(shown, gained, scale.scale_top(gained), _LEAD, ground, _total(shown, total, first), key)
+    caption = f"Where {a} gained on {b} under {label}{of}: {_sums(shown, scene, gained, total, first)}{colouring}."
     return Drawn(f"{label} lead", caption, gained)
 
 
@@ -107,11 +103,10 @@ def _paint(
     stops: Sequence[str],
     ground: np.ndarray | None,
     total: str,
-    *,
-    is_signed: bool,
     key: Sequence[tuple[str, str]] = (),
 ) -> str:
-    """Returns what the caption must say of the rings."""
+    """A scale with white in its middle is signed. Returns what the caption must say of the colours."""
+    is_signed = stops[0] != WHITE
     shades = scale.shades(values[shown.worst(np.abs(values))], top)
     layer = shaded((shades + 1) / 2 if is_signed else shades, stops)
     layer[shades == 0, 3] = 0
@@ -123,14 +118,31 @@ def _paint(
     marked = np.linspace(-1 if is_signed else 0, 1, 3)
     ticks = [_minus(f"{top / 10.0**power * shade * abs(shade):.2g}") for shade in marked]
     unit = f", ×10{str(power).translate(_SUPERSCRIPTS)}" if power else ""
-    lines = marks.colour_bar(shown.ax, stops, f"Per pixel{unit}\n{total}", ticks, "both" if is_signed else "max")
+    label = f"Per {'voxel' if shown.slice else 'pixel'}{unit}\n{total}"
+    lines = marks.colour_bar(shown.ax, stops, label, ticks, "both" if is_signed else "max")
     rings = [(marks.line(paper.INK, "none", **ring), "Heavy pixel")] if len(rows) else []
     marks.legend(shown.ax, [*key, *rings], below=lines)
-    return "; colours follow the square root" + ("; rings mark pixels that weigh much alone" if rings else "")
+    ringed = "; rings mark pixels that weigh much alone" if rings else ""
+    return f"; colours follow the square root{ringed}{shown.note}"
+
+
+def _total(shown: Picture, total: str, loss: Loss | LabelLoss) -> str:
+    return f"{total} in {'the volume' if shown.slice else 'all'}{', estimated' if loss.estimated else ''}"
+
+
+def _sums(shown: Picture, scene: Scene, values: np.ndarray, total: str, loss: Loss | LabelLoss) -> str:
+    """What the caption says of the pixels' sum. The view's region, if it has one, is drawn and summed too."""
+    words = f"{shown.slice} has {_number(values.sum())} of {total}" if shown.slice else f"the pixels sum to {total}"
+    if scene.view.region is not None:
+        top, bottom, left, right = (max(int(end), 0) for end in scene.view.region)
+        corners = [left, right, right, left, left], [top, top, bottom, bottom, top]
+        shown.ax.plot(*corners, color=paper.INK, linewidth=0.7, linestyle="dashed")
+        words += f", with {_number(values[top:bottom, left:right].sum())} in the dashed box"
+    return f"{words}; the shares are estimated" if loss.estimated else words
 
 
 def _number(value: float, sign: str = "") -> str:
-    return _minus(f"{value:{sign}z.3f}")
+    return _minus(f"{value:{sign}z.4f}")
 
 
 def _minus(number: str) -> str:

@@ -60,9 +60,9 @@ def fit(text: Text, inches: float) -> None:
             break
 
 
-def line(colour: str, style: str = "solid", **more: Any) -> Line2D:
+def line(colour: str, style: Any = "solid", **more: Any) -> Line2D:
     """A legend's sign for a line. A plain colour stands for an area."""
-    return Line2D([], [], color=colour, linestyle=style, **{"linewidth": 1.2} | more)
+    return Line2D([], [], color=colour, linestyle=style, linewidth=1.2, **more)
 
 
 def legend(ax: Axes, entries: Iterable[tuple[str | Artist, str]], *, below: float = 0) -> None:
@@ -98,7 +98,7 @@ def colour_bar(
     bar.outline.set(linewidth=0.4, edgecolor=paper.MUTED)  # type: ignore[operator]
     axes.set_xlabel(label, fontsize=size, labelpad=1)
     fit(axes.xaxis.label, room(ax))
-    return 2.9 + axes.get_xlabel().count("\n")
+    return 3.1 + axes.get_xlabel().count("\n")
 
 
 def chart(ax: Axes, x_label: str, y_label: str, *, unit: bool = False) -> None:
@@ -130,9 +130,9 @@ def _swatch(colour: str) -> Patch:
 
 def _under(ax: Axes, across: float, ems: float) -> Transform:
     """Inches from a point below the panel."""
-    inches = ax.figure.dpi_scale_trans
+    inches: Any = ax.figure.dpi_scale_trans
     drop = ScaledTranslation(0, -ems * small(ax) / 72, inches)
-    return inches + ScaledTranslation(across, 0, ax.transAxes) + drop
+    return inches + ScaledTranslation(across, 0, ax.transAxes) + drop  # type: ignore[arg-type]
 
 
 def _width(artist: Any) -> float:

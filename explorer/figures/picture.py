@@ -42,11 +42,11 @@ class Picture:
     Layers are RGBA arrays, sampled at `window`. They are flattened into one picture, as some printers refuse alpha.
     """
 
-    def __init__(self, ax: Axes, shape: Sequence[int], zoom: Sequence[float] | None, aspect: float = 1) -> None:
+    def __init__(self, ax: Axes, shape: Sequence[int], zoom: Sequence[float] | str | None, aspect: float = 1) -> None:
         self.ax = ax
         self.slice = ""  # Of a volume, which one this is.
         top, bottom, left, right = np.clip(
-            (0, shape[0], 0, shape[1]) if zoom is None else zoom, 0, np.repeat(shape[:2], 2)
+            (0, shape[0], 0, shape[1]) if zoom is None or isinstance(zoom, str) else zoom, 0, np.repeat(shape[:2], 2)
         ).tolist()
         if bottom <= top or right <= left:
             raise InputError(

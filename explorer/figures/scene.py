@@ -17,6 +17,7 @@ from explorer.evaluation.pairs import LONE_TRUTH, CaseReader, mask_check, nothin
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.records import Job
 from explorer.evaluation.running.stacking import stack_records, whole_runs
+from explorer.plots.layers.planes import PLANE_NAMES
 from explorer.plots.pictures.thumbnails import photo_of
 from explorer.protocols.family import Prepared, Reference
 from explorer.protocols.protocol import Protocol
@@ -24,11 +25,13 @@ from explorer.protocols.protocol import Protocol
 CHOICES = {
     "style": ("fill", "contour", "map"),
     "error_map": ("absolute", "signed", "weighted", "alignment"),
-    "plane": ("axial", "coronal", "sagittal"),
+    "plane": PLANE_NAMES,
 }
-_RANGES = {"threshold": (0, 1), "opacity": (0, 1), "tolerance": (0, 100)}
-_TUPLES = {"zoom": "top, bottom, left, right", "window": "level, width"}
+_RANGES = {"threshold": (0, 1), "opacity": (0, 1), "tolerance": (0, 10_000)}
+_BOX = "top, bottom, left, right"
+_TUPLES = {"zoom": _BOX, "region": _BOX, "window": "level, width", "confused": "true, predicted"}
 
+_NO_PIXELS = Reference(None, (), math.nan)
 _Value = TypeVar("_Value")
 
 
@@ -36,7 +39,9 @@ _Value = TypeVar("_Value")
 class View:
     """The state of Audit's controls, as `figures.audit` describes them. None leaves the choice to the panel."""
 
-    zoom: Sequence[float] | None = None
+    zoom: Sequence[float] | str | None = None
+    region: Sequence[int] | None = None
+    min_score: float | None = None
     threshold: float | None = None
     tolerance: float | None = None
     opacity: float | None = None
@@ -60,6 +65,8 @@ class View:
                 raise InputError(f"{name} is {value!r}. Use a number from {low} to {high}.")
         for name, parts in _TUPLES.items():
             value, count = getattr(self, name), len(parts.split())
+            if name == "zoom" and isinstance(value, str) and value == "whole":
+                continue
             if value is not None and not (np.shape(value) == (count,) and all(map(_is_number, value))):
                 raise InputError(f"{name} is {value!r}. Give {count} numbers: {parts}.")
 
@@ -87,7 +94,7 @@ class Scene:
     case: Case
     method: str
     protocol: Protocol
-    reference: Reference
+    reference: Reference = _NO_PIXELS
     pair: Any = None
     photo: np.ndarray | None = None
     run: Run | None = None
@@ -133,8 +140,9 @@ class Scene:
         )
 
     def viewed(self, **options: Any) -> "Scene":
-        """With other options of the view, or of the measures. The files are not read again."""
-        protocol, view = sorted_options(self.protocol, options)
+        """With other options of the view, or else of the measures. The files are not read again."""
+        view = {each.name: options.pop(each.name) for each in fields(View) if each.name in options}
+        protocol = self.protocol.override(**options) if options else self.protocol
         run = self.run if protocol == self.protocol else None
         return replace(self, protocol=protocol, view=replace(self.view, **view), run=run)
 
@@ -151,10 +159,8 @@ def read_scenes(
         raise InputError(f"There is no method named {unknown[0]!r}. Choose from: {listed(dataset.methods, 20)}.")
     protocol = protocol._settled(dataset)
     if runs := {run.method: run for run in whole_runs(dataset, protocol)}:
-        case, blank = dataset.cases[0] if image is None else _case(dataset, image), Reference(None, (), math.nan)
-        return together(
-            [Scene(dataset, case, each, protocol, blank, run=runs[each], view=view) for each in methods]
-        ), []
+        case = dataset.cases[0] if image is None else _case(dataset, image)
+        return together([Scene(dataset, case, each, protocol, run=runs[each], view=view) for each in methods]), []
     reader = CaseReader(_case(dataset, image), protocol)
     if reader.is_void:
         raise nothing_but_void(LONE_TRUTH)

@@ -9,13 +9,12 @@ from matplotlib.axes import Axes
 from explorer.data.masks.labels import LabelMap
 from explorer.errors import InputError
 from explorer.figures.picture import Picture
-from explorer.figures.scene import CHOICES, Scene
-from explorer.plots.layers.planes import Plane, scan_window
+from explorer.figures.scene import Scene
+from explorer.plots.layers.planes import PLANE_NAMES, Plane, scan_window
 
 
 def plane_of(scene: Scene, planes: Sequence[Plane]) -> Plane:
-    """Without a header that tells the anatomy, the three names stand for the array's axes in order."""
-    return planes[CHOICES["plane"].index(scene.view.plane or "axial")]
+    return planes[PLANE_NAMES.index(scene.view.plane or "axial")]
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,10 @@ class Section:
 
     @property
     def name(self) -> str:
-        return f"{self.plane.name.lower()} slice {self.index}" + (f" ({self.plane.sides})" if self.plane.sides else "")
+        plane = self.plane.name.lower()
+        return (
+            f"{plane} slice {self.index} ({self.plane.sides})" if self.plane.sides else f"slice {self.index} of {plane}"
+        )
 
     @property
     def steps(self) -> list[float]:
@@ -69,7 +71,7 @@ class Section:
             for sign in (-1, 1)
         ]
 
-    def picture(self, ax: Axes, zoom: Sequence[float] | None) -> Picture:
+    def picture(self, ax: Axes, zoom: Sequence[float] | str | None) -> Picture:
         height, width = self.steps
         shown = Picture(ax, [self.grid.values.shape[axis] for axis in self.plane.axes], zoom, height / width)
         shown.slice = self.name

@@ -23,6 +23,7 @@ from explorer.plots.turns import one_at_a_time
 
 COLUMN, PAGE = 3.25, 6.875
 """The widths of a column and of the text in a two-column paper, in inches. Set at that width, type is 7 to 8 pt."""
+WIDTHS = {"column": COLUMN, "page": PAGE}
 FORMATS = ("pdf", "svg", "png")
 INK, MUTED = "#1c2330", "#5a6475"
 
@@ -30,6 +31,7 @@ PLAIN_TEXT: Any = {"text.parse_math": False, "text.usetex": False}
 """A $ or _ in a user's name starts no formula."""
 _STYLE = PLAIN_TEXT | {
     "font.size": 8,
+    "text.hinting": "no_hinting",  # Text then takes the same room at any resolution.
     "axes.titlesize": 8,
     "axes.titlepad": 3,
     "axes.labelsize": 7,
@@ -83,7 +85,7 @@ class PaperFigure(Figure):
 
 def new_figure(width: float, height: float, *, signatures: Iterable[str] = (), caption: str = "") -> PaperFigure:
     """In inches, with a constrained layout. The caption and the signatures go into a saved file's metadata."""
-    figure = PaperFigure(figsize=(width, height), layout="constrained", facecolor="white")
+    figure = PaperFigure(figsize=(width, height), dpi=140, layout="constrained", facecolor="white")
     FigureCanvasAgg(figure)
     describe(figure, signatures, caption)
     return figure

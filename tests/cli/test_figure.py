@@ -3,6 +3,7 @@
 import pytest
 
 import explorer
+from explorer.plots.fonts import fonts_for
 from tests.support import cli, make_root
 
 
@@ -46,3 +47,11 @@ def test_a_refusal_names_its_remedy_and_writes_nothing(root, arguments, words, m
     done = cli("figure", root, *arguments)
     assert (done.exit_code, words in done.stderr) == (2, True), done.stderr
     assert {file: file.read_bytes() for file in root.parent.rglob("*.*")} == before
+
+
+def test_a_name_that_no_font_has_is_warned_of(root, tmp_path):
+    named = "--gt", root / "gt", "--pred", f"\U00012000={root / 'pred/good'}", "--pred", root / "pred/poor"
+    chosen = "--image", "00", "--method", "\U00012000", "--method", "poor", "--panels", "errors"
+    if not fonts_for("\U00012000").missing:
+        pytest.skip("a font for cuneiform is installed")
+    assert "warning: No installed font" in cli("figure", *named, *chosen, "-o", tmp_path / "a.pdf").stderr

@@ -37,8 +37,10 @@ SAMPLES = {
 }
 
 
+@paper.styled
 def assert_legible(figure):
     """All type is 7 pt or more, and each panel with its title and legend lies on the page, clear of the others."""
+    figure.set_dpi(300)  # As it is saved.
     assert min(text.get_fontsize() for text in figure.findobj(Text) if text.get_text()) >= 7
     boxes = [ax.get_tightbbox().padded(-0.5) for ax in figure.axes]
     titles = [ax.get_title() for ax in figure.axes]
@@ -72,7 +74,7 @@ def test_odd_shapes_and_long_names_fit_a_column(shape):
 def test_the_loss_panels_show_the_loss_maps():
     drawing = figures.loss(PRED, GT, measure="weighted_f")
     assert np.array_equal(drawing.values, metrics.loss_map(PRED, GT, "weighted_f"))
-    assert f"{1 - metrics.weighted_f(PRED, GT):.3f} in all" in drawing.axes.child_axes[0].get_xlabel()
+    assert f"{1 - metrics.weighted_f(PRED, GT):.4f} in all" in drawing.axes.child_axes[0].get_xlabel()
     is_white = (drawing.axes.images[0].get_array() == 255).all(axis=-1)
     assert is_white[drawing.values == 0].all() and not is_white[drawing.values > drawing.values.mean()].any()
     lead = metrics.s_measure(PRED, GT) - metrics.s_measure(OTHER, GT)

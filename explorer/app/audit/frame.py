@@ -5,7 +5,7 @@ subclass of `Frame` that makes them and owns what the methods share, such as a t
 """
 
 from collections.abc import Callable, Sequence
-from typing import Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import panel as pn
 
@@ -26,8 +26,13 @@ class Panels(Protocol):
     """
 
     rows: list[pn.Column]
+    figures: ClassVar[dict[str, str]]
+    """For each card that can be saved, the panel of `explorer.figures` that draws it."""
 
     def show(self, subject: Subject, method: str) -> None: ...
+
+    def figure_options(self, card: str) -> dict[str, Any]:
+        """The present state of a card's controls, as a figure's options. "panel" replaces the one in `figures`."""
 
 
 PanelsT = TypeVar("PanelsT", bound=Panels)
@@ -48,6 +53,7 @@ class Frame(Generic[PanelsT]):
         self.workspace = workspace
         self.methods: list[str] = []
         self.shown: list[PanelsT] = []
+        self.shared_rows: list[pn.Column] = []  # Cards that show every method at once.
         self.controls, self.layout = ui.box("", sizing_mode=None), ui.box("stack")
         self.top, self.notes = Markup(on_key=self._pressed), Markup()
         self._table = Markup(on_key=self._pressed)

@@ -11,6 +11,7 @@ from explorer.app import ui
 from explorer.app.audit.frame import Frame
 from explorer.app.audit.image_list import ImageList
 from explorer.app.audit.review import KEYS, Review
+from explorer.app.audit.saving import Saver
 from explorer.app.components import Hotkeys, Markup
 from explorer.app.workspace import Workspace
 from explorer.errors import ExplorerError
@@ -28,12 +29,20 @@ class Page:
         self._views: dict[str, Frame] = {}
         self._selects = {name: self._select(name, widest) for name, widest in _WIDEST.items()}
         self._steppers = {"image": self._stepper("image", "← →"), "method": self._stepper("method", "Shift ← →")}
+        self._saver = Saver()
         self._review = Review(workspace, self._list_changed)
         self.images = ImageList(workspace, self._list_changed, self._review.narrowed)
         dataset, versus = self._selects["dataset"].widget, self._selects["versus"].widget
         image, method = self._steppers.values()
         self._toolbar = ui.box(
-            "toolbar", dataset, image, self.images.choice.widget, method, versus, self._review.button
+            "toolbar",
+            dataset,
+            image,
+            self.images.choice.widget,
+            method,
+            versus,
+            self._review.button,
+            self._saver.button,
         )
         self._problem, self._is_slow = Markup(), False
         self._busy = Markup(" ", styles={"position": "absolute"})
@@ -45,6 +54,7 @@ class Page:
             self._review.layout,
             self.images.task.layout,
             self._problem,
+            self._saver.dialog,
         )
         workspace.address.keep("audit", self.images, "order")
         workspace.address.keep("audit", self._review, "review", "only")
@@ -131,3 +141,4 @@ class Page:
             self._problem.show(html.error(error) + html.empty("This pair cannot be shown", advice))
         for name, view in self._views.items():
             view.layout.visible = view.controls.visible = name == family
+        self._saver.follow(self._views.get(family))

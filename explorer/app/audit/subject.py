@@ -16,6 +16,7 @@ from explorer.evaluation.pairs import CaseReader, nothing_but_void, notices_of
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.records import Job
 from explorer.evaluation.running.stacking import stack_records
+from explorer.figures.scene import Scene
 from explorer.plots.pictures.thumbnails import photo_of
 from explorer.protocols.family import Prepared
 from explorer.protocols.numbering import numbering_notices
@@ -77,6 +78,11 @@ class Subject:
     def _run_notices(self, method: str) -> list[Notice]:
         found = self.protocol._family.notices(self.runs[method]) if method in self.runs else []
         return [Notice(f"{method}: {notice.text}", notice.warning) for notice in found]
+
+    def scene(self, workspace: Workspace, method: str) -> Scene:
+        """What a figure of one method is drawn from."""
+        read = self.reference, self.read(method).pair, self.photo, self.runs.get(method)
+        return Scene(workspace.current, self.case, method, self.protocol, *read)
 
     def is_of(self, workspace: Workspace) -> bool:
         return self.case is workspace.case and self.protocol == workspace.settled

@@ -7,6 +7,7 @@ from typing import Any
 from explorer.app import ui
 from explorer.app.benchmark.answers import Question
 from explorer.evaluation.running.workers import Workers
+from explorer.report import html
 from explorer.report.export import render
 
 
@@ -20,6 +21,10 @@ def downloads(asked: Question, _: Workers) -> list[Any]:
     figures = [button(f"Curves, {kind.upper()}", f"curves.{kind}") for kind in ("pdf", "svg") if result._has_curves]
     has_images = asked.run.protocol._family.scores_each_image
     figures += [button(f"Grid, {kind.upper()}", f"grid.{kind}", format="grid") for kind in ("pdf", "png") if has_images]
+    if not (names := "".join([*result.methods, *result._datasets, *map(str, asked.run.images)])).isascii():
+        from explorer.plots.fonts import fonts_for
+
+        figures += [html.p(warning, class_="notice")] if (warning := fonts_for(names).warning) else []
     details = [button("Per image, CSV", "per_image.csv", lambda: result.per_image)]
     details.append(button("Intervals, CSV", "intervals.csv", result.intervals))
     if len(asked.scored) > 1:

@@ -21,7 +21,8 @@ _NAMES = {"matched": "Matched", "false": "False", "missed": "Missed", "not count
 
 
 def detections(ax: Axes, scene: Scene) -> Drawn:
-    pair, lowest = scene.pair, scene.options.min_score
+    pair = scene.pair
+    lowest = scene.options.min_score if scene.view.min_score is None else scene.view.min_score
     view, shown = pair.at(lowest), Picture(ax, shape_of(pair), scene.view.zoom)
     shown.show(shown.faded(scene.photo, 0.6))
     true, found = marks_of(pair, view)
@@ -41,7 +42,7 @@ def detections(ax: Axes, scene: Scene) -> Drawn:
         key["Its GT" if is_partner else _NAMES[mark.outcome]] = marks.line(colour, dashes)
         rows.append(("GT" if mark.row < 0 else "detection", mark.name(pair), mark.outcome, left, top, right, bottom))
     marks.legend(ax, [(key[name], name) for name in ("Matched", "Its GT", *list(_NAMES.values())[1:]) if name in key])
-    above = "" if lowest is None else f" that score at least {lowest:g}"
+    above = "" if not lowest else f" that score at least {lowest:g}"
     caption = (
         f"Detections{above}: {matched:,} matched and {false:,} false, with {missed:,} missed. True boxes are dashed."
     )

@@ -1,6 +1,7 @@
 """The panels of a label map, or of one slice of a volume."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator
 
 from explorer.data.notes import listed
 from explorer.errors import InputError
+from explorer.evaluation.results.slices import class_column
 from explorer.figures import losses, marks, picture
 from explorer.figures.marks import Drawn, Panel
 from explorer.figures.matrix import draw_matrix
@@ -41,7 +43,7 @@ class _Flat:
             around = section.around(_box(scene.methods[0], self.name))
             self.shown = section.picture(ax, around if scene.view.zoom is None else scene.view.zoom)
             self.photo, self.where = section.scan(), f", in {section.name}"
-            self.title = f", {section.plane.name.lower()} {section.index}"
+            self.title = f", {section.plane.name.lower() if section.plane.sides else 'slice'} {section.index}"
         self.pred, self.gt = self.cut(scene.pair.pred), self.cut(scene.pair.gt)
         self.void = None if scene.truth.void is None else self.cut(scene.truth.void)
         self.of = f" of {class_title(scene.protocol, self.name)}" if self.name else ""
@@ -50,11 +52,14 @@ class _Flat:
         return volume if self.section is None else self.section.cut(volume)
 
     def ground(self, strength: float) -> np.ndarray | None:
-        """A scan keeps its greys. Over a colour photo, a tint would pass for the object's own colour."""
-        return self.shown.faded(self.photo, strength if self.section is None else 1, grey=True)
+        """The photo in greys, as over its colours a tint would pass for the object's own."""
+        if self.section is not None and self.photo is None:  # Without a scan, the GT's classes show where this is.
+            return self.shown.faded(np.where(self.gt[..., None] == 0, 255, 236), 1, grey=True)
+        return self.shown.faded(self.photo, strength, grey=True)
 
     def show(self, layer: np.ndarray, strength: float, key: Sequence[tuple[str, str]], below: float = 0) -> None:
-        self.shown.show(self.ground(strength), layer, self.shown.void(self.void))
+        ground = self.ground(strength if self.section is None else 1)  # A scan keeps its greys.
+        self.shown.show(ground, layer, self.shown.void(self.void))
         has_void = self.void is not None and self.void[self.shown.window.crop].any()
         marks.legend(self.shown.ax, [*key, *([(colours.IGNORED, "Void")] if has_void else ())], below=below)
 
@@ -101,14 +106,21 @@ def errors(ax: Axes, scene: Scene) -> Drawn:
     opacity = 1 if flat.section is None or scene.view.opacity is None else scene.view.opacity
     flat.show(painted(codes[flat.shown.worst(codes)], [colours.CLEAR, *(each for each, _ in key)], opacity), 0.15, key)
     title = marks.shortened(flat.of.removeprefix(" of ")) + flat.title if flat.of else "Right and wrong" + flat.title
-    return Drawn(title, f"{about}{flat.of.replace(' of', ' for', 1)}{flat.where}{flat.shown.note}.", codes)
+    return Drawn(
+        title,
+        f"{about}{flat.of.replace(' of', ' for', 1)}{flat.where}{flat.shown.note}.",
+        codes,
+    )
 
 
 def loss(ax: Axes, scene: Scene) -> Drawn:
     flat = _Flat(ax, scene)
-    found, compared = _loss(scene, flat.name), [flat.values_of(_loss(each, flat.name)) for each in scene.methods]
-    ground = flat.shown.faded(flat.photo, 0.2, grey=True)
-    drawn = losses.draw_loss(flat.shown, found, flat.values_of(found), compared, ground=ground, of=flat.of)
+    found, ground = _loss(scene, flat.name), flat.ground(0.2)
+
+    def map_of(other: Scene) -> np.ndarray:
+        return flat.values_of(_loss(other, flat.name))
+
+    drawn = losses.draw_loss(flat.shown, found, scene, flat.values_of(found), map_of, ground=ground, of=flat.of)
     flat.outline()
     return drawn
 
@@ -116,7 +128,7 @@ def loss(ax: Axes, scene: Scene) -> Drawn:
 def difference(ax: Axes, scene: Scene) -> Drawn:
     flat = _Flat(ax, scene)
     first, second = (_loss(each, flat.name) for each in losses.two_of(scene))
-    gained, ground = flat.values_of(second) - flat.values_of(first), flat.shown.faded(flat.photo, 0.2, grey=True)
+    gained, ground = flat.values_of(second) - flat.values_of(first), flat.ground(0.2)
     drawn = losses.draw_difference(flat.shown, scene, first, second, gained, ground=ground, of=flat.of)
     flat.outline()
     return drawn
@@ -233,12 +245,16 @@ def _box(scene: Scene, name: str) -> tuple[slice, ...]:
 
 
 def _distances(scene: Scene, name: str) -> ClassDistances | None:
-    return scene.once(("distances", name), lambda: ClassDistances.of(scene.pair, name, scene.options))
+    found = scene.once(("distances", name), lambda: ClassDistances.of(scene.pair, name, scene.options))
+    return found if found is None or scene.view.tolerance is None else replace(found, tolerance=scene.view.tolerance)
 
 
 def _loss(scene: Scene, name: str) -> LabelLoss:
     found = scene.once("errors", lambda: LabelErrors(scene.pair, scene.options))
-    return found.loss(losses.measure_of(scene), name or None)
+    measure = losses.measure_of(scene)
+    loss = found.loss(measure, name or None)
+    # A class has an IoU, and no mean IoU.
+    return replace(loss, measure=losses.measure_of(scene.viewed(measure=class_column(measure)))) if name else loss
 
 
 PANELS: dict[str, Panel] = {

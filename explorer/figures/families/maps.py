@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Rectangle
@@ -47,6 +48,7 @@ def overlay(ax: Axes, scene: Scene) -> Drawn:
     shown, pair, style = Picture.of(ax, scene), scene.pair, scene.view.style
     opacity = 0.6 if scene.view.opacity is None else scene.view.opacity
     pixels, strength = layers.shown_pixels(pair, shown.window), min(1, opacity / 0.6)
+    sign: str | Artist
     if style == "fill":
         # On a light ground, blue under orange would turn to mud, and so would either over a photo's colours.
         values = pair.values(pixels)
@@ -69,7 +71,7 @@ def overlay(ax: Axes, scene: Scene) -> Drawn:
 def outcome(ax: Axes, scene: Scene) -> Drawn:
     shown, true, predicted = Picture.of(ax, scene), scene.truth.mask, _predicted(scene)
     masks = predicted & true, predicted & ~true, true & ~predicted
-    codes = np.select(masks, np.uint8([1, 2, 3]), np.uint8(0))
+    codes = np.select(masks, [np.uint8(code) for code in (1, 2, 3)], np.uint8(0))
     key = printed_legend(OUTCOME_LEGEND)
     layer = painted(codes[shown.worst(codes)], [colours.CLEAR, *(colour for colour, _ in key)])
     shown.show(None, layer, shown.void(scene.truth.ignored))
@@ -102,7 +104,7 @@ def kinds(ax: Axes, scene: Scene) -> Drawn:
 
 def loss(ax: Axes, scene: Scene) -> Drawn:
     shown, found = Picture.of(ax, scene), _loss(scene)
-    drawn = losses.draw_loss(shown, found, found.values, [_loss(each).values for each in scene.methods])
+    drawn = losses.draw_loss(shown, found, scene, found.values, lambda other: _loss(other).values)
     shown.outline(scene.truth.mask)
     return drawn
 
@@ -142,9 +144,10 @@ def split(ax: Axes, scene: Scene) -> Drawn:
             # In the view's corners, labels stay apart and whole however small a block is.
             is_left, is_top = block.columns.start == 0, block.rows.start == 0
             inset = 0.025 * (right - left)
-            place = left + inset if is_left else right - inset, top + inset if is_top else bottom - inset
-            align = {"ha": "left" if is_left else "right", "va": "top" if is_top else "bottom"}
-            shown.write(*place, f"{block.score:z.3f}\n× {block.weight:.2f}".replace("-", "−"), **align)
+            column, across = (left + inset, "left") if is_left else (right - inset, "right")
+            row, down = (top + inset, "top") if is_top else (bottom - inset, "bottom")
+            words = f"{block.score:z.3f}\n× {block.weight:.2f}".replace("-", "−")
+            shown.write(column, row, words, ha=across, va=down)
     row, column = evidence.centroid
     ax.plot(column + 0.5, row + 0.5, "o", markersize=3.5, color=colours.HIGHLIGHT, mec=paper.INK, mew=0.5)
     marks.colour_bar(ax, [f"{stop}a0" for stop in colours.BLOCKS], "Block score")
@@ -158,10 +161,11 @@ def split(ax: Axes, scene: Scene) -> Drawn:
 def sweep(ax: Axes, scene: Scene) -> Drawn:
     table, now = _swept(scene)
     ax.axvline(_cut(scene), color=colours.AXIS, linewidth=0.6)
-    key = []
+    # Every pixel passes a threshold of 0, which would add a stroke down the axis.
+    key, drawn = [], table if _is_strict(scene) or len(table) < 16 else table[1:]
     for index, (name, label) in enumerate(_CURVES.items()):
         colour = colours.series_colour(index)
-        ax.plot(table["threshold"], table[name], color=colour)
+        ax.plot(drawn["threshold"], drawn[name], color=colour)
         ax.plot(now["threshold"], now[name], "o", color=colour, markersize=3)
         key.append((marks.line(colour), label))
     marks.chart(ax, "Threshold", "Score", unit=True)
@@ -204,7 +208,7 @@ def _loss(scene: Scene) -> Loss:
 
 
 def _cut(scene: Scene) -> float:
-    return float(scene.pair.cut(scene.options.threshold))
+    return float(scene.pair.cut(scene.options.threshold if scene.view.threshold is None else scene.view.threshold))
 
 
 def _at(scene: Scene) -> str:

@@ -40,7 +40,7 @@ def class_title(protocol: Protocol, label: object) -> str:
 
 def worst_index(pair: LabelPair, name: str, axis: int) -> int:
     """The slice in which a class has the most errors, or else is largest. Without a class, the middle one."""
-    if name not in pair.classes:
+    if name not in present(pair):
         return int(pair.gt.shape[axis] // 2)
     counts = pair.errors_along(name, axis)
     wrong = counts.fp + counts.fn

@@ -7,6 +7,8 @@ import numpy as np
 
 # For each plane: the world axis that it cuts, then the ones that run down and across. The world is RAS.
 _ANATOMY = {"Axial": (2, 1, 0), "Coronal": (1, 2, 0), "Sagittal": (0, 2, 1)}
+PLANE_NAMES = tuple(name.lower() for name in _ANATOMY)
+"""In the order of `planes_of`. Without a header, they stand for the array's axes."""
 _SIDES = ("R", "A", "S")
 
 

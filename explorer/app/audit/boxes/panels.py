@@ -1,6 +1,7 @@
 """One method's detections: matches, misses and false detections above a score."""
 
 from collections.abc import Iterator
+from typing import Any, ClassVar
 
 import numpy as np
 import param
@@ -15,13 +16,13 @@ from explorer.metrics.boxes.matching import DetectionView
 from explorer.metrics.boxes.pair import BoxPair
 from explorer.metrics.objects.coco_masks import decoded
 from explorer.plots import colours, stage
+from explorer.plots.layers.boxes import MOST_CAPTIONS, Mark, marks_of
 from explorer.plots.layers.matches import UNCOUNTED
 from explorer.plots.pictures.boxes import LEGEND, shape_of
 from explorer.plots.window import Window
 from explorer.report import html
 
 _SIDES = ("left", "top", "right", "bottom")
-_MOST_CAPTIONS = 16
 # Below this overlap, a detection is not taken to be about the object at all.
 _NEAR = 0.1
 
@@ -32,6 +33,8 @@ class Settings(param.Parameterized):
 
 class BoxPanels:
     """A row's key is the positions of its detection and true box; -1 is none."""
+
+    figures: ClassVar = {"detections": "errors"}
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._chosen = settings, ""
@@ -78,28 +81,19 @@ class BoxPanels:
         self._stage.show(shape, subject.photo)
         self.draw()
 
+    def figure_options(self, card: str) -> dict[str, Any]:
+        return {"zoom": self._stage.zoom, "min_score": self._settings.score}
+
     def draw(self) -> None:
         pair, view = self._pair, self._pair.at(self._settings.score)
-        hits, found = view.pairs.T
-        spare = np.flatnonzero(~pair.evidence.gt_counted)
-        true = [(spare, UNCOUNTED, "not counted"), (found, colours.GT, "matched"), (view.missed, colours.FN, "missed")]
-        shown = [
-            (view.ignored, UNCOUNTED, "not counted"),
-            (view.false, colours.FP, "false"),
-            (hits, colours.TP, "matched"),
-        ]
-        tp, fp, fn = len(hits), len(view.false), len(view.missed)
+        tp, fp, fn = len(view.pairs), len(view.false), len(view.missed)
         entries = list(_listed(pair, view))
         self._chosen = self._chosen if any(entry.key == self._chosen for entry in entries) else ""
-        captions = tp + fp + fn <= _MOST_CAPTIONS and not self._chosen
+        captions = tp + fp + fn <= MOST_CAPTIONS and not self._chosen
         headings = ["Class", "Remark", "Score", _fit_name(pair)]
-        boxes = {
-            "true": [_box(pair, -1, at, tint, word, captions) for each, tint, word in true for at in each.tolist()],
-            "found": [_box(pair, at, -1, tint, word, captions) for each, tint, word in shown for at in each.tolist()],
-        }
         with ui.batched(self.layout):
-            for name, rows in boxes.items():
-                self._boxes[name].data = _columns(rows)
+            for name, marks in zip(("true", "found"), marks_of(pair, view), strict=True):
+                self._boxes[name].data = _columns([_box(pair, mark, captions) for mark in marks])
             counts = {"Matched": tp, "False": fp, "Missed": fn}
             self._counts.show(html.tiles((html.span(name), f"{count:,}", "") for name, count in counts.items()))
             total = tp + fp + fn + len(view.ignored)
@@ -113,7 +107,7 @@ class BoxPanels:
     def _mark(self) -> None:
         pair, sides = self._pair, self._chosen_sides()
         self._boxes["chosen"].data = _columns(
-            [_box(pair, *each, colours.HIGHLIGHT, "", each == sides[0]) for each in sides]
+            [_box(pair, Mark(*each, colours.HIGHLIGHT, ""), each == sides[0]) for each in sides]
         )
         for renderer in self._drawn:
             renderer.glyph.line_alpha = 0.35 if sides else 1
@@ -137,14 +131,11 @@ class BoxPanels:
             return self._stage.zoom_to([round(each) for each in box])
 
 
-def _box(pair: BoxPair, row: int, column: int, colour: str, outcome: str, captioned: bool) -> tuple:
-    boxes, at = (pair.pred, row) if row >= 0 else (pair.gt, column)
-    name = f"{boxes.classes[at]} {boxes.scores[at]:.2f}" if row >= 0 else str(boxes.classes[at])
-    counts = outcome in ("missed", "") or (row >= 0 and outcome != "not counted")
-    about = f"{'Detection' if row >= 0 else 'GT'}: {name}, {outcome}"
-    caption, tag = (name, 0.9) if captioned and counts else ("", 0)
-    width, fill = (2.2, 0.2) if counts else (1.6, 0)
-    return (*boxes.corners[at].tolist(), colour, caption, tag, about, width, fill)
+def _box(pair: BoxPair, mark: Mark, captioned: bool) -> tuple:
+    about = f"{'Detection' if mark.row >= 0 else 'GT'}: {mark.name(pair)}, {mark.outcome}"
+    caption, tag = (mark.name(pair), 0.9) if captioned and mark.is_stressed else ("", 0)
+    width, fill = (2.2, 0.2) if mark.is_stressed else (1.6, 0)
+    return (*mark.corners(pair), mark.colour, caption, tag, about, width, fill)
 
 
 def _columns(boxes: list[tuple]) -> dict[str, list]:

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from pathlib import Path
 from string import ascii_uppercase
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from explorer.metrics.classes import steps
 from explorer.metrics.classes.curves import top_label_bins
 from explorer.plots import colours
 from explorer.plots.charts.classes import ReliabilityDiagram
+from explorer.plots.layers.classes import most_confused
 from explorer.plots.pictures.thumbnails import data_url
 from explorer.report import html
 
@@ -27,6 +29,13 @@ _MOST_CLASSES, _MOST_BARS, _MOST_IMAGES = 10, 5, 16
 
 
 class ClassPanels:
+    figures: ClassVar = {
+        "image": "probabilities",
+        "confusions": "confusion",
+        "reliability": "reliability",
+        "errors": "errors",
+    }
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._subject: Subject | None = None
@@ -52,6 +61,9 @@ class ClassPanels:
         self._image.show(self._image_html([self._run, subject.runs[versus]] if versus else [self._run]))
         self._show_calibration(self._run)
         self._show_errors()
+
+    def figure_options(self, card: str) -> dict[str, Any]:
+        return {"confused": self._cell or None}
 
     def _show_errors(self) -> None:
         self._matrix.show(_matrix_html(self._run, self._cell))
@@ -124,8 +136,7 @@ def _matrix_html(run: Run, chosen: tuple[int, ...]) -> html.Html:
     true, predicted, _ = steps.parts(run.evidence[steps.CASES.key])
     names, count = list(run.classes), len(run.classes)
     matrix = np.bincount(true * count + predicted, minlength=count**2).reshape(count, count)
-    errors = matrix.sum(axis=0) + matrix.sum(axis=1) - 2 * matrix.diagonal()
-    shown = np.sort(np.argsort(-errors, kind="stable")[:_MOST_CLASSES]).tolist()
+    shown = most_confused(matrix, _MOST_CLASSES).tolist()
     crowded = len(shown) > 4  # Letters then head the columns.
     letters, padding = dict(zip(shown, ascii_uppercase, strict=False)), max(3, 80 // len(shown) - 6)
 

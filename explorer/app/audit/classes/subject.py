@@ -4,6 +4,7 @@ from explorer.app.audit.subject import Subject
 from explorer.app.workspace import Workspace
 from explorer.data.notes import Notice
 from explorer.evaluation.running.stacking import whole_runs
+from explorer.figures.scene import Scene
 
 
 class TableSubject(Subject):
@@ -17,6 +18,9 @@ class TableSubject(Subject):
 
     def notices_of(self, method: str) -> list[Notice]:
         return self._run_notices(method)
+
+    def scene(self, workspace: Workspace, method: str) -> Scene:
+        return Scene(self._dataset, workspace.case, method, self.protocol, run=self.runs[method])
 
     def is_of(self, workspace: Workspace) -> bool:
         return self._dataset is workspace.current and self.protocol == workspace.settled

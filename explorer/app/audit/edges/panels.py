@@ -1,6 +1,6 @@
 """One method's edge map: what is matched at a threshold, and the curve that the threshold moves along."""
 
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -63,8 +63,16 @@ class EdgePanels:
     truth_key, truth_photo, pixelwise = layers.AGREEMENT, 0.55, False
     truth_legend = html.ramp_legend(layers.AGREEMENT_STOPS, "one annotator", "all")
 
+    figures: ClassVar = {
+        "ground-truth": "truth",
+        "edge-map": "prediction",
+        "matches": "errors",
+        "curve": "pr",
+        "thresholds": "sweep",
+    }
+
     def __init__(self, board: Board, settings: Settings, *, first: bool) -> None:
-        self._settings, self._first = settings, first
+        self._board, self._settings, self._first = board, settings, first
         self._truth = Picture(board, "Ground truth", self.truth_key, "", photo=self.truth_photo)
         self._map = Picture(board, "Edge map", layers.STRENGTH, html.ramp_legend(colours.GREYS, "0", "1"), photo=0)
         self._matches = Picture(board, "Matches", layers.MATCHES, "", photo=0.25)
@@ -102,6 +110,9 @@ class EdgePanels:
         self._title.label(method)
         self._shown_at = None
         self.show_matches()
+
+    def figure_options(self, card: str) -> dict[str, Any]:
+        return {"zoom": self._board.stage.zoom, "threshold": self._shown_at}
 
     def show_matches(self) -> None:
         settings, best = self._settings, int(self._sweep["f"].argmax())

@@ -10,17 +10,10 @@ from explorer.app import ui
 from explorer.app.components import Markup, PanelHeader
 from explorer.metrics.labels.options import LabelConventions
 from explorer.metrics.labels.pair import LabelPair
-from explorer.metrics.labels.surface.distances import Hd95Convention, SurfaceDistances
 from explorer.plots import colours
 from explorer.plots.charts.look import chart
+from explorer.plots.layers.classes import HD95, ClassDistances
 from explorer.report import html
-
-_HD95: dict[Hd95Convention, tuple[str, str]] = {
-    "directed-max": ("#d6336c", "MONAI"),
-    "pooled": ("#009e73", "medpy"),
-    "area-weighted": ("#8c6bd8", "DeepMind"),
-}
-_BINS = 40
 
 
 class Distances(param.Parameterized):
@@ -28,8 +21,7 @@ class Distances(param.Parameterized):
 
     def __init__(self) -> None:
         super().__init__()
-        self.voxels: SurfaceDistances | None = None
-        self._scored: SurfaceDistances | None = None
+        self._found: ClassDistances | None = None
         self._title = PanelHeader("distances", "Surface distances")
         self._legend, self._nsd = Markup(), Markup(sizing_mode=None, css_classes=["nsd"])
         self._bars = models.ColumnDataSource({name: [] for name in ("left", "middle", "right", "pred", "gt")})
@@ -39,7 +31,7 @@ class Distances(param.Parameterized):
         plot.quad("left", "middle", "pred", 0.7, source=self._bars, fill_color=colours.PRED, line_color=None)
         plot.quad("middle", "right", "gt", 0.7, source=self._bars, fill_color=colours.FN, line_color=None)
         self._within = models.BoxAnnotation(left=0, right=2, fill_color=colours.AXIS, fill_alpha=0.18, level="underlay")
-        dashes = zip(_HD95.items(), ("solid", "dashed", "dotted"), strict=True)
+        dashes = zip(HD95.items(), ("solid", "dashed", "dotted"), strict=True)
         self._marks = {
             name: models.Span(dimension="height", line_color=colour, line_width=2, line_dash=dash)
             for (name, (colour, _)), dash in dashes
@@ -52,24 +44,20 @@ class Distances(param.Parameterized):
 
     def show(self, pair: LabelPair, name: str, title: str, options: LabelConventions) -> None:
         self._title.label(title)
-        self.unit = "mm" if pair.spacing else "voxels"
-        self.voxels = voxels = next(pair.surfaces("voxel", name)) if name else None
-        self._body.visible = voxels is not None and math.isfinite(voxels.hd())
-        if voxels is None or not self._body.visible:
-            self.voxels = self._scored = None
+        self._found = found = ClassDistances.of(pair, name, options)
+        self._body.visible = found is not None
+        if found is None:
             self._legend.show(
                 html.hint("One side lacks this class, so there are no distances: the empty rule scores it.")
             )
             return
-        elements = next(pair.surfaces("element", name))
-        self._scored = elements if options.surface == "element" else voxels
-        self.tolerance = tolerance = options.tolerance_of(pair.classes.index(name))
-        self.reach = max(voxels.hd(), tolerance, 1e-9)
-        self._draw_bars(voxels)
-        self._slider.param.update(end=float(math.ceil(max(self.reach, 2 * tolerance))), label=f"Tolerance, {self.unit}")
+        self.tolerance = found.tolerance
+        self._draw_bars(found)
+        end = float(math.ceil(max(found.reach, 2 * found.tolerance)))
+        self._slider.param.update(end=end, label=f"Tolerance, {found.unit}")
         marks = []
-        for convention, (colour, library) in _HD95.items():
-            value = (elements if convention == "area-weighted" else voxels).hd95(convention)
+        for convention, (colour, library) in HD95.items():
+            value = found.hd95(convention)
             self._marks[convention].location = value
             source = f"{library}, in use" if convention == options.hd95 else library
             marks.append((colour, f"HD95 {value:.2f} {convention} ({source})"))
@@ -77,30 +65,25 @@ class Distances(param.Parameterized):
         self._legend.show(html.legend(sides) + html.legend(marks, stroke=True))
         self._follow()
 
-    def _draw_bars(self, found: SurfaceDistances) -> None:
-        edges = np.linspace(0, self.reach * 1.05, _BINS + 1)
-        pred, gt = (np.histogram(side.distances, edges)[0] for side in (found.pred_to_gt, found.gt_to_pred))
+    def _draw_bars(self, found: ClassDistances) -> None:
+        edges, pred, gt = found.histogram()
         sides = {
             name: edges[:-1] + share * edges[1] for name, share in (("left", 0), ("middle", 0.44), ("right", 0.88))
         }
         self._bars.data = sides | {"pred": pred.clip(0.7), "gt": gt.clip(0.7)}
         self._plot.x_range.end, self._plot.y_range.end = edges[-1], 1.5 * max(int(pred.max()), int(gt.max()), 7)
-        self._plot.xaxis.axis_label = f"Distance to the other surface, {self.unit}"
+        self._plot.xaxis.axis_label = f"Distance to the other surface, {found.unit}"
 
     @param.depends("tolerance", watch=True)
     def _follow(self) -> None:
-        if self._scored is not None:
+        if self._found is not None:
             with ui.batched(self.layout):
                 self._within.right = self.tolerance
-                self._nsd.show(html.p("NSD ", html.b(f"{self._scored.nsd(self.tolerance):.4f}"), class_="lead"))
+                self._nsd.show(html.p("NSD ", html.b(f"{self._found.scored.nsd(self.tolerance):.4f}"), class_="lead"))
 
     def legend(self) -> str:
-        return html.ramp_legend(colours.DISTANCE, "0", f"{self.reach:.1f} {self.unit} apart") if self.voxels else ""
+        found = self._found
+        return html.ramp_legend(colours.DISTANCE, "0", f"{found.reach:.1f} {found.unit} apart") if found else ""
 
     def points(self) -> tuple[np.ndarray, np.ndarray]:
-        """Both surfaces' voxels, and each one's distance as a share of the legend's range."""
-        if self.voxels is None:
-            return np.empty((0, 3), int), np.empty(0)
-        sides = self.voxels.pred_to_gt, self.voxels.gt_to_pred
-        points = np.concatenate([side.points for side in sides]).astype(np.intp)
-        return points, np.concatenate([side.distances for side in sides]) / self.reach
+        return self._found.points() if self._found else (np.empty((0, 3), int), np.empty(0))

@@ -15,6 +15,7 @@ from explorer.metrics.labels.scans import enclosing
 from explorer.metrics.loss.labels import LabelErrors, LabelLoss
 from explorer.metrics.loss.maps import UndefinedLossError
 from explorer.metrics.measure import Measure
+from explorer.plots.layers.classes import present
 
 
 class Focus(param.Parameterized):
@@ -38,7 +39,7 @@ class Focus(param.Parameterized):
     @property
     def classes(self) -> list[str]:
         """Those that the GT or either method has."""
-        return list(dict.fromkeys(name for pair in self.pairs for name in label_tables.present(pair)))
+        return list(dict.fromkeys(name for pair in self.pairs for name in present(pair)))
 
     @property
     def class_name(self) -> str:
@@ -77,12 +78,16 @@ class Focus(param.Parameterized):
     def choose_cell(self, pair: LabelPair, cell: str) -> None:
         raise NotImplementedError
 
+    def figure_options(self, card: str) -> dict[str, Any]:
+        confused = tuple(map(int, self.cell.split())) or None
+        return {"label": self.label or None, "confused": confused, **self.losses.figure_options(card)}
+
     def class_box(self) -> tuple[slice, ...]:
-        return enclosing(pair.box(self.label) for pair in self.pairs if self.label in label_tables.present(pair))
+        return enclosing(pair.box(self.label) for pair in self.pairs if self.label in present(pair))
 
     def loss(self, method: str, measure: Measure) -> LabelLoss:
         errors = self.errors[method]
-        if self.label and self.label not in label_tables.present(errors.pair):
+        if self.label and self.label not in present(errors.pair):
             raise UndefinedLossError(f"Neither the GT nor {method} has {self.class_name}.")
         return errors.loss(measure, self.label or None)
 

@@ -1,5 +1,7 @@
 """One method's panels for a 2-D label map."""
 
+from typing import Any, ClassVar
+
 import numpy as np
 from bokeh import models
 from bokeh.plotting import figure
@@ -13,6 +15,7 @@ from explorer.app.audit.panels.loss_cards import LossCards
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.plots import colours, stage
+from explorer.plots.layers.classes import hardest, present
 from explorer.plots.pictures.labels import LEGEND, OUTCOMES, label_colours, outcome_codes, positions
 from explorer.report import html
 
@@ -21,6 +24,15 @@ _VOID, _PICKED = len(OUTCOMES), len(OUTCOMES) + 1
 
 
 class LabelPanels:
+    figures: ClassVar = {name: name for name in ("why", "confusion", "distances", "contours")} | {
+        "gt": "truth",
+        "pred": "prediction",
+        "outcome": "errors",
+        "loss": "loss",
+        "loss-beside": "loss",
+        "lead": "difference",
+    }
+
     def __init__(self, focus: FlatFocus, *, first: bool) -> None:
         self._focus, self._stage = focus, focus.stage
         self._sources = {name: stage.image_source() for name in ("grey", "gt", "pred", "outcome")}
@@ -90,6 +102,11 @@ class LabelPanels:
         self._draw()
         self._show_surfaces()
 
+    def figure_options(self, card: str) -> dict[str, Any]:
+        focus = self._focus
+        look = {"zoom": focus.stage.zoom, "opacity": focus.opacity, "hidden": sorted(focus.hidden_labels)}
+        return focus.figure_options(card) | look | {"tolerance": self._distances.tolerance}
+
     def show_sums(self) -> None:
         self._losses.show_sums()
 
@@ -132,9 +149,9 @@ class LabelPanels:
 
     def _show_surfaces(self) -> None:
         if self._surfaces.visible:
-            name = self._focus.label or label_tables.hardest(self._focus.pairs[0], with_surfaces=True)
+            name = self._focus.label or hardest(self._focus.pairs[0], with_surfaces=True)
             title = f"{label_tables.name_of(self._subject, name)}, {self._method}" if name else ""
-            name = name if name in label_tables.present(self._pair) else ""
+            name = name if name in present(self._pair) else ""
             self._distances.show(self._pair, name, title, self._subject.protocol.conventions)
             points, shares = self._distances.points()
             kept = np.argsort(shares)[:: -(1 + len(shares) // 50_000)][::-1]

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping
 
-import numpy as np
-
 from explorer.app import ui
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
@@ -12,28 +10,15 @@ from explorer.metrics.catalogue import get_measure
 from explorer.metrics.labels.pair import LabelPair
 from explorer.metrics.measure import Measure
 from explorer.plots import colours
+from explorer.plots.layers import classes
 from explorer.report import html
 from explorer.report.table import show
 
 _MOST_IN_MATRIX = 16
 
 
-def present(pair: LabelPair) -> list[str]:
-    counts = pair.counts
-    return [name for name, size in zip(pair.classes, counts.tp + counts.fp + counts.fn, strict=True) if size]
-
-
-def hardest(pair: LabelPair, *, with_surfaces: bool = False) -> str:
-    """The class with the lowest Dice, or "" if there is none. One that a side lacks has no surfaces."""
-    counts = pair.counts
-    lacking = (counts.tp + counts.fp == 0) | (counts.tp + counts.fn == 0)
-    dice = dict(zip(pair.classes, np.where(lacking & with_surfaces, 2 + counts.dice(), counts.dice()), strict=True))
-    return min(present(pair), key=dice.__getitem__, default="")
-
-
 def name_of(subject: Subject, label: object) -> str:
-    name = subject.protocol._family.class_name(str(label), subject.protocol)
-    return "background" if name == "0" else f"class {name}" if name.isdecimal() else name
+    return classes.class_title(subject.protocol, label)
 
 
 class ClassTables:
@@ -70,7 +55,7 @@ def _class_table(subject: Subject, method: str, tints: Mapping[int, str], chosen
     entries = [entry for entry in subject.measures if entry.per_class]
     values = [dict(zip(run.classes, run.class_values(entry)[0], strict=True)) for entry in entries]
     head = ["Class", "GT", "Predicted", *(html.measure_label(class_measure(each)) for each in entries)]
-    counts, shown, rows = pair.counts, present(pair), []
+    counts, shown, rows = pair.counts, classes.present(pair), []
     for name, true, predicted in zip(pair.classes, counts.tp + counts.fn, counts.tp + counts.fp, strict=True):
         if name in shown:
             colour = next(tints[label] for label in pair.regions[name] if label in tints)
@@ -84,8 +69,7 @@ def _class_table(subject: Subject, method: str, tints: Mapping[int, str], chosen
 
 def _confusion_table(subject: Subject, pair: LabelPair, tints: Mapping[int, str], chosen: str) -> html.Html:
     labels, matrix = pair.confusion.labels, pair.confusion.matrix
-    wrong = matrix.sum(axis=0) + matrix.sum(axis=1) - 2 * matrix.diagonal()
-    kept = np.sort(np.argsort(-wrong, kind="stable")[:_MOST_IN_MATRIX])
+    kept = classes.most_confused(matrix, _MOST_IN_MATRIX)
     names = {place: name_of(subject, labels[place]) for place in kept}
     swatches, brief = {place: html.swatch(tints[labels[place]]) for place in kept}, len(kept) > 6
 
@@ -96,7 +80,7 @@ def _confusion_table(subject: Subject, pair: LabelPair, tints: Mapping[int, str]
         share, hue = count / matrix[row].sum(), "--good" if row == column else "--bad"
         shade = f"background:color-mix(in srgb, var({hue}) {6 + 40 * share**0.5:.0f}%, transparent)"
         title = f"{names[row]} predicted as {names[column]}: {count:,}, {share:.1%} of it"
-        text = _brief(count) if brief else f"{count:,}"
+        text = classes.brief(count) if brief else f"{count:,}"
         return html.cell(text, class_={"picked": key == chosen}, style=shade, title=title, key=key)
 
     head = [
@@ -115,7 +99,3 @@ def toggles(subject: Subject, tints: Mapping[int, str], hidden: Collection[int])
         return html.span(content, role="button", aria_pressed=pressed, key=label)
 
     return html.div(map(toggle, sorted(tints)[:100]), class_="legend")
-
-
-def _brief(count: int) -> str:
-    return f"{count / 1e6:.0f}M" if count >= 1e6 else f"{count / 1e3:.0f}k" if count >= 1e3 else str(count)

@@ -19,8 +19,9 @@ from explorer.metrics.labels.pair import LabelPair
 from explorer.metrics.loss.labels import LabelLoss
 from explorer.metrics.loss.maps import UndefinedLossError
 from explorer.plots import colours
+from explorer.plots.layers.classes import hardest, present, worst_index
 from explorer.plots.layers.loss import scale_top
-from explorer.plots.layers.planes import planes_of
+from explorer.plots.layers.planes import planes_of, scan_window
 
 MODES = ["Errors", "Loss", "Gain", "Distance", "GT", "Prediction"]
 
@@ -72,7 +73,7 @@ class VolumeFocus(Focus):
     def settle(self) -> None:
         classes = self.classes
         if self.label not in classes:
-            self.label = label_tables.hardest(self.pairs[0]) or next(iter(classes), "")
+            self.label = hardest(self.pairs[0]) or next(iter(classes), "")
         if self.label != self._placed_for or self.voxel is None:
             self._placed_for = self.label
             self.frame(self.class_box())
@@ -120,13 +121,8 @@ class VolumeFocus(Focus):
         self.voxel = tuple(min(max(int(indices.get(axis, now[axis])), 0), side - 1) for axis, side in sides)
 
     def _go_worst(self) -> None:
-        voxel = {axis: side // 2 for axis, side in enumerate(self.subject.shape)}
-        pair = next((each for each in self.pairs if self.label in label_tables.present(each)), None)
-        for axis in voxel if pair else ():
-            counts = pair.errors_along(self.label, axis)  # type: ignore[union-attr]
-            wrong = counts.fp + counts.fn
-            voxel[axis] = int((wrong if wrong.any() else counts.tp).argmax())
-        self.go(voxel)
+        pair = next((each for each in self.pairs if self.label in present(each)), self.pairs[0])
+        self.go({axis: worst_index(pair, self.label, axis) for axis in range(3)})
 
     def _moved(self, _: object) -> None:
         if self.voxel is None and self.label:  # An address that names no voxel.
@@ -149,11 +145,9 @@ class VolumeFocus(Focus):
         for slider in self._windowing:
             slider.visible = self.scan is not None
         if self.scan is not None:
-            sample = np.nan_to_num(self.scan[::3, ::3, ::3].astype(float), posinf=0, neginf=0)
-            least, low, high, most = np.percentile(sample, [0, 1, 99.5, 100]).tolist()
-            span = (most - least) or 1
+            least, span, level, width = scan_window(self.scan)
             self._windowing[0].param.update(start=least, end=least + span, step=span / 500)
             self._windowing[1].param.update(start=span / 500, end=span, step=span / 500)
-            self.param.update(level=(low + high) / 2, window=(high - low) or span)
+            self.param.update(level=level, window=width)
         self._window_defaults = {"level": self.level, "window": self.window}
         self._keep(self, **self._window_defaults)

@@ -1,6 +1,7 @@
 """One method's panels for a volume: three planes, the error in each slice, and the surface distances."""
 
 from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 from bokeh import events, models
@@ -17,6 +18,8 @@ from explorer.app.components import Markup, PanelHeader
 from explorer.plots import colours
 from explorer.plots.charts.look import chart
 from explorer.plots.layers import loss as scale
+from explorer.plots.layers.classes import distance_codes, present
+from explorer.plots.layers.planes import PLANE_NAMES
 from explorer.plots.pictures.labels import LEGEND, OUTCOMES, label_colours, outcome_codes, positions
 from explorer.plots.window import packed_colours
 from explorer.report import html
@@ -29,9 +32,18 @@ _DISTANCES = packed_colours([colours.CLEAR, *colours.ramp(*colours.DISTANCE, ste
 # The scales' palest ends are left off, for the same reason.
 _STOPS = {"Loss": (*scale.REGAINED[1:], *scale.LOST[:-1]), "Gain": scale.LEAD[1:-1]}
 _SHADES = {mode: packed_colours(colours.ramp(*stops, steps=255)) for mode, stops in _STOPS.items()}
+_PAINTED = {"Errors": "errors", "Cell": "errors", "Loss": "loss", "Gain": "difference", "Distance": "contours"}
+_PAINTED |= {"GT": "truth", "Prediction": "prediction"}
 
 
 class VolumePanels:
+    figures: ClassVar = {name: name for name in ("why", "confusion", "distances")} | {
+        "profile": "slices",
+        "plane-0": "errors",
+        "plane-1": "errors",
+        "plane-2": "errors",
+    }
+
     def __init__(self, focus: VolumeFocus, *, first: bool) -> None:
         self._focus, self._first = focus, first
         self._names = models.ColumnDataSource({"name": []})
@@ -74,7 +86,7 @@ class VolumePanels:
 
     def show_focus(self) -> None:
         subject, pair, focus = self._subject, self._pair, self._focus
-        name = focus.label if focus.label in label_tables.present(pair) else ""
+        name = focus.label if focus.label in present(pair) else ""
         axial = self._planes[0].plane
         self._distances.show(pair, name, f"{focus.class_name}, {self._method}", subject.protocol.conventions)
         self._points, self._shares = self._distances.points()
@@ -94,6 +106,19 @@ class VolumePanels:
         self._draw(self._planes)
         self._legend.show(self._legend_html() if self._pictures.visible else "")
         self.restyle()
+
+    def figure_options(self, card: str) -> dict[str, Any]:
+        focus, number = self._focus, int(card[-1]) if card.startswith("plane") else 0
+        shared = focus.planes[number]
+        options = focus.figure_options(card) | {
+            "plane": PLANE_NAMES[number],
+            "slice": self._planes[number].index,
+            "opacity": focus.opacity,
+            "window": (focus.level, focus.window),
+            "tolerance": self._distances.tolerance,
+            "zoom": tuple(shared.stage.zoom / shared.steps.repeat(2)) if shared.stage.zoom else "whole",
+        }
+        return options | {"panel": _PAINTED[self._mode]} if card.startswith("plane") else options
 
     def follow_voxel(self) -> None:
         self._draw([panel for panel in self._planes if panel.index != self._focus.voxel[panel.plane.axis]])
@@ -161,7 +186,9 @@ class VolumePanels:
             true, predicted = map(int, focus.cell.split())
             marks = np.where((gt == true) & (pred == predicted), _PICKED, _CLEAR)
         elif mode == "Distance":
-            marks = _DISTANCES[self._distance_codes(panel, gt.shape)]
+            marks = _DISTANCES[
+                distance_codes(self._points, self._shares, self._subject.shape, panel.plane, panel.index)
+            ]
         elif loss is not None:
             places = np.rint(127 + 127 * scale.shades(loss, focus.top).clip(-1, 1)).astype(np.uint8)
             marks = np.where(loss != 0, _SHADES[mode][places], _CLEAR)
@@ -169,15 +196,6 @@ class VolumePanels:
             region = self._pair.regions.get(focus.label, ())
             marks = _OUTCOMES[outcome_codes(np.isin(pred, region), np.isin(gt, region))]
         return np.where(marks != 0, marks, others[positions(gt, labels)])
-
-    def _distance_codes(self, panel: SlicePanel, shape: tuple[int, ...]) -> np.ndarray:
-        plane, codes = panel.plane, np.zeros(shape, np.uint8)
-        inside = self._points[:, plane.axis] == panel.index
-        place = [
-            plane.turned(side, self._points[inside, axis], self._subject.shape) for side, axis in enumerate(plane.axes)
-        ]
-        np.maximum.at(codes, tuple(place), 1 + (254 * self._shares[inside]).astype(np.uint8))
-        return codes
 
     def _legend_html(self) -> html.Html:
         subject, focus, mode = self._subject, self._focus, self._mode

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import param
@@ -67,6 +67,15 @@ class Shared(NamedTuple):
 
 
 class MapPanels:
+    figures: ClassVar = {name: name for name in ("overlay", "errors", "outcome", "sweep", "split", "kinds", "roc")} | {
+        "loss": "loss",
+        "loss-beside": "loss",
+        "lead": "difference",
+        "cause": "why",
+        "why": "why",
+        "precision": "pr",
+    }
+
     def __init__(self, shared: Shared, *, first: bool) -> None:
         self._shared = shared
         self._value, self._code, self._error, self._kinds = (stage.image_source() for _ in range(4))
@@ -164,6 +173,19 @@ class MapPanels:
         self.show_structure()
         self._draw_map()
         self.losses.show(method)
+
+    def figure_options(self, card: str) -> dict[str, Any]:
+        shared, settings = self._shared, self._shared.settings
+        structure = {"alpha": settings.alpha, "lam": settings.lam, "weighting": settings.weighting}
+        return {
+            "zoom": shared.stage.zoom,
+            "threshold": shared.threshold.cut,
+            "style": settings.overlay.lower(),
+            "opacity": settings.opacity,
+            "error_map": settings.error_map.split()[0].lower(),
+            **shared.losses.figure_options(card),
+            **(structure if card == "split" else {}),
+        }
 
     def follow_measures(self) -> None:
         self._break_down()

@@ -13,7 +13,7 @@ from explorer.report.table import show
 
 
 class StructurePanel:
-    STOPS = ("#d55e00", "#9a9a9a", "#009e73")
+    STOPS = colours.BLOCKS
 
     def __init__(self, plot: figure) -> None:
         self.header = PanelHeader("arithmetic", "How the S-measure adds up")

@@ -44,6 +44,7 @@ class View(Frame[MapPanels]):
         self.losses.param.watch(self._beside_changed, "beside")
         self.losses.param.watch(lambda _: self.update(lambda panels: panels.losses.show_sums()), "region")
         workspace.address.keep(self.scope, self._settings, "overlay", "opacity", "error_map")
+        self.shared_rows = [self._threshold.curves]
         self.keep_enlarged(self._threshold.curves)
 
     def new_panels(self, *, first: bool) -> MapPanels:

@@ -1,7 +1,7 @@
 """The loss maps in view: of the chosen measure, of a second beside it, and for each method."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import param
 
@@ -42,6 +42,9 @@ class Losses(param.Parameterized):
         self._choices.append((first, second))
         self._show_choices()
         return [first.widget, second.widget]
+
+    def figure_options(self, card: str) -> dict[str, Any]:
+        return {"measure": self.measures[-1 if card == "loss-beside" else 0].name, "region": self.region}
 
     def toggle_beside(self, name: str) -> None:
         self.beside = "" if name == self.beside else name

@@ -13,6 +13,7 @@ from explorer.plots.window import packed_rgba
 from explorer.report import html
 
 _DESCRIBE = "return `GT ${names.data.gt[0][at(gt)]}, predicted ${names.data.pred[0][at(pred)]}`"
+FIGURES = {"truth": "truth", "pred": "prediction", "outcome": "errors"}
 
 
 class MatchPictures:

@@ -1,6 +1,7 @@
 """One method's parcels: their errors, their structural faults, and their boundaries under a tolerance."""
 
 from collections import Counter
+from typing import Any, ClassVar
 
 import numpy as np
 import param
@@ -111,6 +112,14 @@ class FaultList:
 
 
 class ParcelPanels:
+    figures: ClassVar = {
+        "overlay": "overlay",
+        "over-segmentation": "over",
+        "under-segmentation": "under",
+        "parcels-by-fault": "errors",
+        "boundaries": "boundaries",
+    }
+
     def __init__(self, board: Board, settings: Settings) -> None:
         self._board, self._settings = board, settings
         over, under = (
@@ -147,6 +156,9 @@ class ParcelPanels:
         self._faults.show(evidence, faults)
         stage.clear(self._board.stage.highlight)
         self.show_boundaries()
+
+    def figure_options(self, card: str) -> dict[str, Any]:
+        return {"zoom": self._board.stage.zoom, "tolerance": self._settings.tolerance}
 
     def show_boundaries(self) -> None:
         tolerance, tiles = self._settings.tolerance, self._pair.boundaries

@@ -1,12 +1,13 @@
 """One method's language-guided masks: which mask went with which target, and what each pair earned."""
 
 from collections.abc import Iterator
+from typing import Any, ClassVar
 
 import numpy as np
 
 from explorer.app import ui
 from explorer.app.audit.panels.match_list import Entry, match_table
-from explorer.app.audit.panels.match_pictures import MatchPictures
+from explorer.app.audit.panels.match_pictures import FIGURES, MatchPictures
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.metrics.referring.pair import ReferringPair
@@ -16,6 +17,8 @@ from explorer.report.table import show
 
 
 class TargetPanels:
+    figures: ClassVar = FIGURES
+
     def __init__(self) -> None:
         self._pictures = MatchPictures("targets", LEGEND[:3], self._draw, self._tapped)
         self._title = PanelHeader("pairs", "Pairs", "click one to see it alone")
@@ -41,6 +44,9 @@ class TargetPanels:
         self._rule.show(html.hint(f"Masks are paired with targets {how}. {rules[pair.evidence.judging]}"))
         self._pictures.stage.show(shape_of(pair), subject.photo)
         self._choose("")
+
+    def figure_options(self, card: str) -> dict[str, Any]:
+        return {"zoom": self._pictures.stage.zoom, "target": int(self._chosen) if self._chosen else None}
 
     def _listed(self) -> Iterator[Entry]:
         pair, found, tints = self._pair, self._pair.evidence, tints_of(self._pair)
