@@ -38,4 +38,5 @@ from .studies.meta.result import MetaStudy as MetaStudy
 from .studies.meta.study import meta_study as meta_study
 from .studies.meta.votes import vote_summary as vote_summary
 from .studies.salcut.method import salcut as salcut
+from .studies.storage import load_study as load_study
 from .studies.suitability import suitability as suitability

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from explorer.cli import steps
-from explorer.cli.meta import Design
+from explorer.cli.meta import Design, SaveStudy, reopened, require_zip
 from explorer.cli.options import Input, Output, Recipe, Running, Seed
 from explorer.errors import InputError
 
@@ -46,6 +46,7 @@ def study(
     running: Running,
     out: Output,
     show: Annotated[str | None, Option(metavar="NAME", help="Another table or figure, such as twins.")] = None,
+    save: SaveStudy = None,
     seed: Seed = 0,
 ) -> None:
     """Study measures: their response to errors, their properties, their agreement or their cost.
@@ -53,7 +54,7 @@ def study(
     response needs only GTs, and properties needs no input at all. With -o FILE.pdf, .svg or .png you get its figure.
     """
     from explorer._files import write_atomically
-    from explorer.studies.lab.kinds import run_kind
+    from explorer.studies.lab.kinds import KINDS, run_kind
 
     if kind not in _READS:
         raise InputError(f"There is no study named {kind!r}. Put one of {', '.join(_READS)} before the input.")
@@ -61,9 +62,14 @@ def study(
         raise InputError(f"--{min(idle)} has no effect on the {kind} study. Drop it.")
     figure = out.output if out.output and out.output.suffix.lower() in (".pdf", ".svg", ".png") else None
     emit, protocol = None if figure else steps.Printer(out), _protocol(recipe)
-    datasets = _datasets(kind, source, protocol)
-    with steps.workers_of(running, "Studying") as workers:
-        found = run_kind(kind, datasets, protocol, workers, seed=seed, **design.given())
+    require_zip(save)
+    found = reopened(source, recipe, design.given(), KINDS[kind])
+    if found is None:
+        datasets = _datasets(kind, source, protocol)
+        with steps.workers_of(running, "Studying") as workers:
+            found = run_kind(kind, datasets, protocol, workers, seed=seed, **design.given())
+    if save:
+        steps.wrote(found.save(save))
     steps.tell(found.notices)
     if figure:
         from explorer.plots import paper

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import typer
 from typer import Option
@@ -10,6 +10,9 @@ from typer import Option
 from explorer.cli import steps
 from explorer.cli.options import Input, Output, Recipe, Running, Seed
 from explorer.errors import InputError
+
+StudyT = TypeVar("StudyT")
+SaveStudy = Annotated[Path | None, Option(metavar="FILE.zip", help="Also save the study, to reopen later.")]
 
 
 @dataclass
@@ -36,11 +39,12 @@ def meta(
     trials: Annotated[bool, Option("--trials", help="Give every trial in place of the summary.")] = False,
     compare: Annotated[bool, Option("--compare", help="Test each pair of measures: is the lead real?")] = False,
     votes: Annotated[Path | None, Option(metavar="FILE", help="Analyse MM5's votes, and run no test.")] = None,
+    save: SaveStudy = None,
     seed: Seed = 0,
 ) -> None:
     """Test the measures themselves. Lower is better: MM1 and MM4 are 1 - ρ; MM2, MM3 and noise are percent.
 
-    The default measures are the S-measure paper's four, or those of --protocol.
+    The default measures are the S-measure paper's four, or those of --protocol. INPUT may be a saved study.
     """
     from explorer.evaluation.results.excluded import marked
     from explorer.report.formats import to_latex, to_markdown, writer_for
@@ -60,16 +64,23 @@ def meta(
         raise InputError("--good-score takes the place of --good-fraction. Drop one.")
     if trials and compare:
         raise InputError("--trials and --compare are different tables. Ask for one at a time.")
-    if recipe.measures is None and recipe.protocol in (None, "saliency"):
-        recipe = replace(recipe, measures=",".join(PAPER_MEASURES))
-    protocol = steps.protocol_of(recipe)
-    given.setdefault("generic", usual_generic(protocol))
-    settings = StudySettings(seed=seed, **given)
-    if compare and len(protocol.measures) < 2:
-        raise InputError("--compare sets measures against each other. Give at least two with --measures.")
-    datasets = steps.datasets_of(source, protocol)
-    with steps.workers_of(running, "Testing") as workers:
-        study = run_study(datasets, protocol, settings, workers)
+    require_zip(save)
+    study = reopened(source, recipe, given, MetaStudy)
+    if study is None:
+        if recipe.measures is None and recipe.protocol in (None, "saliency"):
+            recipe = replace(recipe, measures=",".join(PAPER_MEASURES))
+        protocol = steps.protocol_of(recipe)
+        given.setdefault("generic", usual_generic(protocol))
+        settings = StudySettings(seed=seed, **given)
+        if compare and len(protocol.measures) < 2:
+            raise InputError("--compare sets measures against each other. Give at least two with --measures.")
+        datasets = steps.datasets_of(source, protocol)
+        with steps.workers_of(running, "Testing") as workers:
+            study = run_study(datasets, protocol, settings, workers)
+    else:
+        datasets, protocol, settings = list(study.datasets.values()), study.protocol, study.settings
+    if save:
+        steps.wrote(study.save(save))
     steps.tell(study.notices)
     excluded = {dataset.name: len(dataset.excluded) for dataset in datasets}
 
@@ -86,6 +97,27 @@ def meta(
     else:
         emit(marked(study.summary, excluded, lambda: with_excluded().summary))
     raise typer.Exit(int(study.failed))
+
+
+def require_zip(path: Path | None) -> None:
+    """Before the work, so that none is lost."""
+    if path and path.suffix.lower() != ".zip":
+        raise InputError(f"{path}: a saved study is a zip file. End its name in .zip.")
+
+
+def reopened(source: Input, recipe: Recipe, settings: dict[str, Any], kind: type[StudyT]) -> StudyT | None:
+    """The saved study that is the input, if it is one."""
+    if not (source.roots and source.is_saved):
+        return None
+    from explorer.studies.storage import load_study
+
+    path = source.roots[0]
+    if len(source.roots) > 1 or settings or recipe != Recipe():
+        raise InputError(f"{path}: a saved study is shown as it was run. Drop the other inputs and the options.")
+    if not isinstance(study := load_study(path), kind):
+        command = f"study {study.kind}" if hasattr(study, "kind") else "meta"
+        raise InputError(f"{path}: it holds another kind of study. Open it with seg-explorer {command}.")
+    return study
 
 
 def _analyse_votes(path: Path, seed: int, emit: steps.Printer) -> None:

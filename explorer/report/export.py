@@ -1,38 +1,48 @@
-"""Writing a result, or any of its tables, to a file."""
+"""Writing whatever the package returns to a file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from explorer._files import write_atomically
 from explorer.data.formats.decode import PathLike
 from explorer.errors import InputError
+from explorer.evaluation.accumulator import Accumulator
 from explorer.evaluation.results.result import Result, to_bytes
-from explorer.report.formats import writer_for
+from explorer.evaluation.single import Scores
+from explorer.protocols.protocol import Protocol, protocol_json
+from explorer.report.formats import TABLE_EXTENSIONS, to_challenger, to_latex, to_markdown, writer_for
 from explorer.report.table import Table
 
 _FIGURES = (".pdf", ".svg", ".png")
+_WHAT_EXPORTS = (
+    "Export takes scores, results, breakdowns, studies, their examples, report cards, advice, protocols, figures and "
+    "DataFrames. Put its numbers in a DataFrame, or save an array with numpy.save."
+)
 
 
 def export(
-    what: Result | pd.DataFrame,
+    what: Any,
     path: PathLike,
     *,
     format: str | None = None,
     measure: str | None = None,
     images: Sequence[str] | None = None,
 ) -> Path:
-    """Write a result or a table, atomically. The extension picks what is written.
+    """Write a result, a study, a table or a figure, atomically. The extension picks what is written.
 
     Parameters
     ----------
-    what : Result or pandas.DataFrame
-        A result, or a table such as `Result.per_image` or `MetaStudy.table`.
+    what : object
+        A result, `Scores`, an accumulator, a breakdown of errors, a study, one of its examples or trials, a report
+        card, advice, a protocol, a figure, or a table such as `Result.per_image`. Anything else is refused.
     path : str or Path
         ``.csv``, ``.json``, ``.md``, ``.tex``, ``.txt`` and ``.xlsx`` take a table, or a result's summary. For a
         result, ``.html`` is the offline report, ``.zip`` the saved result, and ``.pdf``, ``.svg`` or ``.png`` its
-        mean curves.
+        mean curves. A study is saved as ``.zip``, and drawn as ``.pdf``, ``.svg`` or ``.png``.
     format : str, optional
         "challenger" for challengeR's long CSV, or "grid" for a figure of maps side by side. "table", "csv", "json",
         "markdown", "latex" or "xlsx" names a table's format where the extension does not.
@@ -49,7 +59,7 @@ def export(
     Raises
     ------
     InputError
-        If neither the extension nor `format` names a format.
+        If it cannot be written in that form. The message lists the forms that it has.
 
     Examples
     --------
@@ -65,32 +75,119 @@ def export(
 
 
 def render(
-    what: Result | pd.DataFrame,
+    what: Any,
     path: Path,
     *,
     format: str | None = None,
     measure: str | None = None,
     images: Sequence[str] | None = None,
 ) -> str | bytes:
-    extension = path.suffix.lower()
-    if isinstance(what, pd.DataFrame):
-        from explorer.report.studies import study_table
+    forms, extension = _forms(what, measure), path.suffix.lower()
+    if format == "grid" and isinstance(what, Result):
+        from explorer.figures.results import grid_figure
 
-        return writer_for(path, format)(study_table(what))
-    if extension == ".html":
+        return grid_figure(what, figure_format(path), measure, images)
+    if extension in forms.files:
+        if format is not None and f".{format.lower()}" != extension:
+            grid = ', or pass format="grid" for maps side by side' if isinstance(what, Result) else ""
+            raise InputError(f"{path}: a {extension} file has no format {format!r}. Leave it out{grid}.")
+        return forms.files[extension]()
+    if forms.table is None or (format is None and extension not in TABLE_EXTENSIONS):
+        offered = ", ".join([*(TABLE_EXTENSIONS if forms.table else ()), *forms.files])
+        kind = type(what).__name__
+        remedy = f"Use {offered}." if offered else _WHAT_EXPORTS
+        raise InputError(
+            f"{path}: this {kind} cannot be exported{f' as {extension or path.name}' if offered else ''}. {remedy}"
+        )
+    write = writer_for(path, format)
+    return write(forms.table(write))
+
+
+class _Forms(NamedTuple):
+    """What a thing can be written as: a table, laid out for a given writer, and whole files by extension."""
+
+    table: Callable[[Callable[[Table], str | bytes]], Table] | None = None
+    files: Mapping[str, Callable[[], str | bytes]] = {}
+
+
+def _forms(what: Any, measure: str | None) -> _Forms:
+    if isinstance(what, Result):
+        return _result_forms(what, measure)
+    if isinstance(what, Accumulator):
+        return _forms(what.compute(), measure)
+    if isinstance(what, Scores):
+        frame = pd.DataFrame([{**what, "signature": what.signature}])
+        return _Forms(lambda _: Table.of(frame, what._protocol._entries()))
+    if isinstance(what, Protocol):
+        return _Forms(files={".json": lambda: protocol_json(what) + "\n"})
+    from explorer.report.studies import study_table
+
+    if isinstance(what, pd.Series):
+        what = what.reset_index()
+    if isinstance(what, pd.DataFrame):
+        return _Forms(lambda _: study_table(what))
+    if hasattr(what, "to_frame"):  # A breakdown of errors.
+        return _forms(what.to_frame(), measure)
+    if hasattr(getattr(what, "figure", None), "savefig"):  # A Matplotlib figure, or what was drawn in one.
+        return _Forms(files=_figure_files(lambda: what.figure))
+    return _study_forms(what)
+
+
+def _result_forms(result: Result, measure: str | None) -> _Forms:
+    def report() -> str:
         from explorer.report.offline import report_html
 
-        return report_html(what, measure)
-    if extension == ".zip":
-        return to_bytes(what, arrays=True)
-    if extension in _FIGURES or format == "grid":
-        from explorer.figures.results import curves_figure, grid_figure
+        return report_html(result, measure)
 
-        kind = figure_format(path)
-        return grid_figure(what, kind, measure, images) if format == "grid" else curves_figure(what, kind)
-    return writer_for(path, format)(
-        Table.of(what.per_image if format == "challenger" else what.summary, what._entries.values())
-    )
+    def curves(kind: str) -> bytes:
+        from explorer.figures.results import curves_figure
+
+        return curves_figure(result, kind)
+
+    def table(write: object) -> Table:
+        return Table.of(result.per_image if write is to_challenger else result.summary, result._entries.values())
+
+    figures = {each: partial(curves, each[1:]) for each in _FIGURES}
+    return _Forms(table, {".html": report, ".zip": partial(to_bytes, result, arrays=True)} | figures)
+
+
+def _study_forms(what: Any) -> _Forms:
+    from explorer.figures.exhibits import example_figure
+    from explorer.report.card.card import ReportCard
+    from explorer.report.card.page import card_html
+    from explorer.report.studies import study_table
+    from explorer.studies.advice.advice import Advice
+    from explorer.studies.lab.pairs import Example
+    from explorer.studies.lab.study import Study
+    from explorer.studies.meta.findings import TrialEvidence
+    from explorer.studies.meta.result import MetaStudy
+    from explorer.studies.storage import study_bytes
+
+    def table(write: object) -> Table:
+        is_set_as_the_paper = isinstance(what, MetaStudy) and write in (to_latex, to_markdown)
+        return study_table(what.table()) if is_set_as_the_paper else Table(what.summary)
+
+    if isinstance(what, MetaStudy | Study):
+        return _Forms(table, {".zip": partial(study_bytes, what)} | _figure_files(what.figure))
+    if isinstance(what, TrialEvidence):
+        return _Forms(lambda _: Table(what.scores if what.rankings is None else what.rankings))
+    if isinstance(what, Example):
+        scores = pd.DataFrame({"pair": pair.name, **pair.scores} for pair in what.pairs)
+        entries, signature = {entry.name: entry for entry in what.protocol._entries()}, what.protocol.signature
+        drawn = _figure_files(partial(example_figure, what, entries, signature))
+        return _Forms(lambda _: Table.of(scores.assign(signature=signature), entries.values()), drawn)
+    if isinstance(what, ReportCard):
+        return _Forms(files={".html": partial(card_html, what._contents)})
+    return _Forms(lambda _: Table(what.recommendations)) if isinstance(what, Advice) else _Forms()
+
+
+def _figure_files(draw: Callable[[], Any]) -> dict[str, Callable[[], str | bytes]]:
+    def written(kind: str) -> bytes:
+        from explorer.plots import paper
+
+        return paper.to_bytes(draw(), kind)
+
+    return {each: partial(written, each[1:]) for each in _FIGURES}
 
 
 def figure_format(path: Path) -> str:

@@ -157,19 +157,26 @@ FORMATS: dict[str, Callable[[Table], str | bytes]] = {
     "challenger": to_challenger,
     "xlsx": to_xlsx,
 }
-_BY_EXTENSION = {".txt": "table", ".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex", ".xlsx": "xlsx"}
+TABLE_EXTENSIONS = {
+    ".txt": "table",
+    ".csv": "csv",
+    ".json": "json",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".xlsx": "xlsx",
+}
 
 
 def writer_for(path: Path | None, name: str | None) -> Callable[[Table], str | bytes]:
     """The named format, or else the one that the file's extension picks."""
     if name is None and path is not None:
-        if path.suffix.lower() not in _BY_EXTENSION:
+        if path.suffix.lower() not in TABLE_EXTENSIONS:
             raise InputError(
-                f"{path}: its extension names no format. Use {', '.join(_BY_EXTENSION)}, or pass --format."
+                f"{path}: its extension names no format. Use {', '.join(TABLE_EXTENSIONS)}, or pass --format."
             )
-        name = _BY_EXTENSION[path.suffix.lower()]
+        name = TABLE_EXTENSIONS[path.suffix.lower()]
     name = (name or "table").lower()
-    if (name := _BY_EXTENSION.get(f".{name}", name)) not in FORMATS:
+    if (name := TABLE_EXTENSIONS.get(f".{name}", name)) not in FORMATS:
         raise InputError(f"There is no format named {name!r}. Choose from: {', '.join(FORMATS)}.")
     if name == "xlsx" and path is None:
         raise InputError("A workbook cannot be printed. Add -o scores.xlsx.")

@@ -32,7 +32,8 @@ class StudyTable(Table):
 
 def study_table(frame: pd.DataFrame) -> Table:
     """A frame like `MetaStudy.table`'s, in which the measures compete. Any other frame is an ordinary table."""
-    tests = {name: TESTS.get(str(name).rpartition(" ")[2]) for name in frame}
+    known_tests = {name: TESTS[name] for name in frame.attrs.get("tests", TESTS)}
+    tests = {name: known_tests.get(str(name).rpartition(" ")[2]) for name in frame}
     scales = {name: Scale(name[: name.rfind(" ") + 1] + test.heading, False) for name, test in tests.items() if test}
     if "measure" not in frame or not scales:
         return Table.of(frame)

@@ -129,7 +129,7 @@ def _parted(rows: np.ndarray, counts: list[int]) -> np.ndarray:
     return np.fromiter(np.split(rows, np.cumsum(counts)[:-1]), object, len(counts))
 
 
-def _text(source: Any, arrays: dict[str, Any] | None) -> str | None:
+def stored_name(source: Any, arrays: dict[str, Any] | None) -> str | None:
     """A file's path. An array gets a name in the zip, under which it is added to `arrays`."""
     if source is None:
         return None
@@ -162,8 +162,13 @@ def _path(text: str, archive: Path | io.BytesIO | None) -> Path:
 
 def dataset_json(dataset: Dataset, arrays: dict[str, Any] | None = None) -> dict[str, Any]:
     cases = [
-        {"name": case.name, "group": case.group, "gt": _text(case.gt, arrays), "image": _text(case.image, arrays)}
-        | {"preds": {method: _text(path, arrays) for method, path in case.preds.items()}}
+        {
+            "name": case.name,
+            "group": case.group,
+            "gt": stored_name(case.gt, arrays),
+            "image": stored_name(case.image, arrays),
+        }
+        | {"preds": {method: stored_name(path, arrays) for method, path in case.preds.items()}}
         for case in dataset.whole.cases
     ]
     return {"name": dataset.name, "methods": dataset.methods, "cases": cases, "excluded": dataset.excluded}

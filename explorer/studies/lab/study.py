@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 from markupsafe import Markup
 
+from explorer.data.formats.decode import PathLike
 from explorer.data.notes import Notice, listed
 from explorer.errors import InputError
 from explorer.metrics.measure import Measure
@@ -135,6 +137,22 @@ class Study:
         from explorer.figures.exhibits import exhibit_figure
 
         return exhibit_figure(self._exhibit(name, dataset), self.signature)
+
+    def save(self, path: PathLike) -> Path:
+        """Write the study to a versioned zip of JSON and arrays, which `load_study` and the app reopen.
+
+        Parameters
+        ----------
+        path : path
+            Its name ends in .zip.
+
+        Returns
+        -------
+        pathlib.Path
+        """
+        from explorer.studies.storage import save_study
+
+        return save_study(self, path)
 
     def __repr__(self) -> str:
         tables = (f"{each.title}\n{each.cells.to_string()}" for each in self._grids())

@@ -12,8 +12,9 @@ from explorer.studies.meta.annotation import EDITS
 from explorer.studies.meta.application import outputs, photo_of
 from explorer.studies.meta.generic import Generic
 from explorer.studies.meta.labels import LabelTruth
+from explorer.studies.meta.own_tests import NotSaved, made_pairs
 from explorer.studies.meta.scored import ScoredDataset
-from explorer.studies.meta.settings import StudySettings
+from explorer.studies.meta.settings import TESTS, StudySettings
 from explorer.studies.meta.trials import FAIL, Trials, merit
 
 GT = "GT"
@@ -100,7 +101,10 @@ class Findings:
         own = scored.scores[trials.image[row], :, self.trials.index(trials)]
         scores = [(name, GT, score) for name, score in zip(scored.dataset.methods, own, strict=True) if name in pairs]
         truths, found = {GT: truth}, {}
-        if self.generic is not None:
+        if self.test not in TESTS:
+            pairs = made_pairs(case, method, truth, scorer, self.test, settings) or pairs
+            scores = list(zip(pairs, [GT, GT], [trials.score[row], trials.rival[row]], strict=False))
+        elif self.generic is not None:
             name = f"{against} (generic)" if against in pairs else against
             pairs = {name: self.generic.pair(case, truth, scorer)} | pairs
             scores.insert(0, (name, GT, trials.rival[row]))
@@ -110,7 +114,7 @@ class Findings:
         elif self.test == "mm4":
             truths[against] = scorer.edited(truth, settings.radius)[EDITS.index(against)]
             scores += [(name, against, score) for name, score in zip(pairs, trials.rival[row], strict=True)]
-        elif settings.ranking is None:
+        elif settings.ranking is None and not isinstance(settings.application, NotSaved):
             names = [GT, *(f"{name} (method)" if name == GT else name for name in pairs)]
             found = dict(zip(names, outputs(case, scorer, settings, cache), strict=False))
         evidence = TrialEvidence(
@@ -148,8 +152,10 @@ class Findings:
             other = f"with the {against} it gives" if self.test == "mm4" else f"{against} gives"
             return f"{label} gives {first}; {other} {second}."
         score, rival = f"{trials.score[row]:.4f}", f"{trials.rival[row]:.4f}"
+        method = self._method(trials, row)
+        if self.test not in TESTS:
+            return f"Of two made from {method}’s prediction, {label} gives the worse {rival}, and the better {score}."
         if self.test == "mm3":
-            method = self._method(trials, row)
             return f"{label} gives {method} {rival} against the GT of {against}, and {score} against its own."
         article = "" if against.startswith("your") else "the "
         return f"{label} gives {article}{against} {rival}, and the models {score} on average."

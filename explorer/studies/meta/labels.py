@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from explorer.data.datasets.dataset import Case
 from explorer.data.masks.resize import nearest_indices
@@ -125,6 +126,11 @@ class LabelScorer:
             kept = {key: stack[row].reshape(len(own), -1)[own].ravel() for key, stack in run.evidence.items()}
             found.append(list(reduce_each(kept, self.entries, options).values()))
         return np.array(found, np.float64).T
+
+    def with_pred(self, pair: LabelPair, pred: ArrayLike) -> LabelPair:
+        if not np.array_equal(labels := np.asarray(pred).astype(pair.pred.dtype), pred):
+            raise InputError("The prediction holds values that are no labels. Give whole numbers, as the GT has.")
+        return replace(pair, pred=labels)
 
     def against(self, pair: LabelPair, truth: LabelTruth) -> LabelPair:
         return replace(pair, gt=truth.values)

@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,16 +12,23 @@ from markupsafe import Markup
 
 from explorer._lazy import cached
 from explorer._options import Number, checked
+from explorer.data.formats.decode import PathLike
 from explorer.data.notes import Notice, listed
 from explorer.errors import InputError
 from explorer.evaluation.running.workers import Progress, Workers, open_workers
 from explorer.evaluation.single import warn_of
+from explorer.metrics.choosing import name_among
 from explorer.studies.meta.comparing import compare_measures
 from explorer.studies.meta.findings import Findings, TrialEvidence
 from explorer.studies.meta.generic import Generic, generic_trials
 from explorer.studies.meta.paper import paper_table
 from explorer.studies.meta.settings import StudySettings
 from explorer.studies.meta.switch import good_maps, switch_trials
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from explorer.studies.lab.study import Study
 
 _COMPARED = "dataset test a b difference low high p p_adjusted wins losses n verdict caution signature"
 NO_SIZE = "The study's generic map has no size to vary."
@@ -138,6 +146,7 @@ class MetaStudy:
         if wide:
             values = pd.concat([values.loc[name].add_prefix(f"{name} ") for name in self.datasets], axis=1)
         frame = values.reset_index().assign(signature=self.signature)
+        frame.attrs["tests"] = self.tests
         frame.attrs["winners"] = [
             ("", f"{name} {test}", measure) if wide else (name, test, measure)
             for (name, test), measure in self._winners.items()
@@ -186,6 +195,56 @@ class MetaStudy:
             for measure in self.measures
             if (pairs["verdict"] == f"{measure} is better").sum() == len(self.measures) - 1
         }
+
+    def chart(self, *, dataset: str | None = None) -> Any:
+        """Draw each test's values and their 95% intervals as an interactive chart.
+
+        Parameters
+        ----------
+        dataset : str, optional
+            Which data set's. By default, the first.
+
+        Returns
+        -------
+        holoviews.Layout
+        """
+        return self._as_lab_study().chart("intervals", dataset=dataset)
+
+    def figure(self, *, dataset: str | None = None) -> "Figure":
+        """Draw the same as a figure for a paper.
+
+        Parameters
+        ----------
+        dataset : str, optional
+            As for `chart`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        return self._as_lab_study().figure("intervals", dataset=dataset)
+
+    def _as_lab_study(self) -> "Study":
+        from explorer.studies.lab.meta_findings import MetaFindings
+
+        tables = {"summary": self.summary, "compare": self._pairs}
+        return MetaFindings(tables, self.measures, self.protocol, self.signature, self.notices)
+
+    def save(self, path: PathLike) -> Path:
+        """Write the study to a versioned zip of JSON and arrays, which `load_study` and the app reopen.
+
+        Parameters
+        ----------
+        path : path
+            Its name ends in .zip.
+
+        Returns
+        -------
+        pathlib.Path
+        """
+        from explorer.studies.storage import save_study
+
+        return save_study(self, path)
 
     paper_table = staticmethod(paper_table)
 
@@ -310,9 +369,10 @@ class MetaStudy:
                 yield variant, trials.measure.name, trials.summary(len(scored.cases), variant.seed, among)
 
     def _measure(self, name: str | None) -> str:
-        if name is not None and name not in self.measures:
+        found = name_among(name or next(iter(self.measures)), self.measures, self.protocol.family)
+        if found is None:
             raise InputError(f"The study did not test {name!r}. Choose from: {listed(self.measures, 12)}.")
-        return name or next(iter(self.measures))
+        return found
 
     def _of(self, test: str, dataset: str | None = None) -> list[Findings]:
         found = [each for each in self._findings if each.test == test and dataset in (None, each.scored.dataset.name)]

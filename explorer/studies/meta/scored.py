@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.masks.photo import lazy_photo
@@ -18,6 +19,7 @@ from explorer.evaluation.results.statistics import on_common_images
 from explorer.evaluation.running.runner import run_datasets
 from explorer.evaluation.running.workers import Workers
 from explorer.metrics.catalogue import FAMILIES
+from explorer.metrics.core.arrays import as_levels
 from explorer.metrics.maps.pair import MapPair, Truth
 from explorer.metrics.maps.switching.run_lengths import RunLengthMask
 from explorer.metrics.maps.switching.scoring import against
@@ -58,6 +60,10 @@ class Scorer:
     def scores_of(self, run: Run) -> np.ndarray:
         """As (measure, image)."""
         return np.array([run.per_image[entry.name] for entry in self.entries], np.float64)
+
+    def with_pred(self, pair: MapPair, pred: ArrayLike) -> MapPair:
+        """Taken at face value, and never stretched."""
+        return MapPair.from_levels(as_levels(pred), pair.truth, photo=pair.photo)
 
     def against(self, pair: MapPair, truth: Truth) -> MapPair:
         return against(pair, truth)

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -20,6 +20,8 @@ from explorer.studies.salcut import LONGEST_SIDE
 
 Application = Callable[[np.ndarray | None, np.ndarray], ArrayLike]
 """From a photo (8-bit RGB, or None if there is none) and a map in [0, 1] to a mask, or a map in [0, 1]."""
+OwnTest = Callable[[np.ndarray, np.ndarray, np.random.Generator], tuple[ArrayLike, ArrayLike] | None]
+"""From a prediction, its GT and a generator, to a better and a worse prediction."""
 
 
 class MetaTest(NamedTuple):
@@ -35,7 +37,14 @@ class MetaTest(NamedTuple):
         return f"{self.label} (%)" if self.unit == "%" else self.label
 
 
-TESTS = {
+class _Tests(dict[str, MetaTest]):
+    """It lists ours. Any other name is that of a user's own."""
+
+    def __missing__(self, name: str) -> MetaTest:
+        return MetaTest(name, "Your own", "%", "Of two predictions, a measure should not prefer the worse.")
+
+
+_OURS = {
     "mm1": MetaTest(
         "MM1", "Application ranking", "1 − ρ", "A measure should order maps as an application that uses them does."
     ),
@@ -50,7 +59,9 @@ TESTS = {
     ),
     "noise": MetaTest("Noise", "Random noise", "%", "Random noise should not beat the models' mean score."),
 }
+TESTS = _Tests(_OURS)
 GENERICS = ("gaussian", "disc", "mean-gt")
+_COLUMNS = ("dataset", "measure", "signature", "mm5")  # Of a study's table, beside the tests.
 _NUMBERS = dict.fromkeys(("wrong_gts", "radius"), Number(1, whole=True)) | {
     "seed": Number(whole=True),
     "salcut_side": Number(16, whole=True),
@@ -75,9 +86,13 @@ class StudySettings:
     application: Application | None = None
     ranking: TableSource | None = None
     salcut_side: int = LONGEST_SIDE
+    own_tests: tuple[tuple[str, OwnTest], ...] = ()
+    """Filled from the functions among `tests`, which then holds their names."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "tests", _test_names(self.tests))
+        tests, own = _tests(self.tests, dict(self.own_tests))
+        object.__setattr__(self, "tests", tests)
+        object.__setattr__(self, "own_tests", tuple(own.items()))
         for name, kind in _NUMBERS.items():
             object.__setattr__(self, name, checked(name, getattr(self, name), kind))
         if self.generic_kind == "own" and is_path(self.generic) and not user_path(str(self.generic)).is_file():
@@ -117,7 +132,7 @@ class StudySettings:
             "mm2": f"generic:{generic}",
             "mm3": f"wrong:{self.wrong_gts}|good:{good}",
             "mm4": f"radius:{self.radius}",
-        }
+        } | {name: f"own:{name}" for name, _ in self.own_tests}
         return "|".join(["meta", *(parts[test] for test in self.tests if test in parts), f"seed:{self.seed}"])
 
 
@@ -126,11 +141,24 @@ def usual_generic(protocol: Protocol) -> str:
     return "mean-gt" if protocol._family.scores_label_maps else "gaussian"
 
 
-def _test_names(chosen: Any) -> tuple[str, ...]:
-    names = {str(name).strip().lower() for name in (chosen.split(",") if isinstance(chosen, str) else chosen)} - {""}
+def _tests(chosen: Any, own: dict[str, OwnTest]) -> tuple[tuple[str, ...], dict[str, OwnTest]]:
+    """The tests' names, ours first, and the functions of those that are a user's."""
+    if isinstance(chosen, str):
+        chosen = chosen.split(",")
+    names = set()
+    for item in [chosen] if isinstance(chosen, Mapping) or callable(chosen) else chosen:
+        given = {getattr(item, "__name__", ""): item} if callable(item) else item
+        if not isinstance(given, Mapping):
+            names.add(given if given in own else str(given).strip().lower())
+            continue
+        for name, function in given.items():
+            if not (str(name).isidentifier() and callable(function)) or name in (*TESTS, *own, *_COLUMNS):
+                raise InputError(f"Your test {name!r} needs a name of its own, as in tests=[{{'blurred': function}}].")
+            own[name] = function
+            names.add(name)
     if "mm5" in names:
         raise InputError("MM5 needs people. Collect votes in the app, then run `seg-explorer meta --votes FILE`.")
-    if not names or names - TESTS.keys():
-        problem = f"There is no test named {min(names - TESTS.keys())!r}" if names else "No test was chosen"
+    if (unknown := names - {"", *TESTS, *own}) or not names - {""}:
+        problem = f"There is no test named {min(unknown)!r}" if unknown else "No test was chosen"
         raise InputError(f"{problem}. Choose from: {', '.join(TESTS)}.")
-    return tuple(name for name in TESTS if name in names)
+    return tuple(name for name in (*TESTS, *own) if name in names), own

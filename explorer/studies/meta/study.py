@@ -1,7 +1,7 @@
 """Meta-measures: tests of the measures themselves (Margolin et al., CVPR 2014; Fan et al., ICCV 2017)."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,17 +22,18 @@ from explorer.studies.meta.annotation import annotation_trials
 from explorer.studies.meta.application import application_trials
 from explorer.studies.meta.findings import Findings
 from explorer.studies.meta.generic import Generic, generic_of, generic_trials, own_map
+from explorer.studies.meta.own_tests import own_trials
 from explorer.studies.meta.paper import PAPER_MEASURES
 from explorer.studies.meta.result import MetaStudy
 from explorer.studies.meta.scored import ScoredDataset, require_pixels, score_dataset
-from explorer.studies.meta.settings import TESTS, Application, StudySettings, usual_generic
+from explorer.studies.meta.settings import TESTS, Application, OwnTest, StudySettings, usual_generic
 from explorer.studies.meta.switch import good_maps, switch_trials
 
 
 def meta_study(
     root: Truths,
     measures: Measures | None = None,
-    tests: str | Iterable[str] = tuple(TESTS),
+    tests: str | Iterable[str | OwnTest | Mapping[str, OwnTest]] = tuple(TESTS),
     seed: int = 0,
     *,
     preds: Predictions = None,
@@ -67,7 +68,9 @@ def meta_study(
         of a protocol other than "saliency".
     tests : str or list of str, default all
         Any of "mm1" (application ranking), "mm2" (generic map), "mm3" (wrong GT), "mm4" (annotation error) and
-        "noise". One that the data cannot support is left out with a warning.
+        "noise". One that the data cannot support is left out with a warning. A test of your own is a
+        ``function(pred, gt, rng) -> (better, worse)``, or a mapping from its name: from each real prediction it makes
+        two, or returns None to skip it, and a measure fails where it prefers the worse.
     seed : int, default 0
         Seeds the wrong GTs, the noise and the intervals.
     preds : path, list or mapping, optional
@@ -231,6 +234,8 @@ def _require_a_test(obstacles: list[str | None]) -> None:
 
 
 def _run_test(test: str, scored: ScoredDataset, settings: StudySettings, workers: Workers) -> Findings:
+    if test not in TESTS:
+        return Findings(test, scored, own_trials(test, scored, settings, workers))
     if test == "mm1":
         return Findings(test, scored, application_trials(scored, settings, workers))
     if test == "mm3":
