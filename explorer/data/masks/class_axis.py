@@ -128,10 +128,12 @@ def _within_zero_and_one(pixels: np.ndarray) -> bool:
 
 def _are_disjoint_masks(pixels: np.ndarray, axis: int, fewest: int = 1) -> bool:
     """The slices of a volume overlap their neighbours, and the masks of classes never do."""
-    if pixels.max() not in (1, 255) or np.count_nonzero(pixels.any(axis=axis)) < np.count_nonzero(pixels):
-        return False
+    lines = np.moveaxis(pixels, axis, 0)
+    for part in (lines[:, ::8, ::8], lines):  # A sample is enough to tell most volumes.
+        if part.max() not in (0, 1, 255) or np.count_nonzero(part.any(axis=0)) < np.count_nonzero(part):
+            return False
     sizes = np.count_nonzero(pixels, axis=tuple(each for each in range(pixels.ndim) if each != axis))
-    return fewest == 1 or np.count_nonzero(sizes >= fewest) > 1
+    return bool(sizes.any() if fewest == 1 else np.count_nonzero(sizes >= fewest) > 1)
 
 
 def _unsure(raster: Raster, more: str = "") -> InputError:

@@ -24,6 +24,7 @@ from explorer.errors import InputError
 from explorer.metrics.core.arrays import two_valued
 
 _HINT = "If each folder is one case, with a file for each class, pass --class-files."
+_MERGED = FileNote("it is a folder, and each file was read as the mask of one class")
 _PREVIEWS = (".png", ".jpg", ".jpeg")
 _ORGANS = re.compile(
     r"(left_|right_)?(aorta|bladder|brain|brainstem|colon|esophagus|gallbladder|heart|kidney|liver|lung|pancreas"
@@ -200,7 +201,7 @@ def _for_masks(reading: Reading) -> Reading:
 
 def _chosen(folder: Path, classes: ClassList) -> tuple[dict[tuple[int, ...], Path], list[FileNote]]:
     """Each class's file, by the class's name or else by its number."""
-    regions = {str(region[0]): region for region in classes.regions if len(region) == 1}
+    regions: dict[str, tuple[int, ...]] = {str(region[0]): region for region in classes.regions if len(region) == 1}
     regions |= {class_key(name): region for name, region in zip(classes.names, classes.regions, strict=True)}
     files: dict[tuple[int, ...], Path] = {}
     others = []
@@ -216,7 +217,7 @@ def _chosen(folder: Path, classes: ClassList) -> tuple[dict[tuple[int, ...], Pat
             f"({listed(filter(None, classes.names), 3) or 'none has a name'}). Rename them, or name them in --classes."
         )
     text = f"{listed(others, 3)} went unscored, as no class has that name; --classes lists the classes"
-    return files, [FileNote(text)] if others else []
+    return files, [_MERGED, FileNote(text)] if others else [_MERGED]
 
 
 def _lacking(files: Collection[tuple[int, ...]], classes: ClassList, wanted: Collection[tuple[int, ...]]) -> list[str]:

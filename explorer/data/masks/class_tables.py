@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from explorer.data.formats.tables import Row, heading, read_table
-from explorer.data.formats.text_files import read_text
+from explorer.data.formats.text_files import plain_text, read_text
 from explorer.data.masks.label_text import read_label
 from explorer.errors import InputError
 
@@ -32,7 +32,7 @@ _LINE_FORMS = (
     rf"{_WORDS}{_GAP}{_WHOLE}{_GAP}{_RGB}",
     rf"{_WORDS}{_GAP}{_RGB}",
     rf"{_WHOLE}{_GAP}{_WORDS}",
-    rf"{_WORDS}\s*[\t,;:=]\s*{_WHOLE}",
+    rf"{_WORDS}{_GAP}{_WHOLE}",
     rf"(?P<colour>#[0-9a-fA-F]{{6}}|\d+{_GAP}\d+{_GAP}\d+)",
     r"(?P<name>(?!.*\d[\s,;]+\d).*[^\W\d].*)",
 )
@@ -90,7 +90,7 @@ def _is_comment(line: str) -> bool:
 
 
 def _listed(row: Row, place: int) -> ListedClass:
-    name, number = row.cells.get("name", "").strip(), _whole(row, _NUMBER)
+    name, number = plain_text(row.cells.get("name", "")), _whole(row, _NUMBER)
     if "to" not in row.cells and not any(each in row.cells for each in _NEW_NUMBER):
         return ListedClass(name, place if number is None else number, _colour(row))
     if (new := _whole(row, _NEW_NUMBER)) is None:
@@ -116,7 +116,7 @@ def _colour(row: Row) -> int | None:
         return None
     if re.fullmatch("#?[0-9a-fA-F]{6}", text):
         return read_label(f"#{text[-6:]}")
-    parts = re.findall(r"[-\d.]+", text)
+    parts = [part.removesuffix(".0") for part in re.findall(r"[-\d.]+", text)]
     if len(parts) != 3 or not all(part.isdecimal() and len(part) < 4 and int(part) < 256 for part in parts):
         raise row.refusal(f"{text!r} is no colour. Write #rrggbb, or red, green and blue from 0 to 255.")
     return read_label(f"#{bytes(map(int, parts)).hex()}")

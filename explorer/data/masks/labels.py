@@ -18,6 +18,7 @@ WHOLE_FLOATS = FileNote("floats that are whole numbers were read as labels")
 COLOURS_AS_LABELS = FileNote("each colour was read as a label")
 JPEG_MASK = FileNote("it is a JPEG, so it was read as one mask, cut at 128")
 TWO_SPACINGS = FileNote("its header's pixdim and affine give different spacings; pixdim was used, so check it", True)
+_RELABELLED = FileNote("it was relabelled by the rule")
 _RELABELLED_VOID = FileNote("the pixels that --relabel-gt makes void were left out")
 _NOT_IN_COLOURS = FileNote("it holds numbers, not the colours of the rule, so it was not relabelled")
 _UNLISTED_COLOURS = FileNote(
@@ -117,6 +118,7 @@ def _relabel(labels: LabelMap, rule: Relabelling, reading: Reading) -> None:
         return
     values = rule.applied(values, reading.void_marks)
     labels.values = values if labels.void is None else np.where(labels.void, values.dtype.type(0), values)
+    labels.notes.append(_RELABELLED)
     labels.palette, labels.is_coloured = None, is_colour(int(values.max()))
     if not labels.is_coloured:
         labels.notes = [note for note in labels.notes if note not in (COLOURS_AS_LABELS, CommonNotes.GREY_FROM_RGB)]

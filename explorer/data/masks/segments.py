@@ -9,7 +9,7 @@ from explorer._files import user_path
 from explorer.data.datasets.listing import sub_folders
 from explorer.data.formats.decode import PathLike, split_extension
 from explorer.data.formats.parsed_files import parsed
-from explorer.data.formats.text_files import parse_json, read_text
+from explorer.data.formats.text_files import parse_json, plain_text, read_text
 from explorer.data.masks.labels import read_grid
 from explorer.data.notes import listed
 from explorer.data.reading import Reading
@@ -119,7 +119,7 @@ def _read(path: Path) -> dict[str, Segments] | None:
     part = "its categories"
     try:
         categories = content.get("categories") or []
-        names = {_whole(each["id"]): " ".join(str(each.get("name") or each["id"]).split()) for each in categories}
+        names = {_whole(each["id"]): plain_text(str(each.get("name") or each["id"])) for each in categories}
         taken = list(names.values())
         names = {number: f"{name} ({number})" if taken.count(name) > 1 else name for number, name in names.items()}
         stuff = frozenset(_whole(each["id"]) for each in categories if not _flag(each.get("isthing", 1)))

@@ -51,7 +51,7 @@ class InstancePair:
         self.scores, self._scores = scores, np.ones(pred.count) if scores is None else scores
         self._band = options.band or default_band(gt.labels.shape)
         if categories is None and options.divisor:
-            categories = Categories(*(categories_in(side.ids, options.divisor) for side in (pred, gt)))
+            categories = Categories(categories_in(pred.ids, options.divisor), categories_in(gt.ids, options.divisor))
         self.categories = categories
         self.classes: tuple[str, ...] = ("object",)
         self.is_stuff, owners = np.zeros(1, bool), np.zeros(pred.count + gt.count, np.intp)

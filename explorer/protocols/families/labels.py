@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -234,7 +235,7 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
     def fits_any_task(self, case: Case, pair: LabelPair, protocol: Protocol) -> bool:
         if protocol.conventions.task == "auto":
             return bool(max(pair.pred.max(), pair.gt.max()) <= 1)
-        sides = [side for side in (case.gt, *case.preds.values()) if side is not None]
+        sides: list[Any] = [side for side in (case.gt, *case.preds.values()) if side is not None]
         return not any(is_path(side) or as_array(side, "pair").any() for side in sides)
 
     def labelled(self, measure: Measure, protocol: Protocol) -> Measure:

@@ -116,7 +116,14 @@ def test_a_class_file_turns_colours_into_numbers_and_names_them(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    "text", [lines("{n}", "__ignore__\n"), lines("{i}: {n}"), lines("{n}={i}"), lines("{n}\t{i}", "name\tindex\n")]
+    "text",
+    [
+        lines("{n}", "__ignore__\n"),
+        lines("{i}: {n}"),
+        lines("{n}={i}"),
+        lines("{n} {i}"),
+        lines("{n}\t{i}", "name\tindex\n"),
+    ],
 )
 def test_a_list_without_colours_names_classes_and_is_no_rule(tmp_path, text):
     (tmp_path / "classes.txt").write_text(text)

@@ -62,6 +62,7 @@ class InstancePanels(param.Parameterized):
         measures = [each for each in self._subject.measures if each.name in OF_MATCHES and each.name != "iou"]
         unit = "Pixels" if len(self._subject.shape) == 2 else "Voxels"
         self._headings = ["GT id", "Predicted id", "Remark", unit, *([] if pair.scores is None else ["Score"]), "IoU"]
+        self._headings = ["Class", *self._headings] if pair.categories else self._headings
         self._headings += map(html.measure_label, measures)
         values = [pair.iou, *(getattr(pair, each.name) for each in measures)]
 
@@ -70,6 +71,8 @@ class InstancePanels(param.Parameterized):
             size = table.gt_areas[column] if column >= 0 else table.pred_areas[row]
             score = [] if pair.scores is None else [f"{pair.scores[row]:.3f}" if row >= 0 else "–"]
             cells = [*map(str, ids), remark, f"{size:,}", *score, *map(show, numbers)]
+            if pair.categories:
+                cells.insert(0, pair.classes[pair.gt_classes[column] if column >= 0 else pair.pred_classes[row]])
             return Entry(f"{row + 1} {column + 1}", colour, outcome, cells)
 
         blanks, differs = [np.nan] * len(values), pair.pred_classes[table.pred] != pair.gt_classes[table.gt]
@@ -128,7 +131,8 @@ class InstancePanels(param.Parameterized):
     def _refresh(self) -> None:
         found = self._pair.matches
         total = len(found.pairs) + len(found.false) + len(found.missed)
-        self._table.show(match_table(self._headings, self._entries, self._chosen, total=total, words=3))
+        words = self._headings.index("Remark") + 1
+        self._table.show(match_table(self._headings, self._entries, self._chosen, total=total, words=words))
         self._draw()
 
     @param.depends("index", watch=True)
