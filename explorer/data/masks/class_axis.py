@@ -129,7 +129,7 @@ def _within_zero_and_one(pixels: np.ndarray) -> bool:
 def _are_disjoint_masks(pixels: np.ndarray, axis: int, fewest: int = 1) -> bool:
     """The slices of a volume overlap their neighbours, and the masks of classes never do."""
     lines = np.moveaxis(pixels, axis, 0)
-    for part in (lines[:, ::8, ::8], lines):  # A sample is enough to tell most volumes.
+    for part in (lines[:, ::16, ::16], lines):  # A sample is enough to tell most volumes.
         if part.max() not in (0, 1, 255) or np.count_nonzero(part.any(axis=0)) < np.count_nonzero(part):
             return False
     sizes = np.count_nonzero(pixels, axis=tuple(each for each in range(pixels.ndim) if each != axis))
