@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -15,7 +16,7 @@ from explorer.app.workspace import Workspace
 from explorer.figures.compose import family_of
 from tests.browser import served
 from tests.figures.test_panels import SAMPLES
-from tests.support import make_root
+from tests.support import make_root, save
 
 pytestmark = pytest.mark.filterwarnings("ignore::explorer.ExplorerWarning")
 
@@ -32,7 +33,7 @@ def press_save(page, card, side=0):
     return page._saver._figure
 
 
-@pytest.mark.parametrize("sample", sorted(SAMPLES.keys() - {"instances"}))
+@pytest.mark.parametrize("sample", SAMPLES)
 def test_every_card_with_a_plot_can_be_saved(sample, monkeypatch):
     monkeypatch.setattr(Saver, "_draw", lambda *_: None)
     page = opened(sample)
@@ -85,3 +86,19 @@ def test_files_and_the_caption_leave_the_page(page, tmp_path):
     with Image.open(files["png"]) as png:
         assert (png.info["Description"], png.getpixel((0, 0))) == (caption, (255, 255, 255, 255))
     assert ">False alarm</text>" in files["svg"].read_text("utf-8") and b"/FontFile2" in files["pdf"].read_bytes()
+
+
+def test_a_slice_of_instances_is_saved_in_voxels(tmp_path):
+    gt = np.zeros((4, 20, 20), np.uint8)
+    gt[1:3, 5:15, 5:15] = 1
+    for folder in ("gt", "pred/A"):
+        save(tmp_path / folder / "case.npy", gt)
+    workspace = Workspace(Start(explorer.get_protocol("panoptic", spacing=(3, 1, 1))))
+    workspace.restore(f"data={tmp_path}")
+    page = Page(workspace)
+    (panels,) = page._saver._view.shown
+    panels._turn("Axis 1")
+    panels.index, panels._pictures.stage.zoom = 7, (3, 9, 2, 12)  # Its slices are stretched three times.
+    figure = press_save(page, "outcome")
+    assert "slice 7 of axis 1" in figure.caption
+    assert (figure.axes[0].get_ylim(), figure.axes[0].get_xlim()) == ((3, 1), (2, 12))

@@ -39,14 +39,14 @@ class Saver:
 
     def follow(self, view: Frame | None) -> None:
         """Give the cards of the view that is now shown their buttons. None is a pair that cannot be shown."""
-        self._view, self.button.disabled = view, view is None or not hasattr(view.shown[0], "figures")
+        self._view, self.button.disabled = view, view is None
         if view is None:
             return
         for side, panels in enumerate(view.shown):
             if panels not in self._equipped:
                 self._equipped.add(panels)
                 for header in (each for row in _rows(view, side) for each in row.select(PanelHeader)):
-                    if header.panel in getattr(panels, "figures", ()):
+                    if header.panel in panels.figures:
                         header.set_action("save", _BUTTON, partial(self._open_card, view, header.panel, side))
 
     def _open_view(self) -> None:

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any, ClassVar
 
 import numpy as np
 import param
 
 from explorer.app import ui
 from explorer.app.audit.panels.match_list import MOST_OF_A_KIND, Entry, match_table
-from explorer.app.audit.panels.match_pictures import MatchPictures
+from explorer.app.audit.panels.match_pictures import FIGURES, MatchPictures
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.metrics.instances.entries import OF_MATCHES
 from explorer.plots import colours
 from explorer.plots.layers.matches import hues
+from explorer.plots.layers.planes import PLANE_NAMES, planes_of
 from explorer.plots.pictures.instances import LEGEND, Section, instance_layers, sections_of, worst_slice
 from explorer.report import html
 from explorer.report.table import show
@@ -23,6 +25,8 @@ class InstancePanels(param.Parameterized):
     """A row's key is the numbers of its predicted and true instance in the label images; 0 is none."""
 
     index = param.Integer(0, softbounds=(0, 1))
+
+    figures: ClassVar = FIGURES
 
     def __init__(self) -> None:
         super().__init__()
@@ -56,6 +60,15 @@ class InstancePanels(param.Parameterized):
             self._scan = _scan_of(subject)
             self._turn(next(iter(self._sections)))
         self._refresh()
+
+    def figure_options(self, card: str) -> dict[str, Any]:
+        zoom, section = self._pictures.stage.zoom, self._section
+        if section is None:
+            return {"zoom": zoom}
+        voxels_a_pixel = np.take(self._subject.shape, section.plane.axes) / section.shape
+        place = planes_of(self._subject.truth.labels.affine).index(section.plane)
+        zoom = zoom and tuple(zoom * voxels_a_pixel.repeat(2))
+        return {"zoom": zoom, "plane": PLANE_NAMES[place], "slice": self.index}
 
     def _listed(self) -> Iterator[Entry]:
         pair, found, table = self._pair, self._pair.matches, self._pair.matcher.table
