@@ -14,6 +14,7 @@ from explorer.app.components import Markup
 from explorer.errors import CancelledError, ExplorerError
 from explorer.evaluation.running.progress import Meter
 from explorer.evaluation.running.workers import Workers
+from explorer.metrics.own.function import failure_of
 from explorer.report import html
 
 _POLL_MS = 120
@@ -68,6 +69,7 @@ class Task:
 
     def _finish(self, future: Future, then: Callable[[Any], None]) -> None:
         error = future.exception() if future.done() else CancelledError()
+        error = error and (failure_of(error) or error)
         self.drop()
         if error is None:
             then(future.result())

@@ -136,6 +136,10 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
         except MemoryError as error:
             print("error: There is not enough memory. Try --jobs 1; finished images are cached.", file=sys.stderr)
             raise typer.Exit(2) from error
+        except Exception as error:
+            if hasattr(error, "__notes__"):
+                _refuse_a_failed_measure(error)
+            raise
 
     flat = [
         part.replace(kind=part.KEYWORD_ONLY)
@@ -170,6 +174,14 @@ def _reading_text(recipe: Recipe | None) -> Iterator[None]:
         finally:
             for notice in () if isinstance(sys.exception(), InputError) else guess_notices(guessed):
                 print(f"warning: {notice}", file=sys.stderr)
+
+
+def _refuse_a_failed_measure(error: Exception) -> None:
+    from explorer.metrics.own.function import failure_of
+
+    if failure := failure_of(error):
+        print(f"error: {failure}", file=sys.stderr)
+        raise typer.Exit(2) from error
 
 
 def _protect_inputs(values: dict[str, Any]) -> None:

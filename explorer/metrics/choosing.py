@@ -118,6 +118,10 @@ def _number_namesakes(functions: dict[int, UserMeasure]) -> None:
 
 
 def _under_name(name: str, function: UserFunction, family: str) -> UserMeasure:
+    if not callable(function):
+        raise InputError(
+            f"The measure {name!r} is {function!r}. A dict holds functions; put names in a list beside it."
+        )
     catalogue.require_a_name(name, function)
     own, earlier = _from_function(function, family), registered().get(name, (None,))[0]
     if earlier is not None and not earlier.higher_is_better:

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from explorer.app.meta.page import Page
 from explorer.app.start import Start
 from explorer.app.workspace import Workspace
 from explorer.evaluation.running.workers import Workers
+from explorer.studies.meta.study import run_study
 from explorer.studies.meta.votes import read_votes
 from tests.browser import model, new_page, served
 from tests.support import blobs, make_root, save
@@ -169,6 +171,19 @@ def test_a_long_study_can_be_cancelled(page, url, tmp_path):
     expect(page.get_by_role("status").filter(has_text="Running")).to_contain_text(re.compile(r"about \d+ \w+ left"))
     press(page, "Cancel")
     expect(page.get_by_role("button", name="Run again")).to_be_visible()
+
+
+def test_the_design_follows_the_kind_of_data_and_a_trial_of_labels_opens_in_audit():
+    workspace = Workspace(Start())
+    workspace.open({})
+    page = Page(workspace)
+    workspace.open({"data": ["samples:labels"]}, explorer.get_protocol("semantic", measures="miou,boundary_f"))
+    assert (page._design.measures, page._design.generic) == (("miou", "boundary_f"), "mean-gt")
+    settings = replace(page._design.settings(workspace), tests=("mm3",), wrong_gts=1)
+    study = run_study(workspace.datasets, workspace.protocol, settings, Workers())
+    row = study.trials.iloc[0]
+    shown = [getattr(each, "html", "") for each in audited(study, row, workspace, print)[1].select()]
+    assert any(f"{row['rival']:.4f}" in each for each in shown)
 
 
 def test_other_kinds_of_data_get_an_empty_state():

@@ -16,6 +16,7 @@ from explorer.app.components import Hotkeys, Markup
 from explorer.app.workspace import Workspace
 from explorer.errors import ExplorerError
 from explorer.metrics.catalogue import folder_of
+from explorer.metrics.own.function import failure_of
 from explorer.report import html
 
 _PLACE = ["page", "datasets", "dataset", "protocol", "image", "method", "versus", "measure"]
@@ -130,7 +131,9 @@ class Page:
         try:
             self._views[family].show()
             self._problem.show("")
-        except ExplorerError as error:
+        except Exception as raised:
+            if not isinstance(error := failure_of(raised) or raised, ExplorerError):
+                raise
             family = ""
             advice = "Step to another image or method, or change how files are read under Data."
             case = self._workspace.case

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from explorer._options import Choice, Number, Numbers, Options, option
+from explorer.errors import InputError
 
 Weighting = Literal["area", "foreground"]
 Rounding = Literal["half-up", "half-even"]
@@ -99,6 +100,11 @@ class Conventions(Options):
     )
     tolerance: float = option(2.0, Number(), "NSD's tolerance, in pixels or else in mm", stated=True)
     spacing: tuple[float, ...] = option((), Numbers(Number(1e-9)), "A pixel's height and width in mm, for distances")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.spacing) not in (0, 2):
+            raise InputError(f"spacing is {self.spacing}. Give a pixel's height and width, or use --protocol medical.")
 
     @property
     def sweep(self) -> np.ndarray:

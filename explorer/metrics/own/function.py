@@ -1,8 +1,10 @@
 """A user's function, what is known of it, and how it is called."""
 
 import inspect
+import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -113,6 +115,17 @@ class UserMeasure:
                 f"was given a {pred.dtype} prediction of shape {pred.shape}; register_measure's `takes` chooses that."
             )
             raise
+
+
+def failure_of(error: BaseException) -> InputError | None:
+    """An error that came out of a user's measure, as a message for a page or a terminal. None for any other."""
+    notes = getattr(error, "__notes__", [])
+    if not any(note.startswith("Your measure ") for note in notes):
+        return None
+    frames = traceback.extract_tb(error.__traceback__)
+    inside = next((after for frame, after in pairwise(frames) if frame.filename == __file__ != after.filename), None)
+    where = f"{inside.filename}, line {inside.lineno}: " if inside else ""
+    return InputError(" ".join([f"{where}{type(error).__name__}: {str(error).rstrip('.')}.", *notes]))
 
 
 def _open_arguments(function: UserFunction, given: Mapping[str, Any]) -> dict[str, bool]:

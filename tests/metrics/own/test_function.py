@@ -160,6 +160,8 @@ def test_a_released_program_may_have_named_its_measure_boundary_f():
         (lambda: register_measure("mine", lambda pred: 1), r"cannot be called as function\(pred, gt\)"),
         (lambda: explorer.get_protocol(measures=register_measure("mine", near, takes="labels")), "of label maps"),
         (lambda: explorer.get_protocol("coco", measures=near), "cannot score detections"),
+        (lambda: explorer.get_protocol(measures={"mine": "dice"}), "A dict holds functions"),
+        (lambda: explorer.get_protocol(spacing=(1, 1, 3)), "height and width"),
         (lambda: explorer.get_protocol(measures=[3]), "3 is no measure"),
     ],
 )

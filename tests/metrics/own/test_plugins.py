@@ -7,6 +7,9 @@ import pytest
 import typer
 
 import explorer
+from explorer.app.audit.page import Page
+from explorer.app.start import Start
+from explorer.app.workspace import Workspace
 from explorer.cli import app
 from explorer.metrics import catalogue
 from tests.support import cli, cli_table, make_root
@@ -77,6 +80,16 @@ def test_a_broken_plugin_is_named(root, tmp_path, text, message):
         (tmp_path / "mine.py").write_text(text)
     refused = cli("score", root, "--plugin", tmp_path / "mine.py")
     assert (refused.exit_code, message in refused.stderr) == (2, True)
+
+
+def test_a_measure_that_fails_is_a_message_with_its_line(root, plugin):
+    plugin.write_text("import explorer\nexplorer.register_measure('bad', lambda p, g: p & g)")
+    refused = cli("score", root, "--plugin", plugin, "--measures", "bad")
+    assert refused.exit_code == 2
+    assert all(part in refused.stderr for part in ("mine.py, line 2: TypeError", "float64 prediction", "`takes`"))
+    workspace = Workspace(Start(explorer.get_protocol(measures="bad")))
+    workspace.open({})
+    assert "mine.py, line 2: TypeError" in Page(workspace)._problem.html
 
 
 def test_an_installed_plugin_is_found_and_a_broken_one_only_warns(root, tmp_path, monkeypatch):
