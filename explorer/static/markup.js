@@ -3,7 +3,9 @@ export function render({model, el}) {
   const show = () => {
     const root = el.getRootNode()
     const focused = root.activeElement?.dataset?.key
+    const scrolled = el.querySelector(".follows .scroll")?.scrollTop
     el.innerHTML = model.html
+    follow(el.querySelector(".follows .scroll"), scrolled)
     if (focused) el.querySelector(`[data-key="${CSS.escape(focused)}"]`)?.focus({preventScroll: true})
   }
   const activate = (event) => {
@@ -17,6 +19,14 @@ export function render({model, el}) {
   el.addEventListener("keydown", (event) => { if (event.key === "Enter") activate(event) })
   model.on("html", show)
   show()
+}
+
+// A list that is drawn again stays where it was, unless its chosen row has left the view.
+function follow(list, scrolled = 0) {
+  if (!list) return
+  const row = list.querySelector("tr.chosen")
+  const [least, most] = row ? [row.offsetTop + row.offsetHeight - list.clientHeight, row.offsetTop - row.offsetHeight] : [0, Infinity]
+  list.scrollTop = Math.min(Math.max(scrolled, least), most)
 }
 
 function switchTheme() {

@@ -255,7 +255,7 @@ class Review(param.Parameterized):
     def _table(self, head: list[str], rows: list[html.Row], count: int) -> html.Html:
         table = html.table(head, rows, "dense", chosen=f"open {self._workspace.image}", text_columns=(0, 1, 2))
         rest = html.hint(f"The first {len(rows)}. The export has all.") if count > len(rows) else None
-        return html.div(table, rest, style="--longest:150px")
+        return html.div(table, rest, class_="follows", style="--longest:150px")
 
     def _csv(self, name: str) -> str | bytes:
         from explorer.evaluation.review.flagged import flags_table

@@ -91,9 +91,8 @@ class LeadCard:
 
     def _start(self) -> None:
         asked, key, runs = self._asked, self._key, {run.method: run for run in self._asked.own._runs}
-        work = partial(
-            explain_lead, *(runs[each] for each in self._pair), asked.measure, asked.own._datasets[asked.dataset]
-        )
+        a, b = (runs[method] for method in self._pair)
+        work = partial(explain_lead, a, b, asked.measure, asked.own._datasets[asked.dataset])
 
         def done(lead: Lead) -> None:
             self._known[key] = lead
@@ -136,7 +135,7 @@ def _headline(lead: Lead, label: str) -> html.Html:
         f" and gives most back on {str(kinds.idxmin()).lower()} ({_signed(kinds.min())})"
         if kinds.min() < -5e-5
         else "",
-        f". Its best {plural(enough, 'image')} of {len(gains):,} would give the whole lead.",
+        f". Its gains on {enough:,} of the {plural(len(gains), 'image')} cover the whole lead.",
     )
 
 
@@ -145,17 +144,17 @@ def _kinds_table(lead: Lead) -> html.Html:
     rows = [
         html.row(
             (html.swatch(_COLOURS.get(row.kind, colours.AXIS)), row.kind),
-            show(row.lost_a),
-            show(row.lost_b),
             _signed(row.lead),
             _bar(row.lead / widest if widest else 0.0),
+            show(row.lost_a),
+            show(row.lost_b),
         )
         for row in table.itertuples()
     ]
-    totals = show(table["lost_a"].sum()), show(table["lost_b"].sum()), _signed(lead.total)
+    totals = _signed(lead.total), "", show(table["lost_a"].sum()), show(table["lost_b"].sum())
     sides = html.cell(f"◂ {lead.b} better{html.GAP}·{html.GAP}{lead.a} better ▸", style="text-align:center")
-    head = ["Kind of error", f"{lead.a} lost", f"{lead.b} lost", "Lead", sides]
-    return html.table(head, [*rows, html.row("All", *totals, "", class_="total")])
+    head = ["Kind of error", "Lead", sides, f"{lead.a} lost", f"{lead.b} lost"]
+    return html.table(head, [*rows, html.row("All", *totals, class_="total")])
 
 
 def _bar(share: float) -> html.Cell:

@@ -10,8 +10,8 @@ from explorer._files import user_path
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.datasets.flags import BAD_GT, flags_of
 from explorer.data.formats.decode import is_path, split_extension
-from explorer.data.formats.tables import IMAGE_HEADINGS, Names, TableSource, read_table
-from explorer.data.formats.text_files import read_text
+from explorer.data.formats.tables import IMAGE_HEADINGS, Names, TableSource, heading, read_table
+from explorer.data.formats.text_files import plain_text, read_text
 from explorer.data.notes import Notice, listed, plural
 from explorer.errors import InputError
 
@@ -74,14 +74,13 @@ def _is_table(given: str | os.PathLike[str]) -> bool:
 
 def _from_file(path: Path) -> list[_Named]:
     """A table with an `image` column, or a plain list with one name on each line."""
-    if path.suffix.lower() != ".xlsx":
-        lines = [line.strip() for line in read_text(path).splitlines() if line.strip()]
-        if not any(separator in line for line in lines for separator in ",;\t|"):
-            import pandas as pd
-
-            has_heading = bool(lines) and lines[0].strip('"').casefold() in ("image", *IMAGE_HEADINGS)
-            return _named(pd.DataFrame({"image": [line.strip('"') for line in lines[has_heading:]]}))
-    return _from_table(path)
+    if path.suffix.lower() == ".xlsx":
+        return _from_table(path)
+    lines = [plain_text(line) for line in read_text(path).splitlines()]
+    has_heading = any(heading(line.strip('"')) in ("image", *IMAGE_HEADINGS) for line in lines)
+    if has_heading or any(separator in line for line in lines for separator in ",;\t|"):
+        return _from_table(path)
+    return [_Named(line.strip('"')) for line in lines if line]
 
 
 def _from_table(source: TableSource) -> list[_Named]:
@@ -103,7 +102,8 @@ def _found(datasets: Sequence[Dataset], named: list[_Named]) -> list[set[str]]:
             f"The images to exclude are of {listed(dict.fromkeys(each.dataset for each in named))}, not of "
             f"{listed(dataset.name for dataset in datasets)}. Correct the table's dataset column, or delete it."
         )
-    chosen, used = [], set()
+    chosen: list[set[str]] = []
+    used: set[_Named] = set()
     for dataset in datasets:
         cases = dataset.whole.cases
         names = Names(case.name for case in cases)

@@ -37,7 +37,8 @@ def without_excluded(run: Run, dataset: Dataset) -> Run:
     whole, gone = run if run.with_excluded is None else run.with_excluded, set(dataset.excluded)
     kept = whole.subset(np.flatnonzero([image not in gone for image in whole.images]))
     failures = {image: message for image, message in whole.failures.items() if image not in gone}
-    return replace(kept, failures=failures, excluded=len(gone), with_excluded=whole)
+    # A run that already lacks some images, which could not be scored, has no scores with all of them.
+    return replace(kept, failures=failures, excluded=len(gone), with_excluded=None if whole.excluded else whole)
 
 
 def marked(

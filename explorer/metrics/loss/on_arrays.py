@@ -85,7 +85,8 @@ def loss_map(pred: ArrayLike, gt: ArrayLike, measure: MeasureLike = "s_measure",
     entry = get_measure(measure_names([measure], family)[0], family)
     if family == "labels":
         label = conventions.pop("label", None)
-        errors = _label_errors(pred, gt, **{"background": entry.name in ("miou", "macc") or label == 0} | conventions)
+        conventions.setdefault("background", entry.name in ("miou", "macc") or label == 0)
+        errors = _label_errors(pred, gt, **conventions)
         if label is not None and str(label) not in errors.pair.classes:
             raise InputError(f"label is {label!r}, but the classes are {', '.join(errors.pair.classes) or 'none'}.")
         values = errors.loss(entry, None if label is None else str(label)).values

@@ -83,6 +83,7 @@ def test_every_command_says_how_many(root, results, tmp_path):
     [
         "01\n05\n",
         "\ufeffimage\r\n1\r\n05.png\r\n",
+        "To leave out\n\nimage\n01\n05\n",
         "image;why\n01;blurred\n05;\n",
         "dataset,image\nset,01\nset,05\nother,99\n",
         "image,flag,version\n01,bad GT,v1\n02,model failure,v1\n05,bad GT,v1\n",

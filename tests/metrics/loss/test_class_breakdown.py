@@ -118,7 +118,9 @@ def test_a_perfect_map_and_refusals():
         metrics.error_breakdown(pred, gt)
 
 
-def test_a_users_own_measure_of_each_class_or_of_the_whole_map():
+def test_a_users_own_measure_of_each_class_or_of_the_whole_map(monkeypatch):
+    monkeypatch.setattr("explorer.metrics.catalogue._OWN", {})
+
     def agreement(pred, gt):
         return (pred == gt).mean()
 

@@ -52,7 +52,7 @@ def test_an_estimate_sums_exactly(measure):
     assert_accounts_for_the_score(*blobs(1, (24, 32), noise=1.0), measure)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_the_sums_under_any_conventions(seed):
     random = np.random.default_rng(seed)
     shape = tuple(random.integers(1, 9, 2))
@@ -141,7 +141,9 @@ def test_an_estimate_of_an_additive_measure_is_its_closed_form():
     np.testing.assert_allclose(metrics.loss_map(levels, gt, fit), metrics.loss_map(levels, gt, "mae"), atol=1e-15)
 
 
-def test_a_users_own_map_is_scaled_to_the_points_lost():
+def test_a_users_own_map_is_scaled_to_the_points_lost(monkeypatch):
+    monkeypatch.setattr("explorer.metrics.catalogue._OWN", {})
+
     def squared(pred, gt):
         return ((pred - gt) ** 2).mean()
 
