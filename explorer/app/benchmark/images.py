@@ -12,7 +12,7 @@ from explorer.app.components import Markup
 from explorer.evaluation.running.workers import Workers
 from explorer.plots.charts.results import scatter_chart
 from explorer.report import html, sections
-from explorer.report.formats import column_heading
+from explorer.report.formats import column_heading, footer_html
 from explorer.report.table import Table
 
 _WORST_SHOWN, _PAGE_ROWS = 12, 15
@@ -121,4 +121,4 @@ class ImageTable(param.Parameterized):
             f"page {self._page + 1}" if last < len(rows) else None,
         )
         body = html.table(head, lines, text_columns=[i for i, name in enumerate(cells) if not table.is_numeric(name)])
-        self._markup.show(html.join(body, pager, map(html.signature, table.signatures)))
+        self._markup.show(html.join(body, pager, footer_html(table)))
