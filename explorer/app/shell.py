@@ -38,7 +38,7 @@ class Shell:
     def _refresh(self) -> None:
         workspace, page = self.workspace, self.workspace.page
         self._header.show(self._header_html(page))
-        self._problem.show(html.error(workspace.problem))
+        self._problem.show(html.error(workspace.problem) + html.info(workspace.remark))
         self._address.query = workspace.query
         # A page is imported and built when first opened. Building it may change the workspace, and lead back here.
         if page not in self._pages and not self._is_building:

@@ -19,6 +19,7 @@ from explorer.data.datasets.layout import name_methods
 from explorer.data.datasets.toolkit import is_toolkit_file
 from explorer.data.formats.encodings import text_encoding
 from explorer.errors import ExplorerError, InputError
+from explorer.evaluation.carried import carried_protocol
 from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.pairs import mask_check
 from explorer.evaluation.suggest import suggest_protocol
@@ -48,6 +49,7 @@ class Workspace(param.Parameterized):
     result = param.Parameter(doc="The benchmark's result for the open data, once there is one.")
     lesson = param.String()
     problem = param.String(doc="Why the last request could not be met.")
+    remark = param.String(doc="What to look at on this page and image. It goes when they do.")
 
     def __init__(self, start: Start, **params: Any) -> None:
         super().__init__(protocol=start.protocol, **params)
@@ -56,7 +58,9 @@ class Workspace(param.Parameterized):
         self.address.param.watch(lambda event: event.new and setattr(self, "problem", event.new), "refusal")
         self.address.keep("audit", self, "measure")
         self.address.keep("benchmark", self, "exclude")
+        self.param.watch(lambda *_: setattr(self, "remark", ""), ["page", "datasets", "dataset", "image", "method"])
         self.source: Source = {}
+        self._carried: Protocol | None = None
         self.wanted: Source = {}
         """The data last asked for. After a refusal, other options or a reload try it again."""
         self._refused_address = ("", "")
@@ -93,16 +97,17 @@ class Workspace(param.Parameterized):
         """Switch to other data or another protocol. A refusal is kept in `problem`, and nothing changes."""
         self.wanted = source
         try:
-            loaded = self._load(source, protocol or self.protocol)
+            loaded, carried = self._load(source, protocol or self.protocol), self._carried_by(source)
         except ExplorerError as error:
             self.problem = str(error)
             return False
+        self._carried = carried
         self._adopt(source, *loaded, place)
         return True
 
     def open_start(self, **place: str) -> None:
         """Go back to the data as it was paired when the server started, which cannot be refused."""
-        start = self.start
+        start, self._carried = self.start, None
         self._adopt({}, start.datasets or self._load({}, start.protocol)[0], start.protocol, start.result, place)
 
     def reopen(self) -> None:
@@ -137,7 +142,11 @@ class Workspace(param.Parameterized):
         """A protocol that suits some data. The one in use is kept if it does, with its options."""
         if any(map(self._is_saved, source.get("data", ()))):
             return self.protocol
+        if carried := self._carried_by(source):
+            return carried
         suggested = suggest_protocol(**self._inputs(source))
+        if self.protocol == self._carried:  # It was meant for the data that is being left.
+            return suggested
         is_kept = suggested.family == self.protocol.family and self.protocol.name not in ("semantic", "medical")
         return self.protocol if is_kept or suggested.name == self.protocol.name else suggested
 
@@ -168,7 +177,7 @@ class Workspace(param.Parameterized):
             return address
         place = {name: getattr(self, name) for name in ("page", "image", "method", "versus")}
         place["dataset"] = self.dataset if len(self.datasets) > 1 else ""
-        place["protocol"] = self.protocol._settings if self.protocol != self.start.protocol else ""
+        place["protocol"] = self.protocol._settings if self._carried or self.protocol != self.start.protocol else ""
         if self.page == "learn":  # A lesson's address is handed out, so it says no more than it must.
             place |= {"lesson": self.lesson, "image": "", "method": "", "versus": ""}
         given = {name: value for name, value in (place | self.source).items() if value}
@@ -187,7 +196,9 @@ class Workspace(param.Parameterized):
             problem = f"There is no page named {place['page']!r}. Choose from: {', '.join(PAGES)}."
             place["page"] = "audit"
         try:
-            protocol = get_protocol(given["protocol"][0]) if "protocol" in given else protocol
+            protocol = (
+                get_protocol(given["protocol"][0]) if "protocol" in given else self._carried_by(source) or protocol
+            )
         except ExplorerError as error:
             problem = str(error)
         if self.datasets and (source, protocol) == (self.source, self.protocol):
@@ -213,6 +224,13 @@ class Workspace(param.Parameterized):
         if self.start.confined and not any(real.is_relative_to(root.resolve()) for root in self.start.roots):
             raise outside(path)
         return real
+
+    def _carried_by(self, source: Source) -> Protocol | None:
+        data = source.get("data", [])
+        if len(data) != 1 or data[0].partition(":")[0] in (SAMPLES, DROPPED):
+            return None
+        file = carried_protocol(self.allowed(data[0]))
+        return get_protocol(file) if file else None
 
     def _is_saved(self, path: str) -> bool:
         return path.lower().endswith(".zip") and is_saved_result(self.allowed(path))

@@ -128,6 +128,7 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
         try:
             _load_plugins(values.pop("plugin", None) or ())
             _protect_inputs(values)
+            _adopt_carried_protocol(values.get("source"), values.get("recipe"))
             with _reading_text(values.get("recipe")):
                 command(**values)
         except ExplorerError as error:
@@ -193,6 +194,17 @@ def _protect_inputs(values: dict[str, Any]) -> None:
     paths = (*(source.roots or ()), *preds, source.gt, source.datasets, source.methods, source.groups, source.exclude)
     if os.path.realpath(user_path(target)) in (os.path.realpath(user_path(path)) for path in paths if path):
         raise InputError(f"{target}: it is part of the input, which is never written to. Choose another -o.")
+
+
+def _adopt_carried_protocol(source: Input | None, recipe: Recipe | None) -> None:
+    if source and source.roots and recipe and not recipe.protocol:
+        from explorer.evaluation.carried import carried_protocol
+
+        if file := carried_protocol(source.roots):
+            from explorer.protocols.signature import get_protocol
+
+            recipe.protocol = get_protocol(file)._settings
+            print(f"note: scoring as {file} says. --protocol chooses another way.", file=sys.stderr)
 
 
 def _other_protocol(error: ExplorerError, values: dict[str, Any]) -> str:

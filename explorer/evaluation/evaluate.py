@@ -11,6 +11,7 @@ from explorer.data.datasets.dataset import Dataset
 from explorer.data.datasets.exclusion import Exclusion
 from explorer.data.notes import Notice
 from explorer.errors import InputError
+from explorer.evaluation.carried import carried_protocol
 from explorer.evaluation.inputs import Groups, Photos, Predictions, Truths, open_inputs
 from explorer.evaluation.results.caveats import direction_notices
 from explorer.evaluation.results.excluded import without_excluded
@@ -27,7 +28,7 @@ from explorer.protocols.signature import get_protocol
 def evaluate(
     gt: Truths,
     preds: Predictions = None,
-    protocol: str | Protocol = "saliency",
+    protocol: str | Protocol | None = None,
     *,
     images: Photos = None,
     groups: Groups = None,
@@ -56,8 +57,9 @@ def evaluate(
         The ground truth, or each data set's by name. Without `preds`, folders that hold gt/ and pred/.
     preds : path, list, array or mapping, optional
         Each method's predictions, which are paired with the GT by name, or in lists and stacks by their order.
-    protocol : str or Protocol, default "saliency"
-        A protocol, or its name, its signature or the path of a saved one.
+    protocol : str or Protocol, optional
+        A protocol, or its name, its signature or the path of a saved one. By default "saliency", unless `gt` is a
+        folder or zip that holds a ``default-protocol.json``.
     images : path, list, array or mapping, optional
         The photos, for views and reports.
     groups : path, DataFrame, mapping or list, optional
@@ -126,7 +128,7 @@ def evaluate(
     >>> result.summary.sort_values("mae")["method"].iloc[0]
     'simulated-sharp'
     """
-    protocol = get_protocol(protocol, **options)
+    protocol = get_protocol((carried_protocol(gt) or "saliency") if protocol is None else protocol, **options)
     datasets = open_inputs(gt, preds, images=images, groups=groups, protocol=protocol, exclude=exclude)
     with open_workers(
         "Scoring", jobs=jobs, executor=executor, scheduler=scheduler, cache=cache, progress=progress, cancel=cancel

@@ -29,6 +29,8 @@ from explorer.metrics.maps.pair import MapPair
 from explorer.metrics.maps.scans import BACKGROUND, COUNT, FOREGROUND, MEAN, SQUARES
 
 _BLOCK_NAMES = ("top left", "top right", "bottom left", "bottom right")
+# A block whose mean is below this looks empty to the eye.
+_FAINT = 0.02
 
 
 @dataclass(frozen=True)
@@ -303,6 +305,12 @@ def structure_evidence(pair: MapPair, options: Conventions) -> StructureEvidence
     on, off = (ObjectTerm(*_object_term(moments, label, pixels, lam)) for label in (FOREGROUND, BACKGROUND))
     centroid, one_class = pair.truth.centroid, area in (0, pixels)
     return StructureEvidence(score, alpha, object_score, region_score, centroid, split, blocks, on, off, one_class)
+
+
+def cliff_blocks(evidence: StructureEvidence, *, flat: bool) -> list[Block]:
+    """Blocks without foreground in which the map is `flat` and scores 1, or else looks empty and yet scores 0."""
+    bare = [block for block in evidence.blocks if block.weight and block.gt_mean == 0 and not evidence.one_class]
+    return [block for block in bare if block.pred_flat == flat and (flat or block.pred_mean < _FAINT)]
 
 
 def _parameters(options: Conventions) -> tuple[float, float, bool]:

@@ -2,10 +2,7 @@
 
 from explorer.app.audit.subject import Subject
 from explorer.data.notes import Notice
-from explorer.metrics.maps.structure import StructureEvidence
-
-# A block whose mean is below this looks empty to the eye.
-_FAINT = 0.02
+from explorer.metrics.maps.structure import StructureEvidence, cliff_blocks
 
 
 class MapSubject(Subject):
@@ -20,11 +17,9 @@ class MapSubject(Subject):
 
 def cliff_notices(evidence: StructureEvidence, method: str) -> list[Notice]:
     """Blocks without foreground, whose score jumps between 0 and 1 on a single pixel."""
-    bare = [block for block in evidence.blocks if block.weight and block.gt_mean == 0 and not evidence.one_class]
     notices = []
     for flat in (False, True):
-        blocks = [block for block in bare if block.pred_flat == flat and (flat or block.pred_mean < _FAINT)]
-        if blocks:
+        if blocks := cliff_blocks(evidence, flat=flat):
             names = " and ".join(block.name for block in blocks) + (" blocks have" if blocks[1:] else " block has")
             stake = (1 - evidence.alpha) * sum(block.weight for block in blocks)
             outcome = (
