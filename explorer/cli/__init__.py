@@ -42,7 +42,7 @@ def _root(
     """Score predicted masks and maps against ground truth, and see on the pixels why.
 
     With no command, opens the app on the samples. Exit status: 0 done; 1 done, but some files could not
-    be scored; 2 refused or wrong usage.
+    be scored; 2 refused or wrong usage; 3 behind the baseline of compare --fail-below.
     """
     if version:
         print(__version__)

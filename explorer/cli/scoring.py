@@ -80,6 +80,7 @@ def score(
     per_class: Annotated[bool, Option("--per-class", help="A row for each class.")] = False,
     intervals: Annotated[bool, Option("--intervals", help="A row for each score, with its 95% interval.")] = False,
     by: Annotated[str | None, Option(metavar="size|group|error", help="Break the scores down.")] = None,
+    runs: Annotated[bool, Option("--runs", help="Mean ± SD over runs named as UNet_seed0, UNet_seed1.")] = False,
     save: Annotated[Path | None, Option(metavar="FILE.zip", help="Also save the result, to reopen later.")] = None,
     seed: Seed = 0,
 ) -> None:
@@ -89,16 +90,20 @@ def score(
     emit, per_image = steps.Printer(out), per_image or out.format == "challenger"
     if by not in (None, "size", "group", "error"):
         raise InputError(f"--by is {by!r}. Use size, group or error.")
-    if [per_image or per_class, intervals, bool(by)].count(True) > 1:
+    if [per_image or per_class, intervals, bool(by), runs].count(True) > 1:
         raise InputError(
-            "--per-image or --per-class, --intervals and --by are different tables. Ask for one at a time."
+            "--per-image or --per-class, --intervals, --by and --runs are different tables. Ask for one at a time."
         )
     if save and save.suffix.lower() != ".zip":
         raise InputError(f"{save}: a saved result is a zip file. End its name in .zip.")
     result = steps.result_of(source, recipe, running)
     if save:
         steps.wrote(result.save(save))
-    if by == "error":
+    if not runs:
+        steps.hint_at_runs(result)
+    if runs:
+        frame = result.over_runs()
+    elif by == "error":
         frame = result.by_error_kind(jobs=running.jobs, cache=not running.no_cache, scheduler=running.scheduler)
     elif per_class:
         frame = result.per_image_and_class if per_image else result.per_class

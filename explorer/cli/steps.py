@@ -3,12 +3,15 @@
 import os
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
+from explorer._files import user_path
 from explorer.cli.options import Input, Output, Recipe, Running
 from explorer.errors import ExplorerWarning, InputError
 
@@ -66,14 +69,28 @@ def saved_result(source: Input, recipe: Recipe) -> "Result | None":
     """The saved results that the input names, combined; None if it names files to score."""
     if not source.is_saved:
         return None
+    from explorer.data.notes import listed
     from explorer.evaluation.results.result import load_result
 
     options = vars(recipe) | vars(source) | {"roots": None, "exclude": None}
     if given := [name for name, value in options.items() if value not in (None, [])]:
         flag = given[0].replace("_", "-")
         raise InputError(f"A saved result is not scored again, so --{flag} has no effect. Give the folders instead.")
-    first, *others = map(load_result, source.roots or ())
-    return first.combine(*others)._without(source.exclude)
+    named = [_named(root) for root in source.roots or ()]
+    results = [load_result(path) for _, path in named]
+    held = Counter((run.dataset, run.method) for result in results for run in result._runs)
+    for index, ((name, path), result) in enumerate(zip(named, results, strict=True)):
+        if name or any(held[run.dataset, run.method] > 1 for run in result._runs):
+            name, several = name or path.stem, len(result.methods) > 1
+            results[index] = result.rename({each: f"{name}/{each}" if several else name for each in result.methods})
+            note(f"{path}: its {listed(result.methods)} is called {listed(results[index].methods)} here.")
+    return results[0].combine(*results[1:])._without(source.exclude)
+
+
+def _named(root: Path) -> tuple[str, Path]:
+    """NAME=PATH, unless a file has that whole name."""
+    name, equals, path = str(root).partition("=")
+    return (name, Path(path)) if equals and not os.path.exists(user_path(root)) else ("", root)  # noqa: PTH110
 
 
 def result_of(source: Input, recipe: Recipe, running: Running, default: str = "saliency") -> "Result":
@@ -87,6 +104,13 @@ def result_of(source: Input, recipe: Recipe, running: Running, default: str = "s
             result = evaluate_datasets(datasets, protocol, workers)
     tell(result.notices)
     return result
+
+
+def hint_at_runs(result: "Result") -> None:
+    from explorer.evaluation.results.repeats import look_repeated
+
+    if look_repeated(result.methods):
+        note("Some methods look like runs of one. --runs takes them together, with their mean and spread.")
 
 
 def tell(notices: Iterable["Notice"], *, everything: bool = False) -> None:
@@ -118,7 +142,7 @@ class Printer:
         try:
             print(content, end="", flush=True)
         except BrokenPipeError:
-            raise  # As after `| head`; Typer ends quietly.
+            raise  # As after `| head`, which ends the command quietly.
         except OSError as error:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the flush at exit fails again.
             raise InputError(f"The output cannot be written ({error.strerror}). Free some space.") from error

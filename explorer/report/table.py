@@ -11,6 +11,7 @@ import pandas as pd
 from explorer.data.notes import plural
 from explorer.evaluation.results.excluded import COUNT, WITH_THEM
 from explorer.evaluation.results.intervals import explained
+from explorer.evaluation.results.repeats import SD
 from explorer.metrics.catalogue import measures
 from explorer.metrics.measure import Measure
 
@@ -86,6 +87,9 @@ class Table:
                 beside(own, show(other, name, decimals)) if self.is_numeric(name) or own != other else own
                 for own, other in zip(cells[name], self.frame[name + WITH_THEM], strict=True)
             ]
+        for name in [name for name in self.scales if f"{name}{SD}" in cells]:
+            spread = cells.pop(f"{name}{SD}")
+            cells[name] = cells[name].where(spread == DASH, cells[name] + " ± " + spread)
         if "method" in cells and len(cells):
             cells["method"] = cells["method"] + np.where(self._failed(), "*", "")
         if len(self.signatures) > 1:

@@ -15,6 +15,7 @@ from explorer.errors import InputError
 from explorer.evaluation.conventions import rival_scores
 from explorer.evaluation.results import slices
 from explorer.evaluation.results.comparing import on_same_truth
+from explorer.evaluation.results.repeats import look_repeated
 from explorer.evaluation.results.result import Result
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.workers import Workers
@@ -70,6 +71,9 @@ def leaderboard(asked: Question, _: Workers) -> list[Any]:
     scores = sections.leaderboard(result, asked.dataset, measure, own.intervals())
     table = Markup(scores, asked.judge_by, css_classes=["leaderboard"])
     cards = [ui.card("Leaderboard", f"{asked.dataset}; click a measure to sort by it", table)]
+    if look_repeated(asked.scored):
+        spread = to_html(Table.of(own.over_runs(), own._entries.values()))
+        cards.append(ui.card("Over runs", "mean ± SD of the runs of each method", spread))
     if len(result.datasets) > 1:
         cards.append(ui.card("All data sets", asked.axis, sections.across(result.summary, "dataset", measure)))
     if own._has_curves:
@@ -89,6 +93,9 @@ def compare(asked: Question, _: Workers) -> list[Any]:
         advice = "Add another under Data to test which is better."
         return settings or [ui.box("card", html.empty("There is only one method", advice))]
     name = asked.measure.name
+    if look_repeated(asked.scored) and len(asked.own.over_runs()) > 1:
+        table = sections.pairs_table(asked.own.compare(name, runs=True))
+        settings.insert(0, ui.card("Over runs", "counting the luck of the runs as well as of the images", table))
     pairs, ranks, intervals = asked.own.compare(name), asked.own.ranks(name), asked.own.intervals()
     scores = intervals[intervals["measure"] == name].set_index("method").loc[ranks["method"]]
     score_chart = results.interval_chart(

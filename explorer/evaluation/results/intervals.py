@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 RESAMPLES = 2000
+ONE_RUN = "one run"
 LEVEL = 0.05
 FEWEST_FOR_INTERVAL = 5
 # A smaller sample often holds none of a good model's rare failures, and nothing in it shows that.
@@ -92,4 +93,5 @@ def explained(cautions: Iterable[str]) -> list[str]:
         NO_SPREAD: "every case scored the same, so the interval has no width, though other cases might differ",
     }
     few = f"with fewer than {FEWEST_FOR_TRUST}, rare failures go unseen, so it can hold far less often than 95%"
+    reasons[ONE_RUN] = "a method was trained once, so the luck of its seed is not counted"
     return [f"Unreliable interval, {each}: {reasons.get(each, few)}." for each in dict.fromkeys(cautions) if each]

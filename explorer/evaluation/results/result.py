@@ -1,8 +1,9 @@
 """The result of an evaluation, and the tables that answer questions about it."""
 
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ from explorer.data.datasets.exclusion import Exclusion, with_exclusions
 from explorer.data.formats.decode import PathLike
 from explorer.data.notes import Notice, listed
 from explorer.errors import InputError
-from explorer.evaluation.results import agreement, excluded, slices, statistics, storage
+from explorer.evaluation.results import agreement, excluded, renaming, repeats, slices, statistics, storage
 from explorer.evaluation.results.caveats import run_notices
 from explorer.evaluation.results.comparing import across_datasets, across_methods
 from explorer.evaluation.results.run import Run
@@ -158,7 +159,15 @@ class Result:
             self._intervals[seed] = self._table(lambda run: statistics.run_intervals(run, seed))
         return self._intervals[seed].copy()
 
-    def compare(self, measure: str | None = None, *, seed: int = 0, across: str = "methods") -> pd.DataFrame:
+    def compare(
+        self,
+        measure: str | None = None,
+        *,
+        seed: int = 0,
+        across: str = "methods",
+        baseline: str | None = None,
+        runs: Mapping[str, Iterable[str]] | bool = False,
+    ) -> pd.DataFrame:
         """Test every pair of methods on each data set, over the images that all methods scored.
 
         Parameters
@@ -170,6 +179,11 @@ class Result:
         across : {"methods", "datasets"}, default "methods"
             "datasets" sets each method against itself on data sets that share their GT files, such as two input
             settings, and corrects within the method.
+        baseline : str, optional
+            Test only each other method, as `a`, against this one.
+        runs : bool or mapping, default False
+            Compare methods' means over their training runs, found as in `over_runs`. The test is then Welch's, on the
+            variance between runs and that between images together, and `runs_a` and `runs_b` count the runs.
 
         Returns
         -------
@@ -187,11 +201,20 @@ class Result:
         >>> pairs.loc[("frequency-tuned", "simulated-sharp"), "verdict"]
         'simulated-sharp is better'
         """
-        if checked("across", across, Choice("methods", "datasets")) == "datasets":
-            table = across_datasets(self._runs, self._datasets, self._entry(measure), seed)
+        methods = repeats.methods_of(self.methods, runs) if runs else {name: name for name in self.methods}
+        if baseline is not None and baseline not in methods.values():
+            known = listed(dict.fromkeys(methods.values()), 20)
+            raise InputError(f"The baseline {baseline!r} is not among the methods. Choose from: {known}.")
+        if checked("across", across, Choice("methods", "datasets")) == "methods":
+            analyse = partial(repeats.compare_repeats, methods=methods) if runs else statistics.compare_runs
+            table = across_methods(self._runs, partial(analyse, baseline=baseline), self._entry(measure), seed)
+        elif runs or baseline:
+            raise InputError("A baseline and runs are for comparing methods. Drop them, or compare across methods.")
         else:
-            table = across_methods(self._runs, statistics.compare_runs, self._entry(measure), seed)
-        return self._marked(table, lambda whole: whole.compare(measure, seed=seed, across=across))
+            table = across_datasets(self._runs, self._datasets, self._entry(measure), seed)
+        return self._marked(
+            table, lambda whole: whole.compare(measure, seed=seed, across=across, baseline=baseline, runs=runs)
+        )
 
     def explain_lead(
         self,
@@ -434,6 +457,56 @@ class Result:
         with open_workers("Fixing errors", **running) as workers:
             return self._table(lambda run: slices.by_error_kind(run, self._datasets[run.dataset], workers))
 
+    def over_runs(self, runs: Mapping[str, Iterable[str]] | None = None) -> pd.DataFrame:
+        """Give each method's mean and standard deviation over its training runs, such as its seeds.
+
+        Parameters
+        ----------
+        runs : mapping, optional
+            From a method to the names under which its runs were scored. By default, names such as "UNet_seed0",
+            "UNet-run2" and "UNet/rep_3" are runs of "UNet". Any other name is a method with one run.
+
+        Returns
+        -------
+        pandas.DataFrame
+            As `summary`, with the number of `runs`, and beside each measure's mean its sample SD, such as `dice_sd`.
+            Exported for people, a cell reads "0.812 ± 0.004".
+
+        Examples
+        --------
+        >>> import explorer
+        >>> result = explorer.evaluate(explorer.samples(), measures=["mae"])
+        >>> result.over_runs({"simulated": ["simulated-soft", "simulated-sharp"]})["runs"].tolist()
+        [1, 1, 1, 2, 1]
+        """
+        table = repeats.mean_and_sd(self._runs, repeats.methods_of(self.methods, runs or True))
+        return self._marked(table, lambda whole: whole.over_runs(runs))
+
+    def rename(
+        self, methods: str | Mapping[str, str] | None = None, *, datasets: str | Mapping[str, str] | None = None
+    ) -> "Result":
+        """Give methods or data sets other names, for a paper or so that `combine` can set results side by side.
+
+        Parameters
+        ----------
+        methods, datasets : str or mapping, optional
+            From old names to new; or the new name, if there is only one.
+
+        Returns
+        -------
+        Result
+            A copy. This one keeps its names.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> root = explorer.samples()
+        >>> result = explorer.evaluate(root / "gt", root / "pred" / "simulated-soft", measures="mae")
+        >>> result.rename("before").combine(result.rename("after")).methods
+        ('before', 'after')
+        """
+        return Result(*renaming.renamed(self._runs, self._datasets, methods, datasets), self._reader_notices)
+
     def combine(self, *others: "Result") -> "Result":
         """Join results that hold other methods or data sets.
 
@@ -460,7 +533,7 @@ class Result:
         runs = [run for result in results for run in result._runs]
         names = [(run.dataset, run.method) for run in runs]
         if twice := [name for name in names if names.count(name) > 1]:
-            raise InputError("Two results both hold {1} on {0}. Score one under another name.".format(*twice[0]))
+            raise InputError("Two results both hold {1} on {0}. Give one another name with `rename`.".format(*twice[0]))
         datasets: dict[str, Dataset] = {}
         for dataset in (each for result in results for each in result._datasets.values()):
             datasets[dataset.name] = _merged(datasets[dataset.name], dataset) if dataset.name in datasets else dataset

@@ -110,21 +110,31 @@ def on_common_images(runs: Sequence[Run]) -> list[Run]:
     return aligned
 
 
-def _on_defined_units(runs: Sequence[Run], measure: Measure) -> tuple[list[Average | Ranked], np.ndarray]:
+def on_defined_units(runs: Sequence[Run], measure: Measure) -> tuple[list[Average | Ranked], np.ndarray]:
     """The averages without units that no run has a score on, and where each has one, as (run, unit)."""
     averages = [run.average(measure) for run in runs]
     defined = np.array([average.defined for average in averages])
     return [average.of_units(defined.sum(axis=0) > 0) for average in averages], defined
 
 
-def compare_runs(runs: Sequence[Run], measure: Measure, seed: int) -> list[dict[str, object]]:
-    """Every pair of aligned runs: the difference of their scores, its interval, its test and a verdict."""
-    averages, defined = _on_defined_units(runs, measure)
+def pairs_of(names: Sequence[str], baseline: str | None) -> list[tuple[str, str]]:
+    """Every pair, or each other name and then the baseline. There are none if the baseline is absent."""
+    if baseline is None:
+        return list(combinations(names, 2))
+    return [(name, baseline) for name in names if name != baseline and baseline in names]
+
+
+def compare_runs(
+    runs: Sequence[Run], measure: Measure, seed: int, *, baseline: str | None = None
+) -> list[dict[str, object]]:
+    """Pairs of aligned runs: the difference of their scores, its interval, its test and a verdict."""
+    averages, defined = on_defined_units(runs, measure)
     counts, sign = defined.sum(axis=1), 1 if measure.higher_is_better else -1
     draws = bootstrap(averages, seed)
     scores = [float(average.score()) for average in averages]
     left_out = [average.leave_one_out() for average in averages]
-    pairs = list(combinations(range(len(runs)), 2))
+    names = [run.method for run in runs]
+    pairs = [(names.index(a), names.index(b)) for a, b in pairs_of(names, baseline)]
     sizes = [int(min(counts[a], counts[b])) for a, b in pairs]
     p_values = np.array(
         [
@@ -196,7 +206,7 @@ def ranks_of(scores: np.ndarray, higher_is_better: bool) -> np.ndarray:
 
 def rank_runs(runs: Sequence[Run], measure: Measure, seed: int) -> list[dict[str, object]]:
     """Each aligned run's rank, and how it fares when the units are drawn again."""
-    averages, defined = _on_defined_units(runs, measure)
+    averages, defined = on_defined_units(runs, measure)
     scores = np.array([float(average.score()) for average in averages])
     ranks = ranks_of(scores, measure.higher_is_better)
     drawn = ranks_of(bootstrap(averages, seed), measure.higher_is_better)
