@@ -17,6 +17,11 @@ def examples(page):
     return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
+def needs_torch(code):
+    """Such an example is run by test_recipes.py."""
+    return bool(re.search("^import torch", code, re.MULTILINE))
+
+
 @pytest.mark.filterwarnings("ignore::explorer.ExplorerWarning")
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.stem)
 def test_the_examples_run(page, tmp_path, monkeypatch):
@@ -26,6 +31,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         (tmp_path / "samples").symlink_to(explorer.samples())
     names = {}
     for language, code in examples(page):
+        if needs_torch(code):
+            continue
         if language == "python":
             exec(code, names)
             continue

@@ -26,12 +26,7 @@ def compare(
     recipe: Recipe,
     running: Running,
     out: Output,
-    measure: if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from explorer.evaluation.results.result import Result
-
-Chosen = None,
+    measure: Chosen = None,
     ranks: Annotated[bool, Option("--ranks", help="Give rank stability in place of the pairs.")] = False,
     across: Annotated[
         str, Option(metavar="methods|datasets", help="Or each method across settings that share their GT.")
@@ -131,12 +126,7 @@ def report(
         Path, Option("--output", "-o", metavar="FILE", help="An .html report, or curves as .pdf, .svg or .png.")
     ] = Path("report.html"),
     grid: Annotated[Path | None, Option(metavar="FILE", help="Also draw the worst images for every method.")] = None,
-    measure: if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from explorer.evaluation.results.result import Result
-
-Chosen = None,
+    measure: Chosen = None,
 ) -> None:
     """Write an interactive report that opens offline, or a paper's figures."""
     from explorer.report.export import export, figure_format
@@ -162,12 +152,7 @@ def suitability(
     running: Running,
     out: Output,
     table: Annotated[Path | None, Option(metavar="FILE", help="Your own scores: method, fold and value.")] = None,
-    measure: if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from explorer.evaluation.results.result import Result
-
-Chosen = None,
+    measure: Chosen = None,
     ddof: Annotated[int, Option(metavar="1|0", help="Standard deviations divide by n - ddof.")] = 1,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Also draw it, as .pdf, .svg or .png.")] = None,
 ) -> None:

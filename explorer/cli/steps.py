@@ -141,10 +141,10 @@ class Printer:
             return wrote(write_atomically(self._path, content))
         try:
             print(content, end="", flush=True)
-        except BrokenPipeError:
-            raise  # As after `| head`, which ends the command quietly.
         except OSError as error:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the flush at exit fails again.
+            if isinstance(error, BrokenPipeError):  # As after `| head`. The exit status must still be the true one.
+                return
             raise InputError(f"The output cannot be written ({error.strerror}). Free some space.") from error
 
 

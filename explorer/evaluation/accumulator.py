@@ -1,13 +1,16 @@
-"""Scoring inside a training loop. Grey maps take constant memory."""
+"""Scoring inside a training loop. Grey maps without names take constant memory."""
 
 from collections import Counter
-from itertools import repeat
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import repeat, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from explorer.data.datasets.dataset import Case, Dataset
+from explorer.data.formats.decode import is_path
 from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.data.notes import CommonNotes, FileNote, Notice, plural, worth_telling
 from explorer.errors import InputError
@@ -21,6 +24,9 @@ from explorer.protocols.numbering import numbering_notices
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 
+if TYPE_CHECKING:
+    from explorer.evaluation.results.result import Result
+
 _FAINT_OR_MASK = FileNote(
     "it peaks at 1 and was read as a mask, though other predictions are not; if all are 8-bit maps, pass scale=255",
     True,
@@ -31,7 +37,7 @@ class Accumulator:
     """Running totals that give the same scores as `evaluate` on the same pairs.
 
     It can be pickled, so each process can keep one and the first can `merge` them all. Grey maps take constant
-    memory; other data takes a few numbers for each pair.
+    memory, unless they are named for a `result`; other data takes a few numbers for each pair.
 
     Parameters
     ----------
@@ -60,6 +66,9 @@ class Accumulator:
         self._protocol = get_protocol(protocol, **options)
         self.reset()
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_names": {}} | state)  # Released pickles hold no names.
+
     @property
     def n(self) -> int:
         """How many pairs have been scored."""
@@ -83,10 +92,11 @@ class Accumulator:
         self._notes: Counter[FileNote] = Counter()
         self._has_foreground = self._has_greys = False
         self._records: list[tuple[str, Record]] = []
+        self._names: dict[str, None] = {}  # Those of the records, in their order, if the user gave any.
         self._settled: set[Protocol] = set()
         self._open: set[Protocol] = set()  # Pairs of 0s and 1s fit whatever task the others turn out to have.
 
-    def update(self, pred: Any, gt: Any, *, group: str = "") -> "Accumulator":
+    def update(self, pred: Any, gt: Any, *, group: str = "", names: str | Iterable[Any] | None = None) -> "Accumulator":
         """Add one pair, or a batch of them. A refused pair leaves the totals as they were before the call.
 
         Parameters
@@ -98,6 +108,8 @@ class Accumulator:
             (B, C, H, W). Tensors may be bfloat16, and on a GPU.
         group : str, optional
             The patient or video of these pairs, which ``average="group"`` needs.
+        names : str or list of str, optional
+            A name for each pair, by which `result` lists it. Name every pair, or none.
 
         Returns
         -------
@@ -120,11 +132,26 @@ class Accumulator:
             raise InputError(f"The batch has {len(preds)} predictions and {len(truths)} GTs. Pass one GT for each.")
         batch = Accumulator(protocol)
         batch._has_greys = self._has_greys
-        for dataset in map(lone_dataset, preds, truths, repeat(group)):
-            batch._add(dataset)
+        for name, dataset in zip(
+            self._checked(names, len(preds)), map(lone_dataset, preds, truths, repeat(group)), strict=True
+        ):
+            batch._add(dataset, name)
         return self.merge(batch)
 
-    def _add(self, dataset: Dataset) -> None:
+    def _checked(self, names: str | Iterable[Any] | None, count: int) -> Sequence[str | None]:
+        if names is None:
+            return [None] * count
+        names = names.tolist() if hasattr(names, "tolist") else names  # A loader turns whole numbers into a tensor.
+        given = [str(names)] if is_path(names) or not isinstance(names, Iterable) else list(map(str, names))
+        if len(given) != count:
+            raise InputError(f"The batch has {plural(count, 'pair')} and {plural(len(given), 'name')}. Give one each.")
+        if twice := [name for name, times in Counter(given).items() if times > 1 or name in self._names]:
+            raise InputError(
+                f"{twice[0]} is added twice. Give each pair its own name, and call reset() between epochs."
+            )
+        return given
+
+    def _add(self, dataset: Dataset, name: str | None) -> None:
         family, (case,) = self._protocol._family, dataset.cases
         protocol = self._protocol._settled(dataset)
         reader = CaseReader(case, protocol)
@@ -140,7 +167,11 @@ class Accumulator:
         fits_any_task = family.fits_any_task(case, prepared.pair, protocol)
         (self._open if fits_any_task else self._settled).add(protocol)
         self._count += 1
-        if not family.has_fixed_evidence:  # Classes may still appear, so each pair's few numbers are kept.
+        if name is not None:
+            self._names[name] = None
+        if (
+            name is not None or not family.has_fixed_evidence
+        ):  # Classes may still appear, so each pair's few numbers are kept.
             self._records.append((case.group, record))
             return
         for entry in protocol._entries():
@@ -153,7 +184,8 @@ class Accumulator:
         Parameters
         ----------
         *others : Accumulator
-            Under the same protocol. They are left as they are.
+            Under the same protocol. They are left as they are. A name that this one already has counts once, as a
+            distributed sampler repeats a few images to give every process as many.
 
         Returns
         -------
@@ -172,6 +204,8 @@ class Accumulator:
             raise InputError("merge takes accumulators. Unpack a list of them: merge(*others).")
         if differing := [other._protocol._settings for other in others if other._protocol != self._protocol]:
             raise InputError(f"{differing[0]} cannot be merged into {self._protocol._settings}. Use one protocol.")
+        if len({bool(each._names) for each in (self, *others) if each._count}) > 1:
+            raise InputError("Some pairs have names and some have none. Pass names= to every update, or to none.")
         settled = self._settled.union(*(other._settled for other in others))
         undecided = self._open.union(*(other._open for other in others))
         _require_one(settled)
@@ -182,8 +216,10 @@ class Accumulator:
             self._has_foreground |= other._has_foreground
             self._has_greys |= other._has_greys
             self._truth_notes += other._truth_notes
-            self._records += other._records
-            self._count += other._count
+            repeated = [name in self._names for name in other._names]
+            self._records += [each for each, again in zip_longest(other._records, repeated) if not again]
+            self._count += other._count - sum(repeated)
+            self._names |= other._names
             self._notes += other._notes
             for key, total in other._sums.items():
                 self._sums[key] = self._sums.get(key, 0) + total
@@ -218,16 +254,60 @@ class Accumulator:
         warn_of(scores.notices)
         return scores
 
-    def _scores(self) -> Scores:
+    def result(self, method: str = LONE_METHOD, dataset: str = "Validation") -> "Result":
+        """Give everything added so far as a `Result`, with per-image and per-class scores, intervals and saving.
+
+        It holds no pixels, so what draws them needs `evaluate`. Grey maps need ``names`` in `update`; other pairs
+        without names are numbered from 0.
+
+        Parameters
+        ----------
+        method, dataset : str, optional
+            What its tables call the model and the data. Results of one data set can be combined and compared.
+
+        Returns
+        -------
+        Result
+
+        Examples
+        --------
+        >>> import explorer
+        >>> gt = explorer.synthetic.horse()
+        >>> running = explorer.Accumulator(measures=["dice"])
+        >>> _ = running.update([gt, explorer.synthetic.erode(gt, 3)], [gt, gt], names=["same", "thin"])
+        >>> running.result().worst("dice", count=1)["image"].tolist()
+        ['thin']
+        """
+        from explorer.evaluation.results.result import Result
+        from explorer.evaluation.results.storage import NOT_SAVED
+
+        protocol = self._protocol_in_use()
+        if not self._records:
+            raise InputError("Grey maps are only summed unless they have names. Pass names=[...] to every update.")
+        cases = [replace(case, gt=NOT_SAVED, preds={method: NOT_SAVED}) for case in self._cases()]
+        scored = [(case, record) for case, (_, record) in zip(cases, self._records, strict=True)]
+        run = stack_records(scored, protocol, dataset=dataset, method=method)
+        notices = self._protocol._unread_notices() + self._notices()
+        result = Result([run], [Dataset(dataset, (method,), tuple(cases))], notices)
+        warn_of(result.notices)
+        return result
+
+    def _cases(self) -> list[Case]:
+        names = self._names or map(str, range(len(self._records)))
+        return [Case(name, Path(), {}, group=group) for name, (group, _) in zip(names, self._records, strict=True)]
+
+    def _protocol_in_use(self) -> Protocol:
         if not self._count and not self._truth_notes:
             raise InputError("Nothing has been added yet. Call update(pred, gt) first.")
         protocol = min(self._settled or self._open or {self._protocol}, key=lambda each: each.signature)
         require_scorable(LONE_TRUTH, TruthSummary(self._truth_notes, self._has_foreground, self._count > 0), protocol)
+        return protocol
+
+    def _scores(self) -> Scores:
+        protocol = self._protocol_in_use()
         notices, scores = self._protocol._unread_notices() + self._notices(), {}
         if self._records:
-            scored = [
-                (Case(str(row), Path(), {}, group=group), each) for row, (group, each) in enumerate(self._records)
-            ]
+            scored = [(case, record) for case, (_, record) in zip(self._cases(), self._records, strict=True)]
             run = stack_records(scored, protocol)
             notices, scores = notices + protocol._family.notices(run), run.scores
         else:

@@ -114,7 +114,7 @@ def _forms(what: Any, measure: str | None) -> _Forms:
     if isinstance(what, Result):
         return _result_forms(what, measure)
     if isinstance(what, Accumulator):
-        return _forms(what.compute(), measure)
+        return _forms(what.result() if what._names else what.compute(), measure)
     if isinstance(what, Scores):
         frame = pd.DataFrame([{**what, "signature": what.signature}])
         return _Forms(lambda _: Table.of(frame, what._protocol._entries()))

@@ -111,6 +111,12 @@ def pairs_table(pairs: pd.DataFrame) -> html.Html:
         "The difference is taken on the same images, with a bootstrap interval. Wins count the images on which A is "
         "better. A verdict needs both an interval clear of 0 and p below 0.05 after Holm's correction for all pairs."
     )
+    if "runs_a" in pairs:
+        columns[8:8], headings = ["runs_a", "runs_b"], headings | {"runs_a": "A's runs", "runs_b": "B's runs"}
+        method = (
+            "The difference of two methods' means over their runs. Its interval and Welch's test count the variance "
+            "between runs as well as that between images. A verdict needs p below 0.05 after Holm's correction."
+        )
     columns += [name for name in pairs if name == COUNT or name.endswith(WITH_THEM)]
     table = Table(pairs[["method", *columns] if "method" in pairs else columns].reset_index(drop=True))
     return to_html(table, headings=headings) + html.hint(method)

@@ -5,7 +5,6 @@ A lead over one run may be that run's luck, so a comparison counts both sources 
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-
 from typing import Any
 
 import numpy as np
@@ -41,7 +40,9 @@ def methods_of(names: Sequence[str], given: Repeats) -> dict[str, str]:
                 f"No two of {listed(names, 6)} look like runs of one method. Name them as in UNet_seed0 and UNet_seed1."
             )
         return _by_name(names)
-    owners = [(run, str(method)) for method, runs in given.items() for run in ([runs] if isinstance(runs, str) else runs)]
+    owners = [
+        (run, str(method)) for method, runs in given.items() for run in ([runs] if isinstance(runs, str) else runs)
+    ]
     if unknown := [run for run, _ in owners if run not in names]:
         raise InputError(f"This result has no method {unknown[0]!r}. Choose the runs from: {listed(names, 20)}.")
     if len(dict(owners)) < len(owners):
@@ -94,7 +95,10 @@ def compare_repeats(
     for row, adjusted in zip(rows, holm(np.array([row["p"] for row in rows])), strict=True):
         better = row["a"] if sign * row["difference"] > 0 else row["b"]
         if not np.isnan(adjusted):
-            row |= {"p_adjusted": adjusted, "verdict": f"{better} is better" if adjusted < LEVEL else "too close to call"}
+            row |= {
+                "p_adjusted": adjusted,
+                "verdict": f"{better} is better" if adjusted < LEVEL else "too close to call",
+            }
     return rows
 
 
