@@ -129,8 +129,11 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
             _load_plugins(values.pop("plugin", None) or ())
             _protect_inputs(values)
             _adopt_carried_protocol(values.get("source"), values.get("recipe"))
-            with _reading_text(values.get("recipe")):
+            with _reading_text(values.get("recipe")), _flushed():
                 command(**values)
+        except BrokenPipeError:  # The reader has had enough, as `head` does. That is no failure of ours.
+            _discard_output()
+            raise typer.Exit from None
         except ExplorerError as error:
             print(f"error: {error}{_other_protocol(error, values)}", file=sys.stderr)
             raise typer.Exit(2) from error
@@ -151,6 +154,20 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in flat}
     return run
+
+
+@contextmanager
+def _flushed() -> Iterator[None]:
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+
+
+def _discard_output() -> None:
+    """Or Python would try the closed pipe again at exit, and complain."""
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _load_plugins(files: Iterable[Path]) -> None:
