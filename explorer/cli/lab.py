@@ -128,10 +128,12 @@ def _protocol(recipe: Recipe) -> "Protocol":
 
 
 def _datasets(kind: str, source: Input, protocol: "Protocol") -> list["Dataset"]:
+    from explorer.data.datasets.exclusion import with_exclusions
     from explorer.evaluation.inputs import open_truths
 
     if kind == "properties" and not any(vars(source).values()):
         return []
     if kind == "response" and bool(source.roots) != bool(source.gt) and not source.pred:
-        return open_truths(source.roots or source.gt, images=source.images, protocol=protocol)
+        truths = open_truths(source.roots or source.gt, images=source.images, protocol=protocol)
+        return with_exclusions(truths, source.exclude)
     return steps.datasets_of(source, protocol)

@@ -112,7 +112,7 @@ def reopened(source: Input, recipe: Recipe, settings: dict[str, Any], kind: type
     from explorer.studies.storage import load_study
 
     path = source.roots[0]
-    if len(source.roots) > 1 or settings or recipe != Recipe():
+    if len(source.roots) > 1 or source.exclude or settings or recipe != Recipe():
         raise InputError(f"{path}: a saved study is shown as it was run. Drop the other inputs and the options.")
     if not isinstance(study := load_study(path), kind):
         command = f"study {study.kind}" if hasattr(study, "kind") else "meta"
