@@ -84,7 +84,7 @@ def test_runs_give_mean_and_sd_in_every_format(tmp_path):
     result, means = with_errors(errors), [errors[f"A_seed{seed}"].mean() for seed in range(3)]
     table = result.over_runs()
     assert table[["method", "runs"]].to_numpy().tolist() == [["A", 3], ["B", 3], ["C", 1]]
-    assert table.iloc[0][["mae", "mae_sd"]].tolist() == pytest.approx([np.mean(means), np.std(means, ddof=1)])
+    assert table.iloc[0][["mae", "mae_runs_sd"]].tolist() == pytest.approx([np.mean(means), np.std(means, ddof=1)])
     saved = result.save(tmp_path / "r.zip")
     assert f"{np.mean(means):.4f} ± {np.std(means, ddof=1):.4f}" in cli("score", saved, "--runs").stdout
     assert r"$\pm$" in cli("score", saved, "--runs", "--format", "latex").stdout

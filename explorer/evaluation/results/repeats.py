@@ -17,8 +17,8 @@ from explorer.evaluation.results.run import Run
 from explorer.evaluation.results.statistics import FEWEST_FOR_VERDICT, holm, on_defined_units, pairs_of
 from explorer.metrics.measure import Measure
 
-SD = "_sd"
-"""The ending of the column that holds a measure's standard deviation over runs."""
+SD = "_runs_sd"
+"""The ending of the column that holds a measure's standard deviation over runs. `dice_sd` is a measure."""
 Repeats = Mapping[str, Iterable[str]] | bool
 _NUMBERED = re.compile(r"(.+?)[\s_./-]+(?:seed|run|rep)[\s_=-]?\d+", re.IGNORECASE)
 

@@ -469,7 +469,7 @@ class Result:
         Returns
         -------
         pandas.DataFrame
-            As `summary`, with the number of `runs`, and beside each measure's mean its sample SD, such as `dice_sd`.
+            As `summary`, with the number of `runs`, and beside each measure's mean its sample SD, as `dice_runs_sd`.
             Exported for people, a cell reads "0.812 ± 0.004".
 
         Examples
