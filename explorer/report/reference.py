@@ -6,6 +6,7 @@ import sys
 from explorer._files import write_atomically
 from explorer.metrics.catalogue import FAMILIES, measures
 from explorer.metrics.measure import Measure
+from explorer.metrics.names import spelt_out, synonyms
 from explorer.protocols.protocol import named_protocols
 from explorer.report import html
 
@@ -30,6 +31,7 @@ def reference_html(family: str, search: str = "") -> html.Html:
     rows = []
     for each in FAMILIES if search.strip() else [family]:
         found = [entry for entry in measures(each) if _matches(entry, search)]
+        found.sort(key=lambda entry: not _is_called(entry, search))
         if found and search.strip():
             rows.append(html.row(html.cell(FAMILIES[each].capitalize(), header=True, colspan=4), class_="section"))
         rows += map(_row_html, found)
@@ -39,17 +41,28 @@ def reference_html(family: str, search: str = "") -> html.Html:
 
 
 def _matches(entry: Measure, search: str) -> bool:
-    text = " ".join((entry.name, entry.label, entry.meaning, entry.source)).casefold()
+    names = entry.name, entry.label, spelt_out(entry), synonyms(entry)
+    text = " ".join((*names, entry.meaning, entry.source)).casefold()
     return all(word in text for word in search.casefold().split())
+
+
+def _is_called(entry: Measure, search: str) -> bool:
+    """Whether the search is one of its names whole, which puts it before those that only mention the words."""
+    names = entry.name, entry.label, spelt_out(entry), *synonyms(entry).split(", ")
+    return bool(search.strip()) and search.strip().casefold() in map(str.casefold, names)
 
 
 def _row_html(entry: Measure) -> html.Row:
     def lines(*parts: str, class_: str = "") -> html.Cell:
         return html.cell(html.join(parts, between=html.BR), class_=class_, style="vertical-align:top")
 
+    others = ", ".join(filter(None, (spelt_out(entry), synonyms(entry))))
+    small_print = others and f"Also: {others}", entry.source
     return html.row(
         lines(html.b(html.measure_label(entry)), html.code(entry.name), html.small(span(entry))),
-        lines(entry.meaning, html.code(entry.formula), html.small(entry.source), class_="wrap plain"),
+        lines(
+            entry.meaning, html.code(entry.formula), *map(html.small, filter(None, small_print)), class_="wrap plain"
+        ),
         lines(entry.empty_case, class_="wrap"),
         lines(*entry.pitfalls, class_="wrap"),
     )

@@ -18,7 +18,8 @@ class Run:
 
     `classes` has the name of each class label, in the order of the evidence. `scored_at` is when scoring began, in
     seconds since 1970. If the user left some images out, `excluded` counts them, and `with_excluded` is the run that
-    has them too, unless they could not be scored.
+    has them too, unless they could not be scored. `notes` has the text of all that the readers did to its files, or is
+    None if that is not known.
     """
 
     dataset: str
@@ -34,6 +35,7 @@ class Run:
     scored_at: float | None = None
     excluded: int = 0
     with_excluded: "Run | None" = None
+    notes: frozenset[str] | None = None
 
     def __len__(self) -> int:
         return len(self.images)

@@ -208,6 +208,7 @@ def _run_json(run: Run) -> dict[str, Any]:
         "failures": run.failures,
         "scored_at": run.scored_at,
         "excluded": run.excluded,
+        "notes": None if run.notes is None else sorted(run.notes),
         "with_excluded": None if run.with_excluded is None else _run_json(run.with_excluded),
     }
 
@@ -241,4 +242,5 @@ def _read_run(entry: dict[str, Any], archive: zipfile.ZipFile, index: int | str)
     scored_at = None if entry.get("scored_at") is None else float(entry["scored_at"])
     run = Run(*owner, protocol, entries, images, groups, areas, evidence, failures, classes, scored_at)
     whole = entry.get("with_excluded") and _read_run(entry["with_excluded"], archive, f"{index}/with_excluded")
-    return replace(run, excluded=int(entry.get("excluded", 0)), with_excluded=whole)
+    notes = None if entry.get("notes") is None else frozenset(map(str, entry["notes"]))
+    return replace(run, excluded=int(entry.get("excluded", 0)), with_excluded=whole, notes=notes)

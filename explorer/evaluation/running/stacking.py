@@ -48,6 +48,7 @@ def stack_records(
         evidence={key: _stack(records, key, layouts.get(key, "vector"), classes) for key in keys},
         failures=dict(failures or {}),
         classes={label: protocol._family.class_name(label, protocol) for label in classes},
+        notes=frozenset(note.value for record in records for note in (*record.truth_notes, *record.notes)),
     )
 
 
