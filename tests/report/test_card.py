@@ -52,7 +52,8 @@ def test_every_exhibit_is_a_chart_too_and_examples_open_in_audit(card):
     import holoviews as hv
 
     for study in card.studies.values():
-        assert hv.render(study.chart(), backend="bokeh").children
+        for exhibit in study._exhibits(study._datasets[0]):
+            assert hv.render(study.chart(exhibit.name), backend="bokeh") is not None
         assert study.examples[0].audit().__panel__() is not None
     with pytest.raises(InputError, match="Choose from: severity"):
         card.studies["response"].chart("nothing")

@@ -132,8 +132,15 @@ def audited(study: MetaStudy, row: pd.Series, workspace: Workspace, back: Callab
         method = row["method"] or next(each for each in methods if each in study.datasets[row["dataset"]].methods)
         workspace.go(page="audit", dataset=row["dataset"], image=row["image"], method=method, versus="")
 
-    story = markup(html.p(html.b(row["image"]), f": {evidence.text}"), css_classes=["grow"])
-    bar = ui.box("row", ui.button("‹ Counterexamples", back), story, ui.button("Open the image in Audit", leave))
+    return under_audit(own, row["image"], evidence.text, ("‹ Counterexamples", back), leave)
+
+
+def under_audit(
+    own: Workspace, title: str, text: str, back: tuple[str, Callable[[], None]], leave: Callable[[], Any] | None
+) -> list[Any]:
+    """A workspace's Audit view under a bar that tells its story. `leave` opens the image among the user's data."""
+    story = markup(html.p(html.b(title), f": {text}"), css_classes=["grow"])
+    onward = [ui.button("Open the image in Audit", leave)] if leave else []
     audit = AuditPage(own).layout
     audit.styles = {"padding": "0"}
-    return [ui.box("card", bar), audit]
+    return [ui.box("card", ui.box("row", ui.button(*back), story, *onward)), audit]

@@ -10,6 +10,7 @@ from explorer.app import ui
 from explorer.app.components import Markup
 from explorer.app.meta import results
 from explorer.app.meta.design import Design
+from explorer.app.meta.lab_tabs import LAB_TABS, Lab, run_label
 from explorer.app.meta.pictures import ALL_TESTS, explained
 from explorer.app.meta.trial_tab import TrialTab
 from explorer.app.meta.voting import Voting
@@ -23,7 +24,9 @@ from explorer.studies.meta.scored import can_be_studied
 from explorer.studies.meta.settings import TESTS, StudySettings
 from explorer.studies.meta.study import joined, obstacle, run_study
 
-_TABS = {"overview": "Overview"} | {name: test.label for name, test in ALL_TESTS.items()} | {"export": "Export"}
+_TABS = (
+    {"overview": "Overview"} | {name: test.label for name, test in ALL_TESTS.items()} | {"export": "Export"} | LAB_TABS
+)
 _OTHER_DATA = html.empty(
     "These tests need grey maps, masks, label maps or volumes",
     "Open such data, or choose a protocol for it such as saliency, semantic or medical, under Data.",
@@ -39,6 +42,7 @@ class Page(param.Parameterized):
         super().__init__()
         self._workspace, self._design = workspace, Design()
         self._design.suit(workspace.protocol)
+        self._lab = Lab(workspace, self._design)
         self._study: MetaStudy | None = None
         self._stages: list[MetaStudy] = []
         self._waiting: tuple[str, ...] = ()
@@ -51,13 +55,13 @@ class Page(param.Parameterized):
         self._datasets = ui.Choice(lambda name: workspace.go(dataset=name))
         self._buttons = (
             ui.button("Settings", self._toggle_settings),
-            ui.button("Run the tests", self._run, primary=True),
+            ui.button("Run the tests", self._run_this_tab, primary=True),
         )
         self._settings, self._plain = ui.box("", visible=False), ui.box("stack")
         self._problem, self._notices, self._body = Markup(), Markup(), ui.box("", self._plain)
         self._toolbar = ui.box("toolbar", self._tabs, self._datasets.widget, *self._buttons)
-        status = self._settings, self._problem, self._running.layout, self._notices
-        self._status = ui.box("stack", *status)
+        self._of_tests = ui.box("stack", self._problem, self._running.layout, self._notices)
+        self._status = ui.box("stack", self._settings, self._of_tests)
         self.layout = ui.box("page", self._toolbar, self._status, self._drawing.layout, self._body)
         workspace.param.watch(lambda *_: self._forget(), ["datasets", "protocol"])
         workspace.param.watch(lambda *_: self._refresh(), ["page", "dataset"])
@@ -85,6 +89,13 @@ class Page(param.Parameterized):
         self._study, self._stages, self._trial_tabs, self._waiting = None, [], {}, waiting
         self._problem.show("")
         self._redraw()
+
+    def _run_this_tab(self) -> None:
+        if self.tab in LAB_TABS:
+            self._settings.visible = False
+            self._lab.tab(self.tab).run()
+        else:
+            self._run()
 
     def _run(self) -> None:
         workspace = self._workspace
@@ -126,6 +137,7 @@ class Page(param.Parameterized):
         self._status.visible = usable and tab != "mm5"
         for button in self._buttons:
             button.visible = tab != "mm5"
+        self._of_tests.visible, self._buttons[-1].label = tab not in LAB_TABS, run_label(tab)
         self._tabs.show(html.tabs(_TABS, tab, "steps"))
         self._datasets.show([each.name for each in workspace.datasets], workspace.dataset)
         self._notices.show(html.notices(study.notices) if study else "")
@@ -141,6 +153,8 @@ class Page(param.Parameterized):
 
     def _view(self) -> Any:
         workspace, study, tab, dataset = self._workspace, self._study, self.tab, self._workspace.dataset
+        if tab in LAB_TABS:
+            return self._lab.tab(tab).show()
         if tab == "mm5" and not workspace.protocol._family.scores_grey_maps:
             return self._say(html.empty("Voting needs grey maps or binary masks", "Open such data under Data."))
         if tab == "mm5":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from explorer.studies.meta.annotation import edited
 from explorer.studies.meta.settings import TESTS, MetaTest
 from explorer.synthetic.generic import gaussian, noise
 
+_NOTHING = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' width='1' height='1'/%3E"
 ALL_TESTS = TESTS | {
     "mm5": MetaTest(
         "MM5", "Human preference", "%", "Where two measures prefer different maps, the better one agrees with people."
@@ -39,6 +41,16 @@ class Picture(NamedTuple):
 
 def markup(content: str = "", on_key: Callable[[str], None] | None = None, **params: Any) -> Markup:
     return Markup(content, on_key, stylesheets=[static("meta.css")], **params)
+
+
+class Anchor:
+    """A place to scroll back up to. A component of our own would not do: it is defined after the tab has loaded."""
+
+    def __init__(self) -> None:
+        self.layout, self._times = markup(styles={"position": "absolute"}), count()
+
+    def reveal(self) -> None:
+        self.layout.show(html.img(alt="", id=next(self._times), src=_NOTHING, onload=static("reveal.js")))
 
 
 def strip(pictures: Sequence[Picture], across: int = 0, side: int = 260) -> html.Html:

@@ -1,16 +1,14 @@
 """One test's tab: its verdict, its counterexamples, and how the verdict moves with a setting."""
 
 from collections.abc import Callable
-from itertools import count
 from typing import Any
 
 import pandas as pd
 
-from explorer._static import static
 from explorer.app import ui
 from explorer.app.meta import results
 from explorer.app.meta.counterexamples import audited, gallery
-from explorer.app.meta.pictures import explained, markup
+from explorer.app.meta.pictures import Anchor, explained, markup
 from explorer.app.task import Task
 from explorer.app.workspace import Workspace
 from explorer.data.notes import plural
@@ -23,23 +21,12 @@ from explorer.studies.meta.result import NO_SIZE, MetaStudy
 from explorer.studies.meta.settings import StudySettings
 
 _PAGE = 6
-_NOTHING = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' width='1' height='1'/%3E"
 _PARAMETERS = {
     "width": ("size", "The Gaussian’s σ, as a share of each side"),
     "radius": ("size", "The disc’s radius, as a share of the shorter side"),
     "good_fraction": ("good_fraction", "The share of maps that count as good"),
     "good_score": ("good_score", "The score that makes a map good"),
 }
-
-
-class _Anchor:
-    """A place to scroll back up to. A component of our own would not do: it is defined after the tab has loaded."""
-
-    def __init__(self) -> None:
-        self.layout, self._times = markup(styles={"position": "absolute"}), count()
-
-    def reveal(self) -> None:
-        self.layout.show(html.img(alt="", id=next(self._times), src=_NOTHING, onload=static("reveal.js")))
 
 
 def _recipe(test: str, settings: StudySettings) -> str:
@@ -94,7 +81,7 @@ class TrialTab:
         self._table, self._heading = markup(on_key=choose), markup()
         self._gallery = markup(on_key=self._pressed)
         self._chart, self._sensitivity = ui.box(""), ui.box("stack")
-        self._top, self._start = _Anchor(), _Anchor()
+        self._top, self._start = Anchor(), Anchor()
         aside = "with 95% intervals; click a row for its counterexamples"
         cautions = caution_notes(results.rows_of(study, dataset, test)["caution"])
         measures = ui.card("The measures", aside, ui.box("stack", self._table, self._chart), cautions, kind="double")

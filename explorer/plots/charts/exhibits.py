@@ -15,7 +15,7 @@ from bokeh import models
 from bokeh.plotting import figure
 
 from explorer.plots.charts.look import plain_text, styled, tooltip
-from explorer.plots.colours import AXIS, PRED, ramp, series_colour, series_dash
+from explorer.plots.colours import AXIS, PRED, ramp, series_colour
 from explorer.plots.turns import one_at_a_time
 from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
 
@@ -27,11 +27,28 @@ def exhibit_chart(exhibit: Exhibit) -> hv.Layout:
     if not hv.extension._loaded and "ipykernel" in sys.modules:
         hv.extension("bokeh", logo=False, inline=True)
     if isinstance(exhibit, Grid):
-        return hv.Layout([_heat_map(exhibit)])
-    first, *others = (_overlay(exhibit, panel).opts(width=_WIDTH, backend="bokeh") for panel in exhibit.panels)
-    if exhibit.legend:
-        first = first.opts(show_legend=True, legend_position="bottom_left", fontsize={"legend": 7}, backend="bokeh")
-    return hv.Layout([first, *others]).cols(_ACROSS).opts(shared_axes=False, toolbar=None, backend="bokeh")
+        return hv.Layout([_heat_map(exhibit)]).opts(toolbar=None, backend="bokeh")
+    panels = [_overlay(exhibit, panel).opts(width=_WIDTH, backend="bokeh") for panel in exhibit.panels]
+    layout = hv.Layout([*panels, _legend(exhibit)] if exhibit.legend else panels)
+    return layout.cols(_ACROSS).opts(shared_axes=False, toolbar=None, backend="bokeh")
+
+
+def _legend(plot: Plot) -> hv.Overlay:
+    """A panel of its own, as there is no room in the others."""
+    rows = pd.DataFrame({"x": 0.05, "y": range(len(plot.series)), "label": list(plot.series.values())})
+    rows["colour"] = rows["y"].map(series_colour)
+    marks = hv.Points(rows, ["x", "y"], "colour").opts(color="colour", size=9, backend="bokeh")
+    text = {"text_align": "left", "text_color": AXIS, "text_font_size": "12px", "xoffset": 0.05}
+    frame = {
+        "width": _WIDTH,
+        "frame_height": 20 + 20 * len(rows),
+        "xlim": (0, 1),
+        "ylim": (-1, len(rows)),
+        "show_frame": False,
+    }
+    return (marks * hv.Labels(rows, ["x", "y"], "label").opts(**text, backend="bokeh")).opts(
+        **frame, xaxis=None, yaxis=None, invert_yaxis=True, show_legend=False, toolbar=None, backend="bokeh"
+    )
 
 
 @one_at_a_time
@@ -43,22 +60,38 @@ def panel_chart(plot: Plot, panel: Panel) -> figure:
 
 
 def _overlay(plot: Plot, panel: Panel) -> hv.Overlay:
-    layers: list[Any] = []
-    for series, points in panel.points.groupby("series", sort=False):
-        place, label = list(plot.series).index(str(series)), plot.series[str(series)]
-        colour = {"color": series_colour(place), "backend": "bokeh"}
-        points = points.reindex(columns=["x", "y", "low", "high"]).assign(name=label)
-        if plot.mark == "dots":
-            points = points.assign(name=points["x"], row=[plot.names.index(name) for name in points["x"]])
-            spans = hv.Segments(points.assign(same=points["row"]), ["low", "row", "high", "same"], [])
-            layers.append(spans.opts(line_width=2, alpha=0.6, **colour))
-        if plot.mark == "lines":
-            layers.append(hv.Area(points, "x", ["low", "high"]).opts(alpha=0.12, line_alpha=0, **colour))
-            layers.append(hv.Curve(points, "x", "y").opts(line_dash=series_dash(place), line_width=2, **colour))
-        axes = ["y", "row"] if plot.mark == "dots" else ["x", "y"]
-        look = {"size": {"dots": 9, "lines": 5, "scatter": 4}[plot.mark], "alpha": 0.5 if plot.mark == "scatter" else 1}
-        marks = hv.Points(points, axes, ["name"], label=label)
-        layers.append(marks.opts(**look, tools=[models.HoverTool(tooltips=tooltip("@name", "@y{0.0000}"))], **colour))
+    """All series share a layer, as each layer costs HoloViews and the browser a good deal."""
+    places = {series: place for place, series in enumerate(plot.series)}
+    points = panel.points.reindex(columns=["series", "x", "y", "low", "high"])
+    points["colour"] = [series_colour(places[series]) for series in points["series"]]
+    points["name"], layers, across = points["series"].map(plot.series), list[Any](), ["x", "y"]
+    if plot.mark == "dots":
+        rows, across = [plot.names.index(name) for name in points["x"]], ["y", "row"]
+        points = points.assign(name=points["x"], row=rows, same=rows)
+        spans = hv.Segments(points, ["low", "row", "high", "same"], ["colour"])
+        layers.append(spans.opts(color="colour", line_width=2, alpha=0.6, backend="bokeh"))
+    if plot.mark == "lines":
+        series = [own for _, own in points.groupby("series", sort=False)]
+        bands = [
+            {
+                "x": np.r_[own["x"], own["x"][::-1]],
+                "y": np.r_[own["low"], own["high"][::-1]],
+                "colour": own["colour"].iloc[0],
+            }
+            for own in series
+            if own["low"].notna().all()
+        ]
+        lines = [
+            {"x": own["x"].to_numpy(), "y": own["y"].to_numpy(), "colour": own["colour"].iloc[0]} for own in series
+        ]
+        shaded = hv.Polygons(bands, vdims="colour").opts(color="colour", alpha=0.12, line_alpha=0, backend="bokeh")
+        layers += [shaded] if bands else []
+        layers.append(hv.Contours(lines, vdims="colour").opts(color="colour", line_width=2, backend="bokeh"))
+    look = {"size": {"dots": 9, "lines": 5, "scatter": 4}[plot.mark], "alpha": 0.5 if plot.mark == "scatter" else 1}
+    hover = models.HoverTool(tooltips=tooltip("@name", "@y{0.0000}"))
+    layers.append(
+        hv.Points(points, across, ["name", "colour"]).opts(color="colour", **look, tools=[hover], backend="bokeh")
+    )
     height = 95 + 22 * len(plot.names) if plot.mark == "dots" else 230
     options = {"height": height, "logx": plot.log, "show_grid": True, "show_legend": False, "toolbar": None}
     hooks = [partial(_finish, plot, panel)]
@@ -76,7 +109,9 @@ def _finish(plot: Plot, panel: Panel, drawn: Any, _: Any) -> None:
     chart.xaxis.axis_label, chart.yaxis.axis_label = map(plain_text, labels)
     chart.xaxis.ticker.desired_num_ticks = 4
     if plot.log:
-        chart.xaxis.formatter = models.BasicTickFormatter(use_scientific=False)
+        ticks = [step * 10.0**power for power in range(-3, 7) for step in (1, 2, 5)]
+        chart.xaxis.ticker = models.FixedTicker(ticks=ticks)
+        chart.xaxis.major_label_overrides = {tick: f"{tick:g}" for tick in ticks}
     if plot.mark == "dots":
         _name_ticks(chart.yaxis, plot.names)
         chart.y_range, chart.ygrid.visible = models.Range1d(len(plot.names) - 0.5, -0.5), False
@@ -102,6 +137,7 @@ def _heat_map(grid: Grid) -> hv.Overlay:
 
     def finish(drawn: Any, _: Any) -> None:
         chart = styled(drawn.state)
+        chart.grid.visible = False
         _name_ticks(chart.xaxis, list(grid.cells))
         _name_ticks(chart.yaxis, list(grid.cells.index))
 

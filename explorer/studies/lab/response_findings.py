@@ -55,7 +55,7 @@ class ErrorResponse(Study):
                     "lines",
                     panels,
                     self._headings,
-                    log=middle["area"].max() > 10 * middle["area"].min(),
+                    log=bool(middle["area"].max() > 10 * middle["area"].min()),
                 )
             )
         if len(equal := self._rows("equal_counts", dataset)):
