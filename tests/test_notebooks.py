@@ -65,10 +65,16 @@ def test_the_audit_slider_moves_in_a_real_jupyterlab_offline(page, tmp_path):
         expect(page.locator(".threshold")).to_be_attached()
         found, why = page.locator(".legend", has_text="Dice").first, page.locator("table", has_text="Low confidence")
         expect(found).to_contain_text(re.compile(r"Dice\s0\.\d+"))
+        expect(page.locator(".threshold .noUi-target")).not_to_have_attribute("disabled", "")
         before = found.inner_text(), why.inner_text()
         slide(page.locator(".threshold"), 0.1)
         expect(found).not_to_have_text(before[0], use_inner_text=True)
         expect(why).not_to_have_text(before[1], use_inner_text=True)  # This one is worked out in the kernel.
+        page.keyboard.press("Control+s")
+        expect(page.locator(".jp-mod-dirty")).to_have_count(0)
+        page.reload()  # The output is drawn as it first was, and nothing drives it.
+        expect(page.get_by_role("status").filter(has_text="Run the cell again")).to_be_attached(timeout=60_000)
+        expect(page.locator(".threshold .noUi-target")).to_have_attribute("disabled", "")
 
 
 def test_a_long_call_shows_its_progress_in_a_notebook_and_then_clears_it(tmp_path):

@@ -10,6 +10,7 @@ import panel as pn
 
 from explorer.app import ui
 from explorer.app.audit.page import Page as AuditPage
+from explorer.app.components import KernelCheck
 from explorer.app.learn.page import LESSONS, Page as LearnPage
 from explorer.app.start import Start
 from explorer.app.workspace import Workspace
@@ -31,7 +32,8 @@ class View(pn.viewable.Viewer):
         self._build = build
 
     def __panel__(self) -> pn.Column:
-        return ui.box("root", self._build())
+        checks = [KernelCheck(sizing_mode="stretch_width")] if "ipykernel" in sys.modules and not ui.is_served() else []
+        return ui.box("root", *checks, self._build())
 
 
 def audit(

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 import panel as pn
+from panel.io.resources import LOCAL_DIST
 
 from explorer._static import static
 from explorer.app import ui
@@ -85,6 +86,8 @@ class Shell:
 
 def session(start: Start) -> pn.Template:
     """One browser tab's app."""
+    # Panel sets this as it serves the page. A slow browser gets a fresh session later, which would call a CDN.
+    pn.state.curdoc.template_variables["dist_url"] = LOCAL_DIST
     query = urlencode(pn.state.session_args, doseq=True)
     page = pn.Template(static("page.html"), items={"app": Shell(start, query).layout})
     page.add_variable("tokens", static("tokens.css"))

@@ -149,7 +149,7 @@ def test_the_first_screen_a_loss_map_under_the_pointer_and_an_enlarged_panel(pag
     )
     loss = np.abs((pred - pred.min()) / np.ptp(pred) - (gt > 128)) / gt.size
     expect(page.locator(".sum-loss")).to_contain_text(f"In the box {loss[top:bottom, left:right].sum():.4f}")
-    page.mouse.move(700, 400)
+    page.mouse.move(720, 450)
     tip = page.locator(".bk-tooltip-content", has_text="loses").inner_text()
     row, column, lost = re.search(r"row (\d+), column (\d+)\s+loses (\S+),", tip).groups()
     assert float(lost) == pytest.approx(loss[int(row), int(column)], rel=0.01)
