@@ -60,8 +60,9 @@ class PanelHeader(Markup):
         self._render()
 
     def label(self, aside: str, *, title: str | None = None) -> None:
-        self.title, self.aside = title or self.title, aside
-        self._render()
+        if (title or self.title, aside) != (self.title, self.aside):
+            self.title, self.aside = title or self.title, aside
+            self._render()
 
     def set_action(self, name: str, content: markup.Html, on_key: Callable[[str], None]) -> None:
         """Put buttons before the enlarging one. A key of "name" or "name rest" in them calls `on_key` with the rest."""

@@ -15,17 +15,20 @@ from explorer.plots.window import MOST_PIXELS_A_SIDE, Window, packed_rgba
 # Fits a box into the frame with one scale on both axes. Only the browser knows the frame's size. The panels share
 # their ranges, so the largest in view decides: they are all of one size unless one is enlarged.
 _FIT = """
-const plots = goal._plots ??= new Set()
-if (cause == "resized") plots.add(cb_obj)
 if (cause == "asked") goal._box = goal.data.box
 if (cause == "whole") {
   clearTimeout(moved._timer)
   moved.data = {box: goal._box = [0, goal.data.shape[0], 0, goal.data.shape[1]], when: Array(4).fill(Date.now())}
 }
-const area = (each) => each.properties.inner_width.is_unset || each.properties.inner_height.is_unset
-  || !cb_context.index.find_one(each)?.el.checkVisibility() ? 0 : each.inner_width * each.inner_height
-const plot = [...plots].sort((a, b) => area(b) - area(a))[0]
-if (!plot || !(area(plot) > 1)) return
+if (cause == "resized") {
+  const area = (each) => each.properties.inner_width.is_unset || each.properties.inner_height.is_unset
+    ? 0 : each.inner_width * each.inner_height
+  const plots = [...(goal._plots ??= new Set()).add(cb_obj)].sort((a, b) => area(b) - area(a))
+  const isShown = (each) => area(each) > 1 && cb_context.index.find_one(each)?.el.checkVisibility()
+  goal._plot = plots.find(isShown) ?? goal._plot
+}
+const plot = goal._plot
+if (!plot || !(plot.inner_width > 1 && plot.inner_height > 1)) return
 const width = plot.inner_width, height = plot.inner_height
 const [top, bottom, left, right] = goal._box ?? goal.data.box
 const scale = Math.max((right - left) / width, (bottom - top) / height)

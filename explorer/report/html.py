@@ -28,12 +28,20 @@ _VOID = {"br", "img", "input", "link", "meta"}
 
 def join(*children: object, between: str = "") -> Html:
     """The children one after another."""
-    parts = (
-        join(*child, between=between) if isinstance(child, Iterable) and not isinstance(child, str) else child
-        for child in children
-        if child is not None
-    )
-    return escape(between).join(map(escape, parts))
+    return Html(_written(children, _written([between]) if between else ""))
+
+
+def _written(children: Iterable[object], between: str = "") -> str:
+    """As a plain string: making every cell of a table `Html` on the way would take longer than scoring an image."""
+    parts = []
+    for child in children:
+        if isinstance(child, Html):
+            parts.append(child)
+        elif isinstance(child, Iterable) and not isinstance(child, str):
+            parts.append(_written(child, between))
+        elif child is not None:
+            parts.append(escape(child))
+    return between.join(parts)
 
 
 def tag(name: str, /, *children: object, class_: Classes = "", key: object = None, **attributes: object) -> Html:
@@ -49,10 +57,12 @@ def tag(name: str, /, *children: object, class_: Classes = "", key: object = Non
         for attribute, value in attributes.items()
         if value is not None
     )
-    return Html(f"<{name}{written}>" if name in _VOID else f"<{name}{written}>{join(*children)}</{name}>")
+    return Html(f"<{name}{written}>" if name in _VOID else f"<{name}{written}>{_written(children)}</{name}>")
 
 
 def _classes(*given: Classes) -> str:
+    if len(given) == 1 and isinstance(given[0], str):
+        return given[0]
     names = [each if isinstance(each, str) else " ".join(name for name in each if each[name]) for each in given]
     return " ".join(filter(None, names))
 

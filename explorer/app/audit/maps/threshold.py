@@ -147,9 +147,12 @@ class ThresholdControl(param.Parameterized):
         if not self.has_stop:
             self.thresholds = np.unique([*self.thresholds, self._value])
         columns = [map_layers.sweep_columns(pair, self.thresholds, options) for pair in pairs.values()]
-        unused = np.full(len(self.thresholds), np.nan)
+        unused = np.full(map_layers.STRIDE, np.nan)  # Long enough for the marker, whatever the thresholds.
         for side, source in enumerate(self._sweeps):
-            source.data = {name: columns[side][name] if side < len(columns) else unused for name in _COLUMNS}
+            if side < len(columns):
+                source.data = {name: columns[side][name] for name in _COLUMNS}
+            elif len(source.data["tp"]) != len(unused):
+                source.data = dict.fromkeys(_COLUMNS, unused)
         styles = zip(pairs, ("solid", "dashed"), strict=False)
         self._whose.show(
             html.hint("; ".join(f"{method}: {style}" for method, style in styles) if len(pairs) > 1 else "")
