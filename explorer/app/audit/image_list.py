@@ -34,7 +34,7 @@ class ImageList(param.Parameterized):
         self._asked: list[tuple[str, str]] = []
         self._opens_first = False
         self.task = Task(self._retry)
-        self.choice = ui.Choice(self._choose, 260, css_classes=["order"])
+        self.choice = ui.Choice(self._choose, 185, css_classes=["order"])
         self.param.watch(lambda _: on_change(), "order")
 
     def names(self) -> list[str]:

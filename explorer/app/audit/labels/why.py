@@ -31,8 +31,8 @@ class WhyClasses:
         self._fixes: dict[str, ClassFix] = {}
         self._header = PanelHeader("why", "Why this score")
         self._markup = Markup(on_key=self._pressed, css_classes=["why"])
-        controls = [ui.box("joined foot", *focus.losses.controls())] if first else []
-        self.layout = ui.box("card", self._header, self._markup, *controls)
+        controls = [ui.box("joined", *focus.losses.controls())] if first else []
+        self.layout = ui.box("card", self._header, *controls, self._markup)
 
     def show(self, method: str) -> None:
         focus = self._focus

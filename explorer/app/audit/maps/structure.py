@@ -65,7 +65,7 @@ class StructurePanel:
         }
         row, column = evidence.centroid
         self._centroid.data = {"x": [column + 0.5], "y": [row + 0.5]} if blocks else {"x": [], "y": []}
-        aside = f"the GT's centroid is at row {row:.1f}, column {column:.1f}" if blocks else ""
+        aside = f"centroid at row {row:.1f}, column {column:.1f}" if blocks else ""
         caveat = html.hint("These settings differ from the protocol's, which the other scores keep.")
         self.header.label(aside)
         self.markup.show(html.join(arithmetic(evidence), None if options == protocol else caveat))
