@@ -55,7 +55,7 @@ class Workspace(param.Parameterized):
         super().__init__(protocol=start.protocol, **params)
         self.start = start
         self.address = AddressState()
-        self.address.param.watch(lambda event: event.new and setattr(self, "problem", event.new), "refusal")
+        self.address.param.watch(lambda event: setattr(self, "problem", event.new or self.problem), "refusal")
         self.address.keep("audit", self, "measure")
         self.address.keep("benchmark", self, "exclude")
         self.param.watch(lambda *_: setattr(self, "remark", ""), ["page", "datasets", "dataset", "image", "method"])

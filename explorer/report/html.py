@@ -33,7 +33,7 @@ def join(*children: object, between: str = "") -> Html:
 
 def _written(children: Iterable[object], between: str = "") -> str:
     """As a plain string: making every cell of a table `Html` on the way would take longer than scoring an image."""
-    parts = []
+    parts: list[str] = []
     for child in children:
         if isinstance(child, Html):
             parts.append(child)

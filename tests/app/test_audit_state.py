@@ -102,6 +102,22 @@ def test_the_address_holds_the_whole_view_and_gives_it_back(root):
         assert wrong not in workspace.query
 
 
+@pytest.mark.parametrize(
+    ("data", "view"),
+    [
+        ("samples:boxes&protocol=coco", "score=0.6"),
+        ("samples:parcels&protocol=parcels", "tolerance=4&zoom=10,60,10,60"),
+        ("samples:ridges&protocol=gtpbd-edges", "rule=Fixed&threshold=0.35"),
+    ],
+)
+def test_other_families_keep_their_sliders_in_the_address(data, view):
+    workspace, page = opened(f"data={data}&{view}")
+    assert workspace.query.endswith(view)
+    shown = visible_html(page.layout)
+    workspace.restore(f"data={data}")
+    assert visible_html(page.layout) != shown
+
+
 def test_images_step_in_the_order_chosen(root):
     workspace, page = opened(f"data={root}&method=A&versus=B&measure=mae")
     workspace.result = result = explorer.evaluate(root, measures=["mae"], progress=False)

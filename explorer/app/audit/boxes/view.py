@@ -26,6 +26,7 @@ class View(Frame[BoxPanels]):
         if subject.protocol.conventions != self._options:
             self._options = subject.protocol.conventions
             self._settings.score = subject.protocol.conventions.min_score or 0
+            self.workspace.address.keep(self.scope, self._settings, score=self._settings.score)
         stated = np.concatenate([[0, 1], *(subject.read(method).pair.pred.scores for method in subject.scores)])
         low, high, old = math.floor(stated.min()), math.ceil(stated.max()), self._slider.start
         self._slider.param.update(start=low, end=high, step=(high - low) / 100)

@@ -22,6 +22,7 @@ class View(Frame[EdgePanels]):
             "value_throttled",
         )
         settings.param.watch(lambda event: slider.param.update(value=event.new), "threshold")
+        workspace.address.keep(self.scope, settings, "rule", "threshold")
         slider.value = settings.threshold
         self.controls = ui.box("joined wide", ui.segments(settings, "rule"), slider)
 
@@ -30,3 +31,4 @@ class View(Frame[EdgePanels]):
 
     def show_shared(self) -> None:
         self.board.show(self.subject)
+        self.workspace.address.keep(self.scope, self.board.stage, "zoom")

@@ -88,7 +88,9 @@ class SlicePanel:
         plot.on_event(events.Tap, lambda event: go(shared.voxel_at(event.y, event.x)))
         self._title = PanelHeader(name)
         self._slider = pn.widgets.IntSlider(label="Slice", css_classes=["grow", name], **ui.WIDGET)
-        self._slider.param.watch(lambda event: event.new == self.index or go({self.plane.axis: event.new}), "value")
+        self._slider.param.watch(
+            lambda event: None if event.new == self.index else go({self.plane.axis: event.new}), "value"
+        )
         self.layout = ui.box("card", self._title, ui.well(plot), ui.box("row", self._slider))
 
     @property

@@ -12,6 +12,7 @@ class View(Frame[ParcelPanels]):
         super().__init__(workspace)
         self._board, self._settings = Board(), Settings()
         self._settings.param.watch(lambda _: self.update(ParcelPanels.show_boundaries), "tolerance")
+        workspace.address.keep(self.scope, self._settings, "tolerance")
 
     def new_panels(self, *, first: bool) -> ParcelPanels:
         return ParcelPanels(self._board, self._settings)
@@ -19,3 +20,4 @@ class View(Frame[ParcelPanels]):
     def show_shared(self) -> None:
         pair = self.subject.read(self.methods[0]).pair
         self._board.show(self.subject, self.subject.protocol.conventions.tile, lambda: apart(pair.gt))
+        self.workspace.address.keep(self.scope, self._board.stage, "zoom")

@@ -10,3 +10,4 @@ class View(edges.View):
 
     def show_shared(self) -> None:
         self.board.show(self.subject, self.subject.protocol.conventions.tile)
+        self.workspace.address.keep(self.scope, self.board.stage, "zoom")
