@@ -1,12 +1,15 @@
-"""Time and memory of whole runs, from files to scores, at the usual size and at ten times it.
+"""Time and memory at the usual size and at ten times it: of whole runs, and of inputs that are large in one respect.
 
-python -m benchmarks.scaling
+python -m benchmarks.scaling [runs | growth [WORD]]
 """
 
+import math
+import sys
 import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import nibabel
@@ -14,6 +17,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+import explorer
 from benchmarks.harness import Report, call, extra_megabytes
 from benchmarks.objects import edge_case, parcel_tile
 from benchmarks.volumes import organs
@@ -62,8 +66,6 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 
 def measure(protocol: str, repeats: list[int], images: int) -> tuple[tuple[int, ...], float, float]:
-    import explorer
-
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder:
         small, root, seconds = Path(folder, "small"), Path(folder, "set"), []
@@ -100,10 +102,111 @@ CASES = (
     ("edges", [3, 4], 1),
 )
 
-if __name__ == "__main__":
-    report = Report()
+Work = Callable[[], object]
+
+
+def objects(count: int, shape: str = "squares") -> tuple[np.ndarray, np.ndarray]:
+    """Ids of so many objects, and the same shifted by a pixel. The image grows with their number."""
+    if shape == "strips":  # As fields or lines of text: each box is long, and meets few others.
+        gt = np.kron(np.arange(1, count + 1)[:, None], np.pad(np.ones((4, 200), np.int32), ((0, 1), (0, 0))))
+    else:
+        side = math.isqrt(count)
+        gt = np.kron(np.arange(1, side * side + 1).reshape(side, side), np.pad(np.ones((8, 8), np.int32), 2))
+    return np.roll(gt, 1, axis=0).astype(np.int32), gt.astype(np.int32)
+
+
+def grey_map(measure: str, count: int) -> Work:
+    pred, gt = objects(count)
+    grey = np.where(pred > 0, 150, 0) + np.random.default_rng(0).integers(106, size=gt.shape)
+    return partial(explorer.score, grey.astype(np.uint8), gt > 0, measures=measure)
+
+
+def loss_map(measure: str, count: int) -> Work:
+    pred, gt = objects(count)
+    return partial(explorer.metrics.loss_map, pred > 0, gt > 0, measure=measure)
+
+
+def instances(localisation: str, shape: str, count: int) -> Work:
+    options = {"distance": 3} if localisation == "centre" else {}
+    return partial(explorer.score, *objects(count, shape), protocol="panoptic", localisation=localisation, **options)
+
+
+def audit_of_specks(protocol: str, count: int) -> Work:
+    side = math.isqrt(count)
+    specks = np.kron(np.arange(1, side * side + 1, dtype=np.int32).reshape(side, side), [[1, 0], [0, 0]])
+    gt = np.zeros_like(specks)
+    gt[: side // 4, : side // 4], gt[-side // 4 :, -side // 4 :] = 1, 2
+    pred, gt = (specks > 0, gt > 0) if protocol == "parcels" else (specks, gt)
+    return lambda: explorer.audit(pred, gt, protocol=protocol).get_root()
+
+
+def statistic(table: str, many: str, count: int) -> Work:
+    """Of two methods on six small images."""
+    random = np.random.default_rng(0)
+    if many == "classes":
+        gts = np.tile(np.arange(64 * 64).reshape(64, 64) % count, (6, 1, 1))
+        preds = {name: np.where(random.random(gts.shape) < 0.2, 0, gts) for name in "AB"}
+        result = explorer.evaluate(list(gts), preds, protocol="semantic", progress=False)
+    else:
+        gts = random.random((6, 32, 32)) < 0.3
+        preds = {name: (gts + random.random(gts.shape)) / 2 for name in "AB"}
+        result = explorer.evaluate(list(gts), preds, measures="max_f", thresholds=count, progress=False)
+    return result.intervals if table == "intervals" else partial(getattr(result, table), result.measures[-1])
+
+
+_LOCALISATIONS = ("mask", "box", "boundary", "ior", "centre", "point-in-mask", "point-in-box")
+GROWTH: dict[str, tuple[Callable[[int], Work], int]] = {
+    **{
+        f"{name}, objects": (partial(grey_map, name), 400)
+        for name in ("si_f", "max_si_f", "adaptive_si_f", "si_mae", "msiou", "max_msiou", "hce")
+    },
+    **{f"loss map of {name}, objects": (partial(loss_map, name), 100) for name in ("s_measure", "si_f", "si_mae")},
+    **{
+        f"panoptic by {name}, {shape}": (partial(instances, name, shape), 2500)
+        for name in _LOCALISATIONS
+        for shape in (("squares", "strips") if "box" in name else ("squares",))
+    },
+    **{f"Audit of {name}, specks": (partial(audit_of_specks, name), 100_000) for name in ("parcels", "panoptic")},
+    **{
+        f"{table}, {many}": (partial(statistic, table, many), count)
+        for table in ("intervals", "compare", "ranks")
+        for many, count in (("classes", 397), ("thresholds", 6553))
+    },
+}
+
+
+def growth(name: str) -> list[tuple[float, float]]:
+    """CPU seconds and extra megabytes, at the usual size and at ten times it."""
+    (prepare, size), figures = GROWTH[name], []
+    prepare(size // 20)()  # Loads the compiled kernels.
+    for work in map(prepare, (size, 10 * size)):
+        seconds: list[float] = []
+        megabytes = extra_megabytes(lambda: seconds.append(cpu_seconds(work)))  # noqa: B023
+        figures.append((seconds[0], megabytes))
+    return figures
+
+
+def report_runs(report: Report) -> None:
     for protocol, repeats, images in CASES:
         shape, seconds, megabytes = call(measure, protocol, repeats, images)
         report.figure(f"{protocol}, {images:,} of {'×'.join(map(str, shape))}, one thread", seconds, "s of CPU")
         report.figure("  extra memory", megabytes, "MB", at_most=1500)
+
+
+def report_growth(report: Report, word: str = "") -> None:
+    for name, (_, size) in GROWTH.items():
+        if word in name:
+            (usual, _), (tenfold, megabytes) = call(growth, name)
+            report.figure(f"{name}: {10 * size:,}", tenfold, "s of CPU")
+            # Sorting, and outgrowing the processor's cache, add to a linear 10. A square law gives 100.
+            report.figure(f"  over the time for {size:,}", tenfold / usual, "×", at_most=20)
+            report.figure("  extra memory", megabytes, "MB", at_most=500)
+
+
+if __name__ == "__main__":
+    report, (part, *words) = Report(), sys.argv[1:] or [""]
+    if part != "growth":
+        report_runs(report)
+    if part != "runs":
+        report_growth(report, *words)
     report.finish()

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import explorer
+from explorer.metrics.parcels.objects import Faults
 from explorer.metrics.parcels.pair import ParcelPair
 from explorer.plots.layers import outlines as layers
 from tests.browser import model, served
@@ -19,7 +20,7 @@ def test_each_fault_gets_its_colour():
     gt = np.array([[1, 1, 0, 1, 1, 0, 1, 1, 1, 0, 1, 0, 0, 0, 1]], bool)
     pred = np.array([[1, 1, 1, 1, 1, 0, 1, 0, 1, 0, 0, 0, 1, 0, 1]], bool)
     evidence = ParcelPair(pred, gt, None, "whole").parcels
-    names = [layers.FAULTS.names[code] for code in layers.fault_codes(evidence, evidence.faults(), None)[0]]
+    names = [layers.FAULTS.names[code] for code in layers.fault_codes(evidence, Faults(evidence), None)[0]]
     assert names[::2] == ["Merged"] * 3 + ["Split", "Split", "Missed", "Invented", "Other"]
     assert evidence.errors_of(evidence.faults()[0]) == pytest.approx((0, 3 / 5))
 

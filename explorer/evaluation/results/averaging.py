@@ -4,17 +4,25 @@ Each independent unit (an image, or a group) gets one row of a table, and the sc
 the rows' sum. A bootstrap is then a matrix product, and a streaming total is a running sum.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from explorer._lazy import cached
 from explorer.metrics.counts import ratio
 from explorer.metrics.measure import Measure, class_mean
 from explorer.protocols.protocol import Protocol
 
-_ROWS_AT_ONCE = 1024
+_VALUES_AT_ONCE = 1 << 20
+_LEVELS = 10  # A ranked measure may work out each class at so many overlaps.
 _MOST_LEFT_OUT = 200
+
+
+def batches(rows: int, width: int) -> Iterator[slice]:
+    """Slices of so many rows of so many values, which keep the steps' memory the same however wide a row is."""
+    step = max(1, _VALUES_AT_ONCE // max(width, 1))
+    return (slice(start, start + step) for start in range(0, rows, step))
 
 
 @dataclass(frozen=True)
@@ -49,12 +57,12 @@ class Average:
 
     def resampled(self, weights: np.ndarray) -> np.ndarray:
         """The score under each row of weights on the units."""
-        return self.score(weights @ self.table)
+        parts = batches(len(weights), self.table.shape[1])
+        return np.concatenate([self.score(weights[rows] @ self.table) for rows in parts])
 
     def leave_one_out(self) -> np.ndarray:
         total = self.table.sum(axis=0)
-        starts = range(0, len(self.table), _ROWS_AT_ONCE)
-        return np.concatenate([self.score(total - self.table[start : start + _ROWS_AT_ONCE]) for start in starts])
+        return np.concatenate([self.score(total - self.table[rows]) for rows in batches(*self.table.shape)])
 
 
 @dataclass(frozen=True)
@@ -86,7 +94,12 @@ class Ranked:
     def resampled(self, weights: np.ndarray) -> np.ndarray:
         if not np.array_equal(self.units, np.arange(len(self.units))):  # Else the copy would cost most of the time.
             weights = weights.take(self.units, axis=1)
-        return self.measure._reduce(self.weigh(weights), self.protocol.conventions)
+        parts = (self.weigh(weights[rows]) for rows in batches(len(weights), self._width))
+        return np.concatenate([self.measure._reduce(terms, self.protocol.conventions) for terms in parts])
+
+    @cached
+    def _width(self) -> int:
+        return _LEVELS * self.terms().size
 
     def leave_one_out(self) -> np.ndarray:
         """Beyond some number of units, each estimate leaves out an interleaved block of them."""
@@ -127,8 +140,7 @@ def from_unit_sums(sums: np.ndarray, measure: Measure, protocol: Protocol) -> Av
 def averages(evidence: np.ndarray, units: np.ndarray, measure: Measure, protocol: Protocol) -> Average:
     count = int(units.max()) + 1
     sums = np.zeros((count, addends(evidence[:1], measure, protocol).shape[-1]))
-    for start in range(0, len(units), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
+    for rows in batches(len(units), sums.shape[1]):
         if count == len(units):
             sums[units[rows]] = addends(evidence[rows], measure, protocol)
         else:

@@ -201,7 +201,7 @@ def holm(p_values: np.ndarray) -> np.ndarray:
 def ranks_of(scores: np.ndarray, higher_is_better: bool) -> np.ndarray:
     """Ranks along the first axis: 1 is best, equal scores share the better rank, and NaN comes last."""
     merit = np.where(np.isnan(scores), -np.inf, scores if higher_is_better else -scores)
-    return 1 + (merit[None] > merit[:, None]).sum(axis=1)
+    return np.array([1 + (merit > own).sum(axis=0) for own in merit])
 
 
 def rank_runs(runs: Sequence[Run], measure: Measure, seed: int) -> list[dict[str, object]]:

@@ -1,6 +1,5 @@
 """The panels of parcels."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +9,7 @@ from explorer.figures import coded, marks, picture
 from explorer.figures.marks import Drawn, Panel
 from explorer.figures.picture import Picture, printed_legend
 from explorer.figures.scene import Scene
+from explorer.metrics.parcels.objects import Faults
 from explorer.plots.layers import outlines as layers
 
 _ERROR_STOPS = ("#fdf0dc", *picture.HEAT[1:])
@@ -35,12 +35,11 @@ def under(ax: Axes, scene: Scene) -> Drawn:
 
 
 def errors(ax: Axes, scene: Scene) -> Drawn:
-    faults = scene.pair.parcels.faults()
+    faults = Faults(scene.pair.parcels)
     codes = layers.fault_codes(scene.pair.parcels, faults, scene.pair.void)
     shown = _outlined(ax, scene, codes, layers.FAULTS.colours)
     marks.legend(ax, [*printed_legend(layers.FAULTS.legend[1:]), *coded.nodata(scene)])
-    counts = Counter(fault.kind for fault in faults)
-    listed = ", ".join(f"{counts[kind]:,} {kind}" for kind in layers.FAULT_COLOURS)
+    listed = ", ".join(f"{count:,} {kind}" for kind, count in faults.counts.items())
     return Drawn("Parcels by fault", f"Faults of parcels: {listed}; the true ones are outlined{shown.note}.", codes)
 
 

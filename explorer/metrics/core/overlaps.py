@@ -40,12 +40,18 @@ class Objects:
     @cached_property
     def boxes(self) -> np.ndarray:
         """(count, ndim, 2): each object's start and stop along each axis; zeros if it has no pixels."""
-        from scipy import ndimage
-
-        nowhere = (slice(0, 0),) * self.labels.ndim
-        found = ndimage.find_objects(self.labels, self.count) if self.count else []
-        spans = [[(axis.start, axis.stop) for axis in box or nowhere] for box in found]
-        return np.array(spans, np.int64).reshape(self.count, self.labels.ndim, 2)
+        flat, width = self.labels.ravel(), self.labels.shape[-1]
+        changes = flat[1:] != flat[:-1]
+        changes[width - 1 :: width] = True  # No run goes on into the next row.
+        starts, lengths = _runs(changes)
+        owner = flat[starts]
+        firsts, lasts = (np.unravel_index(at, self.labels.shape) for at in (starts, starts + lengths - 1))
+        low, high = np.zeros((2, self.labels.ndim, self.count + 1), np.int64)
+        low[:, owner] = flat.size
+        for axis, (first, last) in enumerate(zip(firsts, lasts, strict=True)):
+            np.minimum.at(low[axis], owner, first)
+            np.maximum.at(high[axis], owner, last + 1)
+        return np.stack([low.T[1:], high.T[1:]], axis=-1)
 
     @cached_property
     def centres(self) -> np.ndarray:

@@ -5,9 +5,14 @@ from explorer.metrics.maps.pair import MapPair
 
 
 def released_cut(pair: MapPair, options: Conventions) -> tuple[float, bool]:
-    """The threshold, and whether a pixel must lie strictly above it.
+    """The threshold, and whether a pixel must lie strictly above it."""
+    return pair.cut(options.threshold), is_strict(options)
 
-    At a number it must, whatever `options.compare` says: PySODMetrics cuts at pred > 0.5, and a
-    stretch puts a whole grey level exactly there whenever the map's span is even.
+
+def is_strict(options: Conventions) -> bool:
+    """At a number a pixel must lie strictly above the cut, whatever `options.compare` says.
+
+    PySODMetrics cuts at pred > 0.5, and a stretch puts a whole grey level exactly there whenever the map's span is
+    even.
     """
-    return pair.cut(options.threshold), options.compare == ">" or not isinstance(options.threshold, str)
+    return options.compare == ">" or not isinstance(options.threshold, str)

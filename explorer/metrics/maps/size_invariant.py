@@ -11,16 +11,14 @@ The conventions are those of PySODMetrics 1.6.2, apart from three faults: it fai
 on more than 63 objects, and its MAE is NaN when the boxes cover the image.
 """
 
-from dataclasses import astuple
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.metrics.core.compiling import frozen
 from explorer.metrics.counts import Counts
 from explorer.metrics.maps.absolute import signed_error
-from explorer.metrics.maps.cut import released_cut
-from explorer.metrics.maps.options import Conventions
+from explorer.metrics.maps.cut import is_strict
+from explorer.metrics.maps.options import Conventions, Threshold
 from explorer.metrics.maps.pair import MapPair, Truth
 from explorer.metrics.maps.per_truth import per_truth
 
@@ -96,25 +94,45 @@ def size_invariant_error(pair: MapPair) -> float:
 
 def object_sweep(pair: MapPair, options: Conventions) -> Counts:
     """The counts of each object along the sweep."""
-    cuts, strict = options.sweep, options.compare == ">"
-    return _stacked([_zeroed_outside(pair, box).counts(cuts, strict=strict) for box in object_boxes(pair.truth)])
+    cuts, strict, pixels = options.sweep, options.compare == ">", pair.levels.size
+    return _stacked([_counts(_cropped(pair, box), pixels, cuts, strict) for box in object_boxes(pair.truth)])
 
 
 def object_counts(pair: MapPair, options: Conventions) -> Counts:
     """The counts of each object at one threshold."""
-    rows = []
+    rows, strict, pixels = [], is_strict(options), pair.levels.size
     for box in object_boxes(pair.truth):
-        alone = _zeroed_outside(pair, box)
-        threshold, strict = released_cut(alone, options)
-        rows.append(alone.counts(threshold, strict=strict))
+        inside = _cropped(pair, box)
+        rows.append(_counts(inside, pixels, np.array([_cut(inside, pixels, options.threshold)]), strict))
     return _stacked(rows)
 
 
-def _zeroed_outside(pair: MapPair, box: tuple[slice, slice]) -> MapPair:
-    levels, mask = np.full_like(pair.levels, pair.low), np.zeros_like(pair.truth.mask)
-    levels[box], mask[box] = pair.levels[box], pair.truth.mask[box]
-    return MapPair(frozen(levels), pair.low, pair.span, Truth(mask))
+def _cropped(pair: MapPair, box: tuple[slice, slice]) -> MapPair:
+    """The zeros outside a box are only counted, so that an object costs its box and not the whole image."""
+    return MapPair(frozen(pair.levels[box]), pair.low, pair.span, Truth(pair.truth.mask[box]))
+
+
+def _counts(inside: MapPair, pixels: int, cuts: np.ndarray, strict: bool) -> Counts:
+    """Of an image of so many pixels that is zero outside a box."""
+    counts, outside = inside.counts(cuts, strict=strict), pixels - inside.size
+    false = np.where(cuts < 0 if strict else cuts <= 0, outside, 0)
+    return Counts(counts.tp, counts.fp + false, counts.fn, counts.tn + outside - false)
+
+
+def _cut(inside: MapPair, pixels: int, threshold: Threshold) -> float:
+    """`MapPair.cut` of such an image."""
+    if not isinstance(threshold, str):
+        return threshold
+    values = inside.values()
+    if inside.levels.dtype.kind == "f":
+        mean = values.sum() / pixels
+    else:  # One division of exact integers, so a pixel exactly on the threshold stays on it.
+        mean = (int(inside.levels.sum(dtype=np.int64)) - inside.low * inside.size) / (inside.span * pixels)
+    if threshold == "adaptive":
+        return min(2 * mean, 1.0)
+    squared_deviations = ((values - mean) ** 2).sum() + (pixels - inside.size) * mean**2
+    return mean + np.sqrt(squared_deviations / pixels)
 
 
 def _stacked(rows: list[Counts]) -> Counts:
-    return Counts(*np.stack([astuple(row) for row in rows], axis=1))
+    return Counts(*np.stack([(row.tp, row.fp, row.fn, row.tn) for row in rows], axis=1))

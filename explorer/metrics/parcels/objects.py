@@ -10,6 +10,7 @@ parcels cost nothing. The "safe" form scores such a tile 1, and `missed_share` c
 The reductions take `ParcelEvidence.vector`, or a weighted sum or mean of those, on the last axis.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -24,6 +25,7 @@ from explorer.metrics.counts import ratio
 Form = Literal["safe", "released"]
 Total = Literal["rms", "sum"]
 FaultKind = Literal["merged", "split", "missed", "invented"]
+FAULT_KINDS: tuple[FaultKind, ...] = get_args(FaultKind)
 _GOC, _GUC, _GTC, _BLANK, _MISSED, _PARCELS, _TILES = range(7)
 
 
@@ -135,15 +137,7 @@ class ParcelEvidence:
         >>> [fault.kind for fault in metrics.parcel_evidence(two, one).faults()]
         ['split']
         """
-        share = checked("share", share, Number(0, 1))
-        table, nothing = self.overlaps, np.zeros(0, np.int64)
-        covered = table.shared > share * table.gt_areas[table.gt]
-        held = table.shared > share * table.pred_areas[table.pred]
-        found = [self._fault("merged", one, many) for one, many in _several(table.pred[covered], table.gt[covered])]
-        found += [self._fault("split", many, one) for one, many in _several(table.gt[held], table.pred[held])]
-        found += [self._fault("missed", nothing, one) for one in np.argwhere(self.missed)]
-        found += [self._fault("invented", one, nothing) for one in np.argwhere(self.partner < 0)]
-        return sorted(found, key=lambda fault: -fault.area)
+        return list(Faults(self, checked("share", share, Number(0, 1))))
 
     def errors_of(self, fault: ParcelFault) -> tuple[float, float]:
         """Measure one fault.
@@ -173,20 +167,55 @@ class ParcelEvidence:
         over, under = ratio(np.array([self.oc[own], self.uc[own]]) @ areas, areas.sum(), np.nan)
         return float(over), float(under)
 
-    def _fault(self, kind: FaultKind, pred: np.ndarray, gt: np.ndarray) -> ParcelFault:
-        starts, stops = np.concatenate([self.pred.boxes[pred], self.gt.boxes[gt]]).T
+
+class Faults:
+    """A tile's faults, largest first. They are kept as arrays, since each of a million specks is one.
+
+    `kinds` has each fault's position in `FAULT_KINDS`. `pred` and `gt` are two rows, sorted by the first: a fault, and
+    the position of a parcel that it involves.
+    """
+
+    def __init__(self, evidence: ParcelEvidence, share: float = 0.5) -> None:
+        self._evidence, table = evidence, evidence.overlaps
+        covered = _of_several(table.pred, table.shared > share * table.gt_areas[table.gt])
+        held = _of_several(table.gt, table.shared > share * table.pred_areas[table.pred])
+        merged, merger_of = np.unique(table.pred[covered], return_inverse=True)
+        split, split_of = np.unique(table.gt[held], return_inverse=True)
+        missed, invented = np.flatnonzero(evidence.missed), np.flatnonzero(evidence.partner < 0)
+        areas = table.pred_areas[merged], table.gt_areas[split], table.gt_areas[missed], table.pred_areas[invented]
+        sizes, order = list(map(len, areas)), np.argsort(-np.concatenate(areas), kind="stable")
+        self.kinds, self._areas = np.arange(len(sizes)).repeat(sizes)[order], np.concatenate(areas)[order]
+        mergers, splits, misses, inventions = np.split(np.argsort(order), np.cumsum(sizes)[:-1])
+        self.pred = _by_fault((mergers, merged), (splits[split_of], table.pred[held]), (inventions, invented))
+        self.gt = _by_fault((mergers[merger_of], table.gt[covered]), (splits, split), (misses, missed))
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    def __iter__(self) -> Iterator[ParcelFault]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, index: int) -> ParcelFault:
+        pred, gt = (side[1, slice(*side[0].searchsorted([index, index + 1]))] for side in (self.pred, self.gt))
+        starts, stops = np.concatenate([self._evidence.pred.boxes[pred], self._evidence.gt.boxes[gt]]).T
         (top, left), (bottom, right) = starts.min(axis=1).tolist(), stops.max(axis=1).tolist()
-        area = self.overlaps.pred_areas[pred[0]] if kind in ("merged", "invented") else self.overlaps.gt_areas[gt[0]]
         labels = tuple((pred + 1).tolist()), tuple((gt + 1).tolist())
-        return ParcelFault(kind, *labels, (top, left, bottom, right), int(area))
+        return ParcelFault(FAULT_KINDS[self.kinds[index]], *labels, (top, left, bottom, right), int(self._areas[index]))
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return dict(zip(FAULT_KINDS, np.bincount(self.kinds, minlength=len(FAULT_KINDS)).tolist(), strict=True))
 
 
-def _several(owners: np.ndarray, members: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each owner that has more than one member, with its members."""
-    order = np.argsort(owners, kind="stable")
-    _, starts, sizes = np.unique(owners[order], return_index=True, return_counts=True)
-    groups = [order[start : start + size] for start, size in zip(starts[sizes > 1], sizes[sizes > 1], strict=True)]
-    return [(owners[group[:1]], members[group]) for group in groups]
+def _of_several(owners: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The positions of the chosen pairs whose owner has more than one such."""
+    own = owners[chosen]
+    return np.flatnonzero(chosen)[np.bincount(own)[own] > 1]
+
+
+def _by_fault(*parts: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    rows = np.concatenate(parts, axis=1)
+    return rows.take(np.argsort(rows[0], kind="stable"), axis=1)
 
 
 def parcel_evidence(

@@ -10,7 +10,7 @@ import numpy as np
 
 from explorer.metrics.core.overlaps import Objects
 from explorer.metrics.edges.bsds import EdgeMatch
-from explorer.metrics.parcels.objects import ParcelEvidence, ParcelFault
+from explorer.metrics.parcels.objects import FAULT_KINDS, Faults, ParcelEvidence
 from explorer.plots import colours
 
 NODATA = (colours.IGNORED, "Nodata")
@@ -86,9 +86,11 @@ def parcel_codes(parcels: Objects, codes: np.ndarray, void: np.ndarray | None) -
     return image if void is None else np.maximum(image, void)
 
 
-def fault_codes(evidence: ParcelEvidence, faults: Sequence[ParcelFault], void: np.ndarray | None) -> np.ndarray:
-    found, true = np.full(evidence.pred.count + 1, 2), np.zeros(evidence.gt.count + 1, int)
-    for fault in faults:
-        codes, labels = (true, fault.gt) if fault.kind == "missed" else (found, fault.pred)
-        codes[list(labels)] = FAULTS.colours.index(FAULT_COLOURS[fault.kind])
-    return np.maximum(parcel_codes(evidence.pred, found[1:], void), parcel_codes(evidence.gt, true[1:], None))
+def fault_codes(evidence: ParcelEvidence, faults: Faults, void: np.ndarray | None) -> np.ndarray:
+    """A predicted parcel with two faults shows the smaller."""
+    codes = np.array([FAULTS.colours.index(FAULT_COLOURS[kind]) for kind in FAULT_KINDS], np.uint8)
+    last_fault = np.full(evidence.pred.count, -1)
+    np.maximum.at(last_fault, faults.pred[1], faults.pred[0])
+    found = np.append(codes[faults.kinds], FAULTS.names.index("Other"))[last_fault]
+    true = np.where(evidence.missed, codes[FAULT_KINDS.index("missed")], 0)
+    return np.maximum(parcel_codes(evidence.pred, found, void), parcel_codes(evidence.gt, true, None))

@@ -1,6 +1,7 @@
 """Thumbnails of parcels."""
 
 from explorer.data.datasets.dataset import Case
+from explorer.metrics.parcels.objects import Faults
 from explorer.metrics.parcels.pair import ParcelPair
 from explorer.plots.layers import outlines as layers
 from explorer.plots.overlay import overlay, painted
@@ -13,6 +14,6 @@ LEGEND = layers.FAULTS.legend
 
 def pictures(case: Case, reference: Reference, pair: ParcelPair, protocol: Protocol) -> Pictures:
     photo = photo_of(case, reference.shape, protocol)
-    codes = layers.fault_codes(pair.parcels, pair.parcels.faults(), pair.void)
+    codes = layers.fault_codes(pair.parcels, Faults(pair.parcels), pair.void)
     outcome = overlay(painted(codes, layers.FAULTS.colours), photo, brightness=1 / 3)
     return Pictures(photo, grey(layers.apart(pair.gt)), grey(layers.apart(pair.pred)), outcome)

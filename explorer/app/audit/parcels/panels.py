@@ -1,6 +1,5 @@
 """One method's parcels: their errors, their structural faults, and their boundaries under a tolerance."""
 
-from collections import Counter
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,7 +11,7 @@ from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.data.notes import plural
 from explorer.metrics.parcels.boundaries import TOLERANCES, boundary_f1
-from explorer.metrics.parcels.objects import ParcelEvidence, ParcelFault
+from explorer.metrics.parcels.objects import FAULT_KINDS, Faults, ParcelEvidence
 from explorer.metrics.parcels.pair import ParcelPair
 from explorer.plots import colours, stage
 from explorer.plots.layers import outlines as layers
@@ -43,7 +42,7 @@ class FaultList:
         self.header = PanelHeader("fault-list", "Faults")
         self.markup = Markup(on_key=self._pressed, css_classes=["faults"])
 
-    def show(self, evidence: ParcelEvidence, faults: list[ParcelFault]) -> None:
+    def show(self, evidence: ParcelEvidence, faults: Faults) -> None:
         self._evidence, self._faults = evidence, faults
         self._kind, self._start, self._chosen = "all", 0, -1
         self._render()
@@ -55,7 +54,7 @@ class FaultList:
                 self._kind, self._start = value, 0
             elif action == "from":
                 self._start = int(value)
-            elif int(value) < len(self._faults):  # The click may be on the last image's list.
+            elif 0 <= int(value) < len(self._faults):  # The click may be on the last image's list.
                 self._chosen = -1 if int(value) == self._chosen else int(value)
                 self._point()
             self._render()
@@ -71,10 +70,10 @@ class FaultList:
         return self._board.stage.point_at(window, np.isin(crop, labels) & layers.apart(crop))
 
     def _render(self) -> None:
-        counts = {"all": len(self._faults)} | dict.fromkeys(layers.FAULT_COLOURS, 0)
-        counts |= Counter(fault.kind for fault in self._faults)
+        counts = {"all": len(self._faults)} | self._faults.counts
         tabs = {f"kind {kind}": f"{kind.capitalize()} {count:,}" for kind, count in counts.items()}
-        listed = [index for index, fault in enumerate(self._faults) if self._kind in ("all", fault.kind)]
+        is_wanted = np.array([self._kind in ("all", kind) for kind in FAULT_KINDS])
+        listed = np.flatnonzero(is_wanted[self._faults.kinds])
         parcels = f"{self._evidence.pred.count:,} predicted and {plural(self._evidence.gt.count, 'true parcel')}"
         head = ["Fault", "What happened", "Pixels", "OC", "UC", "Row, column"]
         rows = [self._row(index) for index in listed[self._start : self._start + _ROWS_A_PAGE]]
@@ -146,7 +145,7 @@ class ParcelPanels:
         pair: ParcelPair = subject.read(method).pair
         self._pair = pair
         self._method, self._form = method, subject.protocol.conventions.form
-        evidence, faults = pair.parcels, pair.parcels.faults()
+        evidence, faults = pair.parcels, Faults(pair.parcels)
         self._overlay.show(layers.coded([layers.apart(pair.pred)], pair.void), method)
         sides = [(colours.PRED, "Prediction"), (colours.GT, "Ground truth")]
         self._overlay.legend.show(html.legend(sides if pair.void is None else [*sides, layers.NODATA]))
