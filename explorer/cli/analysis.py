@@ -123,15 +123,29 @@ def report(
     recipe: Recipe,
     running: Running,
     output: Annotated[
-        Path, Option("--output", "-o", metavar="FILE", help="An .html report, or curves as .pdf, .svg or .png.")
+        Path,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="An .html report, curves as .pdf, .svg or .png, or the methods paragraph as .tex, .md or .txt.",
+        ),
     ] = Path("report.html"),
     grid: Annotated[Path | None, Option(metavar="FILE", help="Also draw the worst images for every method.")] = None,
     measure: Chosen = None,
+    grid_images: Annotated[
+        str | None, Option(metavar="ID,ID", help="The grid's images, in place of the worst.")
+    ] = None,
+    grid_dataset: Annotated[str | None, Option(metavar="NAME", help="The grid's data set, if not the first.")] = None,
 ) -> None:
-    """Write an interactive report that opens offline, or a paper's figures."""
+    """Write an interactive report that opens offline, a paper's figures, or its methods paragraph."""
     from explorer.report.export import export, figure_format
+    from explorer.report.formats import PROSE
 
-    if output.suffix.lower() != ".html":
+    is_prose = output.suffix.lower() in PROSE
+    if (grid_images or grid_dataset) and not grid:
+        raise InputError("--grid-images and --grid-dataset choose what the grid shows. Add --grid FILE.")
+    if output.suffix.lower() != ".html" and not is_prose:
         figure_format(output)
     if grid:
         figure_format(grid)
@@ -140,9 +154,10 @@ def report(
         recipe = recipe if measure in own else replace(recipe, measures=",".join([*own, measure]))
     result = steps.result_of(source, recipe, running)
     with steps.warnings_told():
-        steps.wrote(export(result, output, measure=measure))
+        steps.wrote(export(result, output, format="methods" if is_prose else None, measure=measure))
         if grid:
-            steps.wrote(export(result, grid, format="grid", measure=measure))
+            images = [name.strip() for name in grid_images.split(",")] if grid_images else None
+            steps.wrote(export(result, grid, format="grid", measure=measure, images=images, dataset=grid_dataset))
     steps.finish(result)
 
 

@@ -85,6 +85,7 @@ def score(
     seed: Seed = 0,
 ) -> None:
     """Score predictions against ground truth."""
+    from explorer.report.formats import challenger_call
     from explorer.report.table import Table
 
     emit, per_image = steps.Printer(out), per_image or out.format == "challenger"
@@ -111,7 +112,9 @@ def score(
         frame = result.by_size() if by == "size" else result.by_group()
     else:
         frame = result.per_image if per_image else result.intervals(seed=seed) if intervals else result.summary
-    emit(Table.of(frame, result._entries.values()))
+    emit(table := Table.of(frame, result._entries.values()))
+    if out.format == "challenger":
+        steps.note(f"In R: {challenger_call(table)}")
     has_classes = result._runs[0].protocol.class_field is not None and result._has_groups
     if has_classes and emit.for_people and frame is result.summary:
         print()

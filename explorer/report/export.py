@@ -1,6 +1,8 @@
 """Writing whatever the package returns to a file."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,12 +11,21 @@ import pandas as pd
 
 from explorer._files import write_atomically
 from explorer.data.formats.decode import PathLike
+from explorer.data.notes import listed
 from explorer.errors import InputError
 from explorer.evaluation.accumulator import Accumulator
 from explorer.evaluation.results.result import Result, to_bytes
 from explorer.evaluation.single import Scores
 from explorer.protocols.protocol import Protocol, protocol_json
-from explorer.report.formats import TABLE_EXTENSIONS, to_challenger, to_latex, to_markdown, writer_for
+from explorer.report.formats import (
+    PROSE,
+    TABLE_EXTENSIONS,
+    to_challenger,
+    to_challenger_file,
+    to_latex,
+    to_markdown,
+    writer_for,
+)
 from explorer.report.table import Table
 
 _FIGURES = (".pdf", ".svg", ".png")
@@ -31,6 +42,9 @@ def export(
     format: str | None = None,
     measure: str | None = None,
     images: Sequence[str] | None = None,
+    dataset: str | None = None,
+    caption: str | None = None,
+    label: str | None = None,
 ) -> Path:
     """Write a result, a study, a table or a figure, atomically. The extension picks what is written.
 
@@ -44,12 +58,18 @@ def export(
         result, ``.html`` is the offline report, ``.zip`` the saved result, and ``.pdf``, ``.svg`` or ``.png`` its
         mean curves. A study is saved as ``.zip``, and drawn as ``.pdf``, ``.svg`` or ``.png``.
     format : str, optional
-        "challenger" for challengeR's long CSV, or "grid" for a figure of maps side by side. "table", "csv", "json",
-        "markdown", "latex" or "xlsx" names a table's format where the extension does not.
+        For a result: "challenger" for challengeR's long CSV, "grid" for a figure of maps side by side, or "methods"
+        for `Result.methods_text` as ``.tex``, ``.md`` or ``.txt``. "table", "csv", "json", "markdown", "latex" or
+        "xlsx" names a table's format where the extension does not.
     measure : str, optional
-        What the report and the grid judge by. By default, the first measure.
+        What the report and the grid judge by. By default, the first measure. challengeR's file then holds no other.
     images : sequence of str, optional
-        The grid's rows. By default, the images that are hardest on average.
+        The grid's images. By default, those of the first data set that are hardest on average.
+    dataset : str, optional
+        Export only this one of a result's data sets.
+    caption, label : str, optional
+        Those of a LaTeX table. By default they say what it holds, as in ``tab:scores-DATASET-PROTOCOL``. The caption
+        is plain text.
 
     Returns
     -------
@@ -71,7 +91,8 @@ def export(
     ...     print(explorer.export(result, f"{folder}/scores.md").read_text(encoding="utf-8").splitlines()[0])
     | method | n | MAE ↓ |
     """
-    return write_atomically(path, render(what, Path(path), format=format, measure=measure, images=images))
+    choices = {"format": format, "measure": measure, "dataset": dataset, "caption": caption, "label": label}
+    return write_atomically(path, render(what, Path(path), images=images, **choices))
 
 
 def render(
@@ -81,12 +102,25 @@ def render(
     format: str | None = None,
     measure: str | None = None,
     images: Sequence[str] | None = None,
+    dataset: str | None = None,
+    caption: str | None = None,
+    label: str | None = None,
 ) -> str | bytes:
+    if dataset is not None:
+        known = what.datasets if isinstance(what, Result) else ()
+        if dataset not in known:
+            remedy = f"Choose one of {listed(known, 20)}." if known else "It applies only to a result."
+            raise InputError(f"dataset is {dataset!r}. {remedy}")
+        what = what._only(dataset)
+    if label is not None and not re.fullmatch(r"[A-Za-z0-9:._/-]+", label):
+        raise InputError(f"label is {label!r}. Use letters, digits and :._/-, as in tab:main.")
     forms, extension = _forms(what, measure), path.suffix.lower()
     if format == "grid" and isinstance(what, Result):
-        from explorer.figures.results import grid_figure
+        from explorer.figures.grid import grid_figure
 
         return grid_figure(what, figure_format(path), measure, images)
+    if format == "methods" and isinstance(what, Result):
+        return _prose(what.methods_text(), path)
     if extension in forms.files:
         if format is not None and f".{format.lower()}" != extension:
             grid = ', or pass format="grid" for maps side by side' if isinstance(what, Result) else ""
@@ -100,7 +134,13 @@ def render(
             f"{path}: this {kind} cannot be exported{f' as {extension or path.name}' if offered else ''}. {remedy}"
         )
     write = writer_for(path, format)
-    return write(forms.table(write))
+    return write(replace(forms.table(write), title=caption or "", label=label or ""))
+
+
+def _prose(text: str, path: Path) -> str:
+    if (extension := path.suffix.lower()) not in PROSE:
+        raise InputError(f"{path}: the methods paragraph is text. Use {', '.join(PROSE)}.")
+    return PROSE[extension](text)
 
 
 class _Forms(NamedTuple):
@@ -145,7 +185,9 @@ def _result_forms(result: Result, measure: str | None) -> _Forms:
         return curves_figure(result, kind)
 
     def table(write: object) -> Table:
-        return Table.of(result.per_image if write is to_challenger else result.summary, result._entries.values())
+        if write not in (to_challenger, to_challenger_file):
+            return Table.of(result.summary, result._entries.values())
+        return Table.of(result.per_image, result._entries.values() if measure is None else [result._entry(measure)])
 
     figures = {each: partial(curves, each[1:]) for each in _FIGURES}
     return _Forms(table, {".html": report, ".zip": partial(to_bytes, result, arrays=True)} | figures)

@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from html import escape as escape_markup
 from pathlib import Path
 
@@ -13,14 +14,27 @@ import pandas as pd
 
 from explorer.errors import InputError
 from explorer.evaluation.results.excluded import COUNT
+from explorer.evaluation.results.slices import present
 from explorer.report import html
-from explorer.report.latex import to_latex
+from explorer.report.latex import paragraphs_to_latex, to_latex
+from explorer.report.parts import datasets_in, parts_of
 from explorer.report.table import Table, show
 
 PLACE_CLASSES = ("", "best", "second")
 
 
 def to_text(table: Table) -> str:
+    return _in_parts(table, _text, "{}\n".format)
+
+
+def _in_parts(table: Table, write: Callable[[Table], str], heading: Callable[[str], str]) -> str:
+    parts = parts_of(table)
+    if len(parts) == 1:
+        return write(parts[0])
+    return "\n".join(heading(show(", ".join(datasets_in(part)))) + write(part) for part in parts)
+
+
+def _text(table: Table) -> str:
     cells = table.text()
     columns = []
     for name in cells:
@@ -49,12 +63,14 @@ def to_csv(table: Table) -> str:
 def to_spreadsheet_csv(table: Table) -> str:
     """CSV for a file that may be double-clicked: an apostrophe keeps `=1+1` from running as a formula."""
 
+    return to_csv(Table(_guarded(table.frame)))
+
+
+def _guarded(frame: pd.DataFrame) -> pd.DataFrame:
     def guard(value: object) -> object:
         return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
 
-    return to_csv(
-        Table(table.frame.apply(lambda column: column if table.is_numeric(column.name) else column.map(guard)))
-    )
+    return frame.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(guard))
 
 
 def to_json(table: Table) -> str:
@@ -67,20 +83,25 @@ def _finite(value: object) -> object:
 
 
 def to_markdown(table: Table) -> str:
-    def escape(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]|~$!])", r"\\\1", escape_markup(text, quote=False))
+    return _in_parts(table, _markdown, lambda names: f"**{_escape_markdown(names)}**\n\n")
 
-    cells, places = table.text().map(escape), table.places()
+
+def _escape_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]|~$!])", r"\\\1", escape_markup(text, quote=False))
+
+
+def _markdown(table: Table) -> str:
+    cells, places = table.text().map(_escape_markdown), table.places()
     for name in places:
         marks = places[name].map({0: "", 1: "**", 2: "*"})
         cells[name] = marks + cells[name] + marks
     rows = [
-        [escape(table.heading(name)) for name in cells],
+        [_escape_markdown(table.heading(name)) for name in cells],
         ["--:" if table.is_numeric(name) else "---" for name in cells],
     ]
     lines = [f"| {' | '.join(row)} |" for row in rows + cells.to_numpy().tolist()]
     notes = [
-        f"{head}: `{rest}`" if "|" in rest else escape(head + colon + rest)
+        f"{head}: `{rest}`" if "|" in rest else _escape_markdown(head + colon + rest)
         for head, colon, rest in (line.partition(": ") for line in table.footer)
     ]
     return "\n\n".join(["\n".join(lines), *notes]) + "\n"
@@ -115,6 +136,7 @@ def to_xlsx(table: Table) -> bytes:
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
 
+    table = replace(table, frame=present(table.frame)) if table.compared == "method" else table
     book, places = Workbook(), table.places()
     sheet = book.active
     sheet.title, sheet.freeze_panes = "Scores", "A2"
@@ -137,15 +159,39 @@ def to_xlsx(table: Table) -> bytes:
 
 
 def to_challenger(table: Table) -> str:
-    """The long CSV that challengeR reads. A task is one measure on one data set."""
+    return _long(table).to_csv(index=False, na_rep="NA", lineterminator="\n")
+
+
+def to_challenger_file(table: Table) -> str:
+    return _guarded(_long(table)).to_csv(index=False, na_rep="NA", lineterminator="\n")
+
+
+def _long(table: Table) -> pd.DataFrame:
+    """The table that challengeR reads. A task is one measure on one data set.
+
+    challengeR takes one direction for all tasks. `Merit` is therefore the value, negated where smaller is better.
+    """
     if "image" not in table.frame or not table.scales:
         raise InputError("The challenger format holds per-image scores. Export the per-image table.")
-    counted = [COUNT] if COUNT in table.frame else []
-    long = table.frame.melt(["dataset", "image", "method", "signature", *counted], list(table.scales), "measure")
-    columns = {"Case": long["image"], "Algorithm": long["method"], "Value": long["value"]}
-    frame = pd.DataFrame({"Task": long["dataset"] + " " + long["measure"], **columns, "Signature": long["signature"]})
-    frame = frame.assign(Excluded=long[COUNT]) if counted else frame
-    return frame.to_csv(index=False, na_rep="NA", lineterminator="\n")
+    keys = [name for name in ("dataset", "image", "method", "label", "signature", COUNT) if name in table.frame]
+    long = table.frame.melt(keys, list(table.scales), "measure")
+    task = long["dataset"] + " " + long["measure"] + (" " + long["label"] if "label" in long else "")
+    small_better = long["measure"].map(lambda name: not table.scales[name].higher_is_better).astype(bool)
+    columns = {"Task": task, "Case": long["image"], "Algorithm": long["method"], "Value": long["value"]}
+    columns |= {"Signature": long["signature"], **({"Excluded": long[COUNT]} if COUNT in long else {})}
+    columns |= {"SmallBetter": small_better.map({True: "TRUE", False: "FALSE"})}
+    frame = pd.DataFrame({**columns, "Merit": long["value"].mask(small_better, 0 - long["value"])})
+    return frame[frame["Value"].notna().groupby(task).transform("any")]  # A data set may have other measures.
+
+
+def challenger_call(table: Table) -> str:
+    """How R reads the file."""
+    directions = {scale.higher_is_better for scale in table.scales.values()}
+    value, small_better = ("Merit", False) if len(directions) > 1 else ("Value", directions == {False})
+    return (
+        f'as.challenge(data, by = "Task", algorithm = "Algorithm", case = "Case", value = "{value}", '
+        f"smallBetter = {str(small_better).upper()})"
+    )
 
 
 FORMATS: dict[str, Callable[[Table], str | bytes]] = {
@@ -156,6 +202,12 @@ FORMATS: dict[str, Callable[[Table], str | bytes]] = {
     "latex": to_latex,
     "challenger": to_challenger,
     "xlsx": to_xlsx,
+}
+_FOR_FILES: dict[str, Callable[[Table], str | bytes]] = {"csv": to_spreadsheet_csv, "challenger": to_challenger_file}
+PROSE: dict[str, Callable[[str], str]] = {
+    ".tex": paragraphs_to_latex,
+    ".md": lambda text: _escape_markdown(text) + "\n",
+    ".txt": lambda text: text + "\n",
 }
 TABLE_EXTENSIONS = {
     ".txt": "table",
@@ -180,4 +232,4 @@ def writer_for(path: Path | None, name: str | None) -> Callable[[Table], str | b
         raise InputError(f"There is no format named {name!r}. Choose from: {', '.join(FORMATS)}.")
     if name == "xlsx" and path is None:
         raise InputError("A workbook cannot be printed. Add -o scores.xlsx.")
-    return to_spreadsheet_csv if name == "csv" and path is not None else FORMATS[name]
+    return FORMATS[name] if path is None else _FOR_FILES.get(name, FORMATS[name])

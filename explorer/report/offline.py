@@ -32,8 +32,10 @@ def report_html(result: Result, measure: str | None = None) -> str:
         parts.append(_section("All data sets", f"{entry.label} {entry.arrow}", table))
     scripts: list[html.Html] = []
     for dataset in result.datasets:
-        parts.append(_section("Leaderboard", dataset, sections.leaderboard(result, dataset, entry, intervals)))
-        parts += _analyses(result._only(dataset), result, entry, scripts)
+        own = result._only(dataset)
+        judged = own._entries.get(entry.name) or own._entry(None)
+        parts.append(_section("Leaderboard", dataset, sections.leaderboard(result, dataset, judged, intervals)))
+        parts += _analyses(own, result, judged, scripts)
     parts.append(_section("Every image", "click a heading to sort", _PER_IMAGE))
     page = html.Html(static("report.html")).format(
         title=title,

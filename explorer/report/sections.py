@@ -9,11 +9,13 @@ from explorer.errors import InputError
 from explorer.evaluation.results.excluded import COUNT, WITH_THEM
 from explorer.evaluation.results.intervals import FEWEST_FOR_INTERVAL, RESAMPLES, explained
 from explorer.evaluation.results.result import Result
+from explorer.evaluation.results.slices import present
 from explorer.metrics.measure import Measure
 from explorer.plots import colours
 from explorer.plots.pictures.thumbnails import data_url, legend_of, pictures_of
 from explorer.report import html
 from explorer.report.formats import PLACE_CLASSES, footer_html, to_html
+from explorer.report.parts import by_class
 from explorer.report.table import Scale, Table, show
 
 
@@ -29,10 +31,9 @@ def method_legend(result: Result, among: Sequence[str]) -> html.Html:
 
 def leaderboard(result: Result, dataset: str, measure: Measure, intervals: pd.DataFrame) -> html.Html:
     """One data set's scores with their intervals, best first. A column's heading carries its name as key."""
-    rows = result.summary[result.summary["dataset"] == dataset]
-    table = Table.of(
-        rows.sort_values(measure.name, ascending=not measure.higher_is_better, kind="stable"), result._entries.values()
-    )
+    own = result._only(dataset)
+    rows = own.summary.sort_values(measure.name, ascending=not measure.higher_is_better, kind="stable")
+    table = Table.of(rows, own._entries.values())
     bounds = {
         (row.method, row.measure): (row.low, row.high, row.caution)
         for row in intervals[intervals["dataset"] == dataset].itertuples()
@@ -40,16 +41,16 @@ def leaderboard(result: Result, dataset: str, measure: Measure, intervals: pd.Da
     cells, places = table.text(), table.places()
     head = [
         html.cell(html.measure_label(entry), class_={"chosen": name == measure.name}, key=name)
-        for name, entry in result._entries.items()
+        for name, entry in own._entries.items()
     ]
     lines = []
     for index, method in enumerate(table.frame["method"]):
         scores = []
-        for name in result.measures:
+        for name in own.measures:
             low, high, caution = bounds.get((method, name), (None, None, ""))
             interval = None if pd.isna(low) else (html.BR, html.small(f"{_short(low)}–{_short(high)}{marked(caution)}"))
-            own, _, with_excluded = cells[name][index].partition(" ")
-            score = html.span(own, class_=PLACE_CLASSES[places[name][index]])
+            value, _, with_excluded = cells[name][index].partition(" ")
+            score = html.span(value, class_=PLACE_CLASSES[places[name][index]])
             scores.append((score, interval, (html.BR, html.small(with_excluded)) if with_excluded else None))
         swatch = html.swatch(colours.series_colour(result.methods.index(method)))
         lines.append([(swatch, cells["method"][index]), cells["n"][index], *scores])
@@ -78,6 +79,9 @@ def _short(value: float) -> str:
 
 def across(table: pd.DataFrame, columns: str, measure: Measure) -> html.Html:
     """One measure, with a row per method and a column per data set, size or group."""
+    table = present(table)
+    if (has_it := table.groupby("dataset")[measure.name].transform("count") > 0).any():
+        table = table[has_it]  # Another data set may have other measures.
     order, methods = list(dict.fromkeys(table[columns])), list(dict.fromkeys(table["method"]))
     wide = table.pivot(index="method", columns=columns, values=measure.name).reindex(index=methods, columns=order)
     counts = table.groupby(columns)["n"].max()
@@ -97,10 +101,7 @@ def across(table: pd.DataFrame, columns: str, measure: Measure) -> html.Html:
 
 def class_table(result: Result) -> html.Html:
     """The methods side by side within each class."""
-    table = result.per_class
-    order = table.groupby(["dataset", "label"], sort=False).ngroup().sort_values(kind="stable").index
-    columns = ["dataset", "label", "name"]
-    return to_html(Table.of(table.loc[order, [*columns, *table.columns.drop(columns)]], result._entries.values()))
+    return to_html(Table.of(by_class(result.per_class), result._entries.values()))
 
 
 def pairs_table(pairs: pd.DataFrame) -> html.Html:

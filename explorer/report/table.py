@@ -9,11 +9,14 @@ import numpy as np
 import pandas as pd
 
 from explorer.data.notes import plural
+from explorer.errors import InputError
 from explorer.evaluation.results.excluded import COUNT, WITH_THEM
 from explorer.evaluation.results.intervals import explained
 from explorer.evaluation.results.repeats import SD
+from explorer.evaluation.results.slices import OWN_N
 from explorer.metrics.catalogue import measures
 from explorer.metrics.measure import Measure
+from explorer.protocols.signature import get_protocol
 
 DASH = "–"
 FAILED_NOTE = "* Some of its files could not be read, so it is scored on fewer images."
@@ -32,18 +35,24 @@ class Scale(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """`scales` describes the score columns. If `compared` names a column, its rows are ranked within each block."""
+    """`scales` describes the score columns. If `compared` names a column, its rows are ranked within each block.
+
+    `title` and `label` replace the caption and the label that LaTeX would get.
+    """
 
     frame: pd.DataFrame
     scales: Mapping[str, Scale] = field(default_factory=dict)
     compared: str | None = None
+    title: str = field(default="", kw_only=True)
+    label: str = field(default="", kw_only=True)
 
     @classmethod
     def of(cls, frame: pd.DataFrame, entries: Iterable[Measure] = ()) -> "Table":
         """A result's table. Rows are methods that compete, unless they are images, thresholds or kinds."""
         known = {entry.name: entry for entry in entries}
         if not known or "label" in frame:  # Looking through the whole catalogue imports every family.
-            known = {entry.name: entry for entry in measures()} | known
+            signed = [entry for signature in cls(frame).signatures[:1] for entry in entries_under(signature)]
+            known = {entry.name: entry for entry in (*measures(), *signed)} | known
         scales = {name: Scale(known[name].label, known[name].higher_is_better) for name in frame if name in known}
         compete = "method" in frame and bool(scales) and not {"image", "threshold", "kind"} & set(frame)
         return cls(frame.reset_index(drop=True), scales, "method" if compete else None)
@@ -68,6 +77,8 @@ class Table:
         return [name for name in _BLOCKS if name in self.frame and name != self.compared]
 
     def heading(self, column: str) -> str:
+        if column in self._own_counts:
+            return f"n, {self.scales[column.removesuffix(OWN_N)].label}"
         return self.scales[column].heading if column in self.scales else column.replace("_", " ")
 
     def is_numeric(self, column: str) -> bool:
@@ -77,6 +88,10 @@ class Table:
         """The cells for people: rounded, with what is the same on every row left to the footer."""
         frame = self.frame.drop(columns=["signature", "failed"], errors="ignore")
         frame = frame.drop(columns=[name for name in frame if name == COUNT or str(name).endswith(WITH_THEM)])
+        for name in self._own_counts:  # Shown beside its measure, where it says more than n does.
+            counts = frame.pop(name)
+            if (counts.fillna(frame["n"]) != frame["n"]).any():
+                frame.insert(frame.columns.get_loc(name.removesuffix(OWN_N)) + 1, name, counts.astype("Int64"))
         if "name" in frame and "label" in frame and frame["name"].equals(frame["label"]):
             frame = frame.drop(columns="name")
         idle = [name for name in ("dataset", "group", "caution") if name in frame and frame[name].nunique() == 1]
@@ -84,7 +99,9 @@ class Table:
         cells = pd.DataFrame({name: [show(value, name, decimals) for value in frame[name]] for name in frame})
         for name in [name for name in cells if f"{name}{WITH_THEM}" in self.frame]:
             cells[name] = [
-                beside(own, show(other, name, decimals)) if self.is_numeric(name) or own != other else own
+                beside(own, show(other, "n" if name in self._own_counts else name, decimals))
+                if self.is_numeric(name) or own != other
+                else own
                 for own, other in zip(cells[name], self.frame[name + WITH_THEM], strict=True)
             ]
         for name in [name for name in self.scales if f"{name}{SD}" in cells]:
@@ -108,6 +125,11 @@ class Table:
             places[name] = rank.where((rank <= 2) & (rank < printed.transform("count")), 0).astype(int)
         return places
 
+    @property
+    def _own_counts(self) -> list[str]:
+        found = (name + OWN_N for name in self.scales if "n" in self.frame)
+        return [name for name in found if name in self.frame and name not in self.scales]
+
     def _excluded_note(self) -> list[str]:
         if COUNT not in self.frame or not self.frame[COUNT].any():
             return []
@@ -120,6 +142,14 @@ class Table:
 
     def _failed(self) -> np.ndarray:
         return (self.frame["failed"] > 0).to_numpy() if "failed" in self.frame else np.zeros(len(self.frame), bool)
+
+
+def entries_under(signature: str) -> list[Measure]:
+    """A protocol's measures as its tables head them, with their units; none if one is a user's that is not here."""
+    try:
+        return get_protocol(str(signature))._entries() if "|" in str(signature) else []
+    except InputError:
+        return []
 
 
 def beside(score: str, with_excluded: str) -> str:

@@ -33,7 +33,7 @@ def test_latex_compiles_alone_and_in_a_paper(result, tmp_path, need):
     best, second = result.summary["s_measure"][:2]
     assert f"=1+1 & \\textbf{{{best:.3f}}}" in text
     assert f"UNet++ & \\underline{{{second:.3f}}}" in text
-    assert "& -- & -- & -- & -- \\\\" in text
+    assert "& --" not in text
     (tmp_path / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}x\end{document}"
     )

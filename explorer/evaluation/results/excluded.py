@@ -8,6 +8,7 @@ import pandas as pd
 
 from explorer.data.datasets.dataset import Dataset
 from explorer.evaluation.results.run import Run
+from explorer.evaluation.results.slices import OWN_N
 
 COUNT, WITH_THEM = "excluded", "_with_excluded"
 """The column that counts the images left out, and the ending of a column that includes them."""
@@ -52,7 +53,7 @@ def marked(
         whole = with_them()
         keys = [name for name in whole if name in _KEYS]
         scores = set(whole.select_dtypes("float")) - _NOT_REPEATED
-        repeated = [name for name in whole if name in scores | _COMPARED]
+        repeated = [name for name in whole if name in scores | _COMPARED or name.removesuffix(OWN_N) in scores]
         found = found.merge(whole[keys + repeated].drop_duplicates(keys), "left", keys, suffixes=("", WITH_THEM))
     found = found[sorted(found, key=lambda name: name == "signature")]
     found.attrs = table.attrs

@@ -119,7 +119,11 @@ class Result:
 
     @cached
     def per_class(self) -> pd.DataFrame:
-        """A row per data set, method and class. `n` counts the images on which the class is defined."""
+        """A row per data set, method and class.
+
+        Each measure has a column such as `dice_n`, which counts the images on which it is defined for the class.
+        `n` is the first measure's count.
+        """
         self._require_classes()
         return self._table(slices.by_class)
 
@@ -395,6 +399,8 @@ class Result:
     def by_size(self) -> pd.DataFrame:
         """Break the scores down by the share of the image that the GT covers.
 
+        The bins end at 1, 5, 20 and 50%. A data set with over three quarters of its objects in one is cut in thirds.
+
         Returns
         -------
         pandas.DataFrame
@@ -407,7 +413,8 @@ class Result:
         >>> int(result.by_size().query("method == 'simulated-soft'")["n"].sum())
         24
         """
-        return self._table(slices.by_size)
+        bins = {name: slices.size_bins(self._only(name)._runs) for name in self.datasets}
+        return self._table(lambda run: slices.by_size(run, bins[run.dataset]))
 
     def by_group(self) -> pd.DataFrame:
         """Break the scores down by group, or by COD10K super-class under `sinet`.
@@ -507,6 +514,28 @@ class Result:
         """
         return Result(*renaming.renamed(self._runs, self._datasets, methods, datasets), self._reader_notices)
 
+    def methods_text(self) -> str:
+        """Describe how these scores were computed, for a paper's methods section.
+
+        It is derived from the protocol and from what was done to the files: preparation, measures with their
+        parameters, the order of averaging, empty cases, excluded images and the statistics.
+
+        Returns
+        -------
+        str
+            A paragraph; or one for each protocol, if the data sets were scored differently.
+
+        Examples
+        --------
+        >>> import explorer
+        >>> result = explorer.evaluate(explorer.samples(), measures=["mae"])
+        >>> "MAE was computed per image and averaged over images." in result.methods_text()
+        True
+        """
+        from explorer.evaluation.wording.paragraph import methods_text
+
+        return methods_text(self._runs)
+
     def combine(self, *others: "Result") -> "Result":
         """Join results that hold other methods or data sets.
 
@@ -572,11 +601,15 @@ class Result:
         return from_bytes, (to_bytes(self),)
 
     def __repr__(self) -> str:
-        table = self.summary.drop(columns="signature").to_string(index=False, float_format="{:.4f}".format, na_rep="–")
+        table = self._present.drop(columns="signature").to_string(index=False, float_format="{:.4f}".format, na_rep="–")
         return "\n".join([table, *self.signatures])
 
     def _repr_html_(self) -> str:
-        return self.summary.to_html(index=False, float_format="{:.4f}".format, na_rep="–")
+        return self._present.to_html(index=False, float_format="{:.4f}".format, na_rep="–")
+
+    @property
+    def _present(self) -> pd.DataFrame:
+        return slices.present(self.summary)
 
     @cached
     def _curves(self) -> pd.DataFrame:

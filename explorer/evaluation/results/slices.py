@@ -1,9 +1,11 @@
 """One run's scores cut by class, object size, group and kind of error."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.datasets.names import natural_key
@@ -15,6 +17,16 @@ from explorer.metrics.maps.breakdown import ErrorKind
 from explorer.metrics.measure import Measure
 
 _SIZES = {"empty": 0, "up to 1%": 0.01, "1–5%": 0.05, "5–20%": 0.2, "20–50%": 0.5, "over 50%": 1}
+_FEWEST_TO_BIN, _MOST_IN_A_BIN = 6, 0.75
+OWN_N = "_n"
+"""The ending of the column that counts the images behind one measure."""
+
+
+def present(frame: pd.DataFrame) -> pd.DataFrame:
+    """Less the rows that a summary keeps for the methods which a data set lacks."""
+    if not {"dataset", "method", "n", "failed"} <= set(frame):
+        return frame
+    return frame[(frame["n"] > 0) | (frame["failed"] > 0)].reset_index(drop=True)
 
 
 def class_column(measure: Measure) -> str:
@@ -23,14 +35,21 @@ def class_column(measure: Measure) -> str:
 
 
 def by_class(run: Run) -> dict[str, Any]:
-    """`n` counts the images on which a class's first measure is defined."""
-    entries = [entry for entry in run.entries if entry.per_class]
+    """Each measure has the count of the images on which it is defined for the class. `n` is the first measure's."""
+    entries = {class_column(entry): entry for entry in run.entries if entry.per_class}
     if not entries:
         return {}
-    counted = run.protocol._family.scores_each_image
-    n = (~np.isnan(run.class_values(entries[0]))).sum(axis=0) if counted else len(run)
-    values = {class_column(entry): run.terms(entry)[: len(run.classes)] for entry in entries}
-    return {"label": list(run.classes), "name": list(run.classes.values()), "n": n, **values}
+    values = {name: run.terms(entry)[: len(run.classes)] for name, entry in entries.items()}
+    counts, found = {}, dict[object, Any]()
+    for name, entry in entries.items():
+        # Ranking each image alone is slow, and such measures of one evidence are defined on the same images.
+        key = (entry._evidence.key,) if entry._weigh else name
+        if key not in found:
+            is_counted = run.protocol._family.scores_each_image
+            found[key] = (~np.isnan(run.class_values(entry))).sum(axis=0) if is_counted else len(run)
+        counts[name + OWN_N] = found[key]
+    classes = {"label": list(run.classes), "name": list(run.classes.values())}
+    return {**classes, "n": next(iter(counts.values())), **values, **counts}
 
 
 def by_image_and_class(run: Run) -> dict[str, Any]:
@@ -39,9 +58,30 @@ def by_image_and_class(run: Run) -> dict[str, Any]:
     return {"image": run.images.repeat(len(run.classes)), **classes, **values} if values else {}
 
 
-def by_size(run: Run) -> list[dict[str, object]]:
-    sizes = [*_SIZES, "unknown"]  # An area of NaN sorts last: a table of boxes may not say how large its images are.
-    return _by_label(run, "size", np.array(sizes)[np.searchsorted(list(_SIZES.values()), run.areas)], sizes)
+def size_bins(runs: Sequence[Run]) -> dict[str, float]:
+    """One data set's bins, each with its largest share of the image.
+
+    They are the usual ones, which compare across data sets, unless most objects would fall in one. Then they are the
+    objects' thirds, rounded.
+    """
+    areas = np.array(
+        list({image: area for run in runs for image, area in zip(run.images, run.areas, strict=True)}.values())
+    )
+    areas = areas[areas > 0]
+    fullest = np.bincount(np.searchsorted(list(_SIZES.values()), areas), minlength=1).max()
+    if len(areas) < _FEWEST_TO_BIN or fullest <= _MOST_IN_A_BIN * len(areas):
+        return _SIZES
+    for digits in (2, 3, 4):  # As few as tell the thirds apart.
+        low, high = (float(f"{100 * each:.{digits}g}") for each in np.quantile(areas, [1 / 3, 2 / 3]))
+        if np.bincount(np.searchsorted([low / 100, high / 100], areas)).max() <= _MOST_IN_A_BIN * len(areas):
+            small, large = (np.format_float_positional(each, trim="-") for each in (low, high))
+            return {"empty": 0, f"up to {small}%": low / 100, f"{small}–{large}%": high / 100, f"over {large}%": 1}
+    return _SIZES
+
+
+def by_size(run: Run, bins: Mapping[str, float]) -> list[dict[str, object]]:
+    sizes = [*bins, "unknown"]  # An area of NaN sorts last: a table of boxes may not say how large its images are.
+    return _by_label(run, "size", np.array(sizes)[np.searchsorted(list(bins.values()), run.areas)], sizes)
 
 
 def group_labels(run: Run) -> np.ndarray:

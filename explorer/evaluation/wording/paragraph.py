@@ -56,7 +56,7 @@ def _data(sets: list[list[Run]], *, names_methods: bool) -> Iterator[str]:
     def size(runs: list[Run]) -> str:
         images = {image for run in runs for image in (*run.images, *run.failures)}
         groups = f" in {plural(max(run.unit_count for run in runs), 'group')}" if any(runs[0].groups) else ""
-        whose = joined(run.method for run in runs) if names_methods else plural(len(runs), "method")
+        whose = joined(run.method for run in runs) if names_methods or len(runs) == 1 else plural(len(runs), "method")
         return f"{whose} on {runs[0].dataset} ({plural(len(images), noun)}{groups})"
 
     yield f"We evaluated {joined(map(size, sets))}."

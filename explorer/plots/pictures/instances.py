@@ -1,5 +1,6 @@
 """Instances as pictures. A volume's thumbnail is the slice with the most unmatched voxels."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,9 @@ from explorer.metrics.instances.pair import InstancePair
 from explorer.plots import colours
 from explorer.plots.layers.matches import UNCOUNTED, Layers, hues, outlined
 from explorer.plots.layers.planes import Plane, planes_of
-from explorer.plots.overlay import painted
-from explorer.plots.pictures.thumbnails import Pictures, photo_of, pictures_from
+from explorer.plots.overlay import overlay, painted
+from explorer.plots.pictures.shared_slice import SharedSlice
+from explorer.plots.pictures.thumbnails import Comparison, Pictures, photo_of, pictures_from
 from explorer.protocols.family import Reference
 from explorer.protocols.protocol import Protocol
 
@@ -76,3 +78,18 @@ def pictures(case: Case, reference: Reference, pair: InstancePair, protocol: Pro
     section = sections_of(reference.truth.labels)[0]
     index = worst_slice(pair, section.plane)
     return pictures_from(instance_layers(pair, section.cut(pred, index), section.cut(gt, index)), None)
+
+
+def comparison(
+    case: Case, reference: Reference, pairs: Sequence[InstancePair], protocol: Protocol, classes: Mapping[str, str]
+) -> Comparison:
+    """Each true instance has a hue, which the predictions that match it share."""
+    maps, place = [pairs[0].gt.labels, *(pair.pred.labels for pair in pairs)], ""
+    if maps[0].ndim == 3:
+        shown = SharedSlice.of(reference.truth.labels, maps)
+        maps, place, photo = list(map(shown.cut, maps)), shown.name, shown.scan(case, protocol.reading)
+    else:
+        photo = photo_of(case, maps[0].shape, protocol)
+    truth = overlay(outlined(maps[0], np.array(hues(np.arange(pairs[0].gt.count)), object)))
+    preds = [overlay(instance_layers(pair, pred, maps[0]).pred) for pair, pred in zip(pairs, maps[1:], strict=True)]
+    return Comparison(photo, truth, preds, place, [(colours.FP, "Unmatched; a match has its true instance's colour")])

@@ -1,15 +1,17 @@
 """Label maps as pictures. A volume's thumbnail is its worst axial slice."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from explorer.data.datasets.dataset import Case
+from explorer.data.masks.label_text import label_text
 from explorer.data.masks.resize import resize_nearest
 from explorer.metrics.labels.pair import LabelPair
 from explorer.plots import colours
 from explorer.plots.layers.planes import planes_of
-from explorer.plots.pictures.thumbnails import Pictures, outcome_picture, photo_of
+from explorer.plots.pictures.shared_slice import SharedSlice
+from explorer.plots.pictures.thumbnails import Comparison, Pictures, outcome_picture, photo_of
 from explorer.protocols.family import Reference
 from explorer.protocols.protocol import Protocol
 
@@ -40,6 +42,24 @@ def pictures(case: Case, reference: Reference, pair: LabelPair, protocol: Protoc
     tints = label_colours(pair) | {0: colours.TN}
     outcome = outcome_picture(outcome_codes(pred, gt), LEGEND, photo)
     return Pictures(photo, _painted(gt, tints), _painted(pred, tints), outcome)
+
+
+def comparison(
+    case: Case, reference: Reference, pairs: Sequence[LabelPair], protocol: Protocol, classes: Mapping[str, str]
+) -> Comparison:
+    maps, place = [pairs[0].gt, *(pair.pred for pair in pairs)], ""
+    if maps[0].ndim == 3:
+        shown = SharedSlice.of(reference.truth, maps)
+        maps, place, photo = list(map(shown.cut, maps)), shown.name, shown.scan(case, protocol.reading)
+    else:
+        photo = photo_of(case, maps[0].shape, protocol)
+    found = sorted({int(label) for each in maps for label in np.unique(each)})
+    listed = sorted({int(part) for label in classes for part in label.split("+")})
+    tints = colours.class_colours(dict.fromkeys([*listed, *found])) | {0: colours.TN}
+    names = {label: classes.get(str(label), label_text(label)) for label in found if label}
+    key = [(tints[label], f"Label {name}" if name.isdecimal() else name) for label, name in names.items()]
+    truth, *preds = (_painted(each, tints) for each in maps)
+    return Comparison(photo, truth, preds, place, key)
 
 
 def _worst_slice(pair: LabelPair, reference: Reference) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
@@ -29,6 +29,30 @@ class Pictures(NamedTuple):
     truth: np.ndarray
     pred: np.ndarray
     outcome: np.ndarray
+
+
+class Comparison(NamedTuple):
+    """8-bit images of one view of a case for several methods. `place` names a slice, and `key` each colour."""
+
+    photo: np.ndarray | None
+    truth: np.ndarray
+    preds: list[np.ndarray]
+    place: str = ""
+    key: Sequence[tuple[str, str]] = ()
+
+
+def comparison_of(
+    dataset: Dataset, image: str, protocols: Mapping[str, Protocol], classes: Mapping[str, str]
+) -> Comparison:
+    """Of each method under its protocol. `classes` are all that the figure may show, so that each keeps its colour."""
+    readers = {protocol: CaseReader(dataset.case(image), protocol) for protocol in set(protocols.values())}
+    pairs = [readers[own].pair(method, mask_check(dataset, method, own))[0] for method, own in protocols.items()]
+    protocol = next(iter(protocols.values()))
+    reader, painter = readers[protocol], _painter(protocol)
+    if hasattr(painter, "comparison"):
+        return painter.comparison(reader.case, reader.reference, pairs, protocol, classes)
+    drawn = [painter.pictures(reader.case, reader.reference, pair, protocol) for pair in pairs]
+    return Comparison(drawn[0].photo, drawn[0].truth, [each.pred for each in drawn])
 
 
 def pictures_of(dataset: Dataset, image: str, method: str, protocol: Protocol) -> Pictures:

@@ -22,6 +22,7 @@ _PREAMBLE = r"""\documentclass{article}
 \makeatletter
 \newenvironment{inplace}[1]{\par\bigskip\minipage{\linewidth}\centering\def\@captype{#1}}{\endminipage\par}
 \renewenvironment{table*}[1][]{\inplace{table}\setlength{\belowcaptionskip}{4pt}}{\endinplace}
+\renewenvironment{table}[1][]{\inplace{table}\setlength{\belowcaptionskip}{4pt}}{\endinplace}
 \makeatother
 \begin{document}"""
 _COLOURS = "In each picture, white is found, orange a false alarm and blue missed; greys lie between."
