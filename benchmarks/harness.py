@@ -3,12 +3,13 @@
 import json
 import os
 import platform
+import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).parents[1]
 PEER_PYTHON = ROOT / ".venv-peers" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
@@ -29,6 +30,41 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
+
+
+def cpu_timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    """As `timed`, in CPU time, which other work on the machine moves far less."""
+    start = time.process_time()
+    result = work()
+    return time.process_time() - start, result
+
+
+class Process(NamedTuple):
+    cpu_seconds: float
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def whole_process(*arguments: object, peer: bool = False, **variables: str) -> Process:
+    """Run Python, ours or the peers', from its start to its exit. Linux only."""
+    command = [str(PEER_PYTHON if peer else sys.executable), "-W", "ignore", *map(str, arguments)]
+    start, environment = time.perf_counter(), os.environ | variables
+    with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+    return Process(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6, output)
+
+
+def score_command(root: object, *options: str, **variables: str) -> Process:
+    """`seg-explorer score` with no cache of results. Its output is JSON."""
+    return whole_process("-m", "explorer", "score", root, "--no-cache", "--format", "json", *options, **variables)
+
+
+def median_cpu(runs: Iterable[Process]) -> float:
+    return statistics.median(run.cpu_seconds for run in runs)
 
 
 def extra_megabytes(work: Callable[[], Any]) -> float:

@@ -1,4 +1,4 @@
-"""`explorer.score` against PySODMetrics: nine measures, one thread, pairs in memory.
+"""`explorer.score` against PySODMetrics: nine measures, CPU time on one thread, pairs in memory.
 
 Usage: python -m benchmarks.pairs [ROOT]
 """
@@ -7,19 +7,19 @@ import sys
 
 import numpy as np
 
-from benchmarks.harness import Report, call, extra_megabytes, timed
+from benchmarks.harness import Report, call, cpu_timed, extra_megabytes
 from benchmarks.peer_loop import NineMeasures, load_pairs
 
-_ROUNDS = 3
+_ROUNDS = 5
 
 
 def ours(root: str) -> tuple[float, list[list[float]]]:
     import explorer
 
-    pairs = load_pairs(root, 3)
+    pairs = load_pairs(root, 7)
     explorer.score(*pairs[0])
     # Repeated so that both sides run about as long, and meet the same swings in the machine's speed.
-    passes = [timed(lambda: [list(explorer.score(*pair).values()) for pair in pairs]) for _ in range(15)]
+    passes = [cpu_timed(lambda: [list(explorer.score(*pair).values()) for pair in pairs]) for _ in range(25)]
     return float(np.mean([seconds for seconds, _ in passes])) / len(pairs), passes[0][1]
 
 
@@ -29,9 +29,9 @@ def peer(root: str) -> tuple[float, list[list[float]]]:
         measures.step(*pair)
         return measures.results()
 
-    pairs = load_pairs(root, 3)
+    pairs = load_pairs(root, 7)
     score(pairs[0])
-    seconds, scores = timed(lambda: [score(pair) for pair in pairs])
+    seconds, scores = cpu_timed(lambda: [score(pair) for pair in pairs])
     return seconds / len(pairs), scores
 
 
@@ -55,7 +55,7 @@ def main() -> None:
     mine, theirs = (np.median([each[side][0] for each in rounds]) for side in (0, 1))
     report.figure("explorer.score", mine * 1e3, "ms a pair")
     report.figure("PySODMetrics", theirs * 1e3, "ms a pair")
-    report.figure("Speed-up", theirs / mine, "×", at_least=20)
+    report.figure("Speed-up", np.median([other[0] / own[0] for own, other in rounds]), "×", at_least=30)
     gaps = np.abs(np.subtract(rounds[0][0][1], rounds[0][1][1]))
     report.figure("Largest difference in weighted F or MAE", gaps[:, 1:3].max(), "", at_most=1e-7)
     for dtype in ("uint8", "float64"):

@@ -51,6 +51,11 @@ def _root(
         expanded(serving.serve)(**vars(Input()))
 
 
+class _Remarks(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)  # Looked up each time, as a progress bar swaps it.
+
+
 def main() -> None:
     # The products here are small, and BLAS threads that spin would take the cores from ours.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -59,6 +64,10 @@ def main() -> None:
     atexit.register(gc.freeze)
     for decoder in ("tifffile", "imagecodecs"):  # Their remarks name no file; our own messages do.
         logging.getLogger(decoder).setLevel(logging.CRITICAL)
+    compiling = logging.getLogger("explorer.metrics.core.compiling")
+    compiling.setLevel(logging.INFO)
+    compiling.addHandler(_Remarks())
+    compiling.propagate = False
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # Redirected output on Windows is not UTF-8 by default.
             stream.reconfigure(encoding="utf-8", errors="replace")

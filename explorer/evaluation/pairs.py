@@ -50,7 +50,8 @@ class CaseReader:
         with reading_text(protocol.reading.encoding) as guessed:
             self._paired = with_contexts(case, protocol)
             reference = protocol._family.read_truth(self._paired, protocol)
-        self.reference = replace(reference, notes=reference.notes + guess_notes(guessed, case.name))
+        notes = guess_notes(guessed, case.name)
+        self.reference = replace(reference, notes=reference.notes + notes) if notes else reference
 
     def alone(self, method: str) -> "CaseReader":
         """A reader on which no other method's file has a bearing. Some GTs take their grid from the predictions."""
@@ -93,6 +94,8 @@ class CaseReader:
 
 def with_contexts(case: Case, protocol: Protocol) -> Case:
     """The case with paths that tell their decoders of the options, and of the other side."""
+    if not any(isinstance(source, Path) for source in (case.gt, *case.preds.values())):
+        return case
     reading = protocol.reading
     shared = Context(
         shapes_as=protocol._family.shapes_as,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.metrics.core.compiling import kernel
+from explorer.metrics.core.compiling import kernel, kernel_part
 from explorer.metrics.maps.options import Denominator, EmptyRule
 
 
@@ -280,8 +280,9 @@ class Counts:
 
     def _enhanced(self, denominator: Denominator) -> tuple[np.ndarray, np.ndarray]:
         counts = np.array([self.tp, self.fp, self.fn, self.tn], np.float64)
-        per_pixel, scores = _e_measure(counts.reshape(4, -1), denominator == "n-1")
-        return per_pixel.reshape(counts.shape), scores.reshape(counts.shape[1:])[()]
+        per_pixel, scores = np.empty(counts.shape), np.zeros(counts.shape[1:])
+        _e_measure(counts.reshape(4, -1), denominator == "n-1", per_pixel.reshape(4, -1), scores.reshape(-1))
+        return per_pixel, scores[()]
 
     def _settle(self, value: np.ndarray, empty: EmptyRule) -> np.ndarray:
         """The value, with the `empty` rule's own where both masks are empty."""
@@ -290,7 +291,7 @@ class Counts:
         return np.where(self.tp + self.fp + self.fn == 0, 1.0 if empty == "one" else np.nan, value)
 
 
-@kernel
+@kernel_part
 def _enhanced_alignment(pred: int, gt: int, pred_mean: float, gt_mean: float) -> float:
     """φ_FM of one pixel that is 0 or 1 in the prediction (the paper's FM) and in the ground truth."""
     if not 0 < gt_mean < 1:  # A ground truth of one class has no bias, and the authors' code counts right pixels.
@@ -301,21 +302,19 @@ def _enhanced_alignment(pred: int, gt: int, pred_mean: float, gt_mean: float) ->
 
 
 @kernel
-def _e_measure(counts: np.ndarray, over_n_minus_one: bool) -> tuple[np.ndarray, np.ndarray]:
-    """For each column of counts, φ_FM of the four kinds of pixel, and Q_FM: its mean over the image.
+def _e_measure(counts: np.ndarray, over_n_minus_one: bool, enhanced: np.ndarray, scores: np.ndarray) -> None:
+    """For each column of counts, fill in φ_FM of the four kinds of pixel, and Q_FM: its mean over the image.
 
     Two masks make only four kinds of pixel, so the paper's sum over the image is a sum over the four counts.
     """
-    tp, fp, fn, tn = counts
-    enhanced, scores = np.empty_like(counts), np.zeros(tp.size)
-    for i in range(tp.size):
-        pixels = (tp[i] + fn[i]) + (fp[i] + tn[i])
-        pred_mean, gt_mean = (tp[i] + fp[i]) / pixels, (tp[i] + fn[i]) / pixels
+    for i in range(scores.size):
+        tp, fp, fn, tn = counts[0, i], counts[1, i], counts[2, i], counts[3, i]
+        pixels = (tp + fn) + (fp + tn)
+        pred_mean, gt_mean = (tp + fp) / pixels, (tp + fn) / pixels
         for kind, (pred, gt) in enumerate(((1, 1), (1, 0), (0, 1), (0, 0))):  # TP, FP, FN, TN
             enhanced[kind, i] = _enhanced_alignment(pred, gt, pred_mean, gt_mean)
             scores[i] += counts[kind, i] * enhanced[kind, i]
         scores[i] /= pixels - 1 if over_n_minus_one and pixels > 1 else pixels  # Q_FM
-    return enhanced, scores
 
 
 def f_of_rates(precision: np.ndarray, recall: np.ndarray, beta_squared: float = 1) -> np.ndarray:
@@ -330,6 +329,9 @@ def step_area(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
 
 def ratio(part: np.ndarray | float, whole: np.ndarray | float, undefined: float = 0.0) -> np.ndarray:
     """part / whole, with a stated value where the whole is zero."""
+    is_floats = isinstance(whole, np.ndarray) and whole.ndim > 0 and whole.dtype == np.float64
+    if is_floats and np.count_nonzero(whole) == np.size(whole):
+        return np.divide(part, whole)  # The usual case, which needs no mask.
     return np.divide(part, whole, out=np.full(np.shape(part), undefined), where=whole != 0)
 
 

@@ -78,16 +78,16 @@ def reading_text(encoding: str) -> Iterator[list[Path]]:
     A refusal may well come of a garbled name, so it names them too.
     """
     guessed: list[Path] = []
-    token = _guessed.set(guessed)
+    token, chosen = _guessed.set(guessed), _chosen.set(encoding or chosen_encoding())
     try:
-        with text_encoding(encoding):
-            yield guessed
+        yield guessed
     except InputError as error:
         if guessed and _REMEDY not in str(error):
             error.args = (f"{error} {guess_notices(guessed)[0]}",)
         raise
     finally:
         _guessed.reset(token)
+        _chosen.reset(chosen)
 
 
 def note_guess(path: Path) -> None:

@@ -12,7 +12,7 @@ from explorer.metrics.core.compiling import frozen, kernel
 
 def for_numpy(values: Any) -> Any:
     """A tensor off its GPU, without its gradient, and in a type that NumPy has. Anything else is left as it is."""
-    if isinstance(values, np.ndarray) and values.dtype.isbuiltin == 1:
+    if isinstance(values, np.ndarray) and values.dtype.isbuiltin != 2:  # 2 marks a type from another library.
         return values
     is_short_float = any(name in str(getattr(values, "dtype", "")) for name in ("bfloat16", "float8"))
     if hasattr(values, "detach"):  # PyTorch
@@ -42,7 +42,7 @@ def as_array(values: ArrayLike, role: str) -> np.ndarray:
         )
     if array.size == 0:
         raise InputError(f"The {role} has shape {array.shape} and no pixels. Pass a non-empty array.")
-    return array.astype(array.dtype.newbyteorder("="), copy=False)
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
 def as_plane(array: np.ndarray, role: str) -> np.ndarray:

@@ -12,7 +12,7 @@ import itertools
 
 import numpy as np
 
-from explorer.metrics.core.compiling import kernel
+from explorer.metrics.core.compiling import kernel, kernel_part
 
 # Weighted F's decay, 0.5^(d/5), is under 1e-15 here, so farther pixels may share this distance.
 FAR = 255
@@ -22,37 +22,79 @@ _CHUNK = 32  # Columns that one or two vector instructions fill.
 _MARGIN = 48  # The farthest that a column is compared with another.
 
 
-@kernel
 def squared_distance(mask: np.ndarray, box: tuple[int, int, int, int]) -> np.ndarray:
     """Squared distance to the foreground, which the box holds, capped at FAR²."""
     top, bottom, left, right = box
-    height, width = mask.shape
-    result = np.empty((height, width), np.uint16)
-    gap = np.full(right - left, FAR, np.uint16)
-    for row in range(top, bottom):
-        _step_down(mask[row, left:right], gap, result[row, left:right])
-    apexes, intercepts = np.empty(gap.size, np.int64), np.empty(gap.size, np.int64)
-    lowest, columns = np.empty(width + _CHUNK, np.uint16), np.empty(gap.size, np.uint32)
-    kept = np.empty(-(-gap.size // _CHUNK) * _CHUNK, np.bool_)
+    (height, width), across = mask.shape, right - left
+    result, gap = np.empty((height, width), np.uint16), np.full(across, FAR, np.uint16)
+    every_column, lowest = np.arange(across, dtype=np.uint32), np.empty(width + _CHUNK, np.uint16)
+    apexes, intercepts = np.empty(across, np.int64), np.empty(across, np.int64)
+    kept = np.empty(-(-across // _CHUNK) * _CHUNK, np.bool_)
     squares = np.full(kept.size + 2 * _MARGIN, FAR * FAR, np.uint16)
-    _fill_beyond(result, bottom, height, gap, left)
-    for row in range(bottom - 1, top - 1, -1):
-        _step_up(result[row, left:right], gap)
-        count = _lower_envelope(columns[: _candidates(gap, squares, kept, columns)], gap, 0, left, apexes, intercepts)
-        _draw_envelope(apexes, intercepts, count, lowest)
-        _fill_row(lowest, mask[row], result[row])
-    _fill_beyond(result, top - 1, -1, gap, left)
+
+    _fill_gaps_from_above(result, mask, top, bottom, left, gap)
+    _fill_beyond(result, bottom, height, left, gap, every_column.copy(), apexes, intercepts, lowest)
+    _fill_within(result, mask, top, bottom, left, gap, every_column.copy(), apexes, intercepts, lowest, squares, kept)
+    _fill_beyond(result, top - 1, -1, left, gap, every_column, apexes, intercepts, lowest)
     return result
 
 
 @kernel
-def _fill_beyond(result: np.ndarray, first: int, end: int, gap: np.ndarray, left: int) -> None:
+def _fill_gaps_from_above(
+    result: np.ndarray, mask: np.ndarray, top: int, bottom: int, left: int, gap: np.ndarray
+) -> None:
+    """In the box, each pixel's distance to the foreground above it. `gap` ends as that of the last row."""
+    start = np.uint64(left)
+    for row in range(top, bottom):
+        line, out = mask[row], result[row]
+        for i in range(np.uint64(gap.size)):  # It keeps to 16 bits, so that it vectorises.
+            value = min(np.uint16(gap[i] + 1), np.uint16(FAR))
+            gap[i] = out[start + i] = np.uint16(0) if line[start + i] else value
+
+
+@kernel
+def _fill_within(
+    result: np.ndarray,
+    mask: np.ndarray,
+    top: int,
+    bottom: int,
+    left: int,
+    gap: np.ndarray,
+    columns: np.ndarray,
+    apexes: np.ndarray,
+    intercepts: np.ndarray,
+    lowest: np.ndarray,
+    squares: np.ndarray,
+    kept: np.ndarray,
+) -> None:
+    """The rows that cross the box, from the last up. `gap` ends as that of the first row."""
+    start = np.uint64(left)
+    for row in range(bottom - 1, top - 1, -1):
+        line, out = mask[row], result[row]
+        for i in range(np.uint64(gap.size)):
+            gap[i] = min(np.uint16(gap[i] + 1), out[start + i])
+        count = _lower_envelope(columns, _candidates(gap, squares, kept, columns), gap, 0, left, apexes, intercepts)
+        _draw_envelope(apexes, intercepts, count, lowest)
+        for column in range(out.size):
+            out[column] = np.uint16(0) if line[column] else lowest[column]
+
+
+@kernel
+def _fill_beyond(
+    result: np.ndarray,
+    first: int,
+    end: int,
+    left: int,
+    gap: np.ndarray,
+    columns: np.ndarray,
+    apexes: np.ndarray,
+    intercepts: np.ndarray,
+    lowest: np.ndarray,
+) -> None:
     """The rows that lead away from the box. A column that is nearest to no pixel of one never is again."""
-    apexes, intercepts = np.empty(gap.size, np.int64), np.empty(gap.size, np.int64)
-    lowest, columns = np.empty(result.shape[1] + _CHUNK, np.uint16), np.arange(gap.size, dtype=np.uint32)
     count = gap.size
     for step in range(abs(end - first)):
-        count = _lower_envelope(columns[:count], gap, step + 1, left, apexes, intercepts)
+        count = _lower_envelope(columns, count, gap, step + 1, left, apexes, intercepts)
         _draw_envelope(apexes, intercepts, count, lowest)
         for index in range(count):
             columns[index] = apexes[index] - left
@@ -61,21 +103,7 @@ def _fill_beyond(result: np.ndarray, first: int, end: int, gap: np.ndarray, left
             line[column] = lowest[column]
 
 
-# These two loops stand alone and keep to 16 bits so that each vectorises.
-@kernel
-def _step_down(line: np.ndarray, gap: np.ndarray, out: np.ndarray) -> None:
-    for i in range(gap.size):
-        value = min(np.uint16(gap[i] + 1), np.uint16(FAR))
-        gap[i] = out[i] = np.uint16(0) if line[i] else value
-
-
-@kernel
-def _step_up(above: np.ndarray, gap: np.ndarray) -> None:
-    for i in range(gap.size):
-        gap[i] = min(np.uint16(gap[i] + 1), above[i])
-
-
-@kernel
+@kernel_part
 def _candidates(gap: np.ndarray, squares: np.ndarray, kept: np.ndarray, columns: np.ndarray) -> int:
     """List the columns that may be nearest to some background pixel of this row.
 
@@ -97,21 +125,28 @@ def _candidates(gap: np.ndarray, squares: np.ndarray, kept: np.ndarray, columns:
     return count
 
 
-@kernel
+@kernel_part
 def _unhidden(squares: np.ndarray, at: np.uint64, reach: int) -> bool:
     """A parabola is hidden if it lies on or above the mean of two at equal distances on either side."""
     mean = np.uint16((np.uint32(squares[at - np.uint64(reach)]) + squares[at + np.uint64(reach)] + 1) >> 1)
     return bool(np.uint16(squares[at] - min(squares[at], mean)) < np.uint16(reach * reach))
 
 
-@kernel
+@kernel_part
 def _lower_envelope(
-    columns: np.ndarray, gap: np.ndarray, further: int, left: int, apexes: np.ndarray, intercepts: np.ndarray
+    columns: np.ndarray,
+    listed: int,
+    gap: np.ndarray,
+    further: int,
+    left: int,
+    apexes: np.ndarray,
+    intercepts: np.ndarray,
 ) -> int:
-    """Keep those columns whose parabola (x - column)² + (gap + further)² is the lowest somewhere."""
+    """Of the `listed` columns, keep those whose parabola (x - column)² + (gap + further)² is lowest somewhere."""
     # Indices are unsigned throughout, which spares Numba's check for negative ones.
     count, one, two = np.uint64(0), np.uint64(1), np.uint64(2)
-    for column in columns:
+    for index in range(listed):
+        column = columns[index]
         apex, rise = left + np.int64(column), np.int64(gap[column]) + further
         if rise >= FAR:
             continue
@@ -128,12 +163,13 @@ def _lower_envelope(
     return np.int64(count)  # type: ignore[return-value]
 
 
-@kernel
+@kernel_part
 def _draw_envelope(apexes: np.ndarray, intercepts: np.ndarray, count: int, lowest: np.ndarray) -> None:
     """Each parabola from where it takes over. It is drawn in whole chunks, and the next covers what overshoots."""
     start, width, one = 0, lowest.size - _CHUNK, np.uint64(1)
     if count == 0:
-        lowest[:] = FAR * FAR
+        for column in range(width):
+            lowest[column] = FAR * FAR
     for index in range(np.uint64(count)):
         apex, stop = apexes[index], width
         if index + one < np.uint64(count):
@@ -148,19 +184,13 @@ def _draw_envelope(apexes: np.ndarray, intercepts: np.ndarray, count: int, lowes
         start = stop
 
 
-@kernel
+@kernel_part
 def _draw_chunk(lowest: np.ndarray, start: np.uint64, offset: int, squared_gap: int) -> None:
     """(x − apex)² + gap², capped, from the column `start`, which lies `offset` beyond the apex."""
     room = np.uint16(FAR * FAR - squared_gap)
     for i in range(_CHUNK):
         across = np.uint16(min(abs(np.int16(np.int16(offset) + np.int16(i))), np.int16(FAR)))
         lowest[start + np.uint64(i)] = np.uint16(min(np.uint16(across * across), room) + np.uint16(squared_gap))
-
-
-@kernel
-def _fill_row(lowest: np.ndarray, line: np.ndarray, out: np.ndarray) -> None:
-    for column in range(out.size):
-        out[column] = np.uint16(0) if line[column] else lowest[column]
 
 
 def _steps_by_distance() -> np.ndarray:
@@ -179,7 +209,6 @@ def _steps_by_distance() -> np.ndarray:
 _ROW_STEPS, _COLUMN_STEPS = _steps_by_distance()
 
 
-@kernel
 def fill_nearest_errors(
     out: np.ndarray, top: int, left: int, levels: np.ndarray, high: float, distance: np.ndarray
 ) -> None:
@@ -187,11 +216,29 @@ def fill_nearest_errors(
 
     Only background within the blur's reach is looked up: the rest is never read. `distance` is `squared_distance`.
     """
-    height, width = np.uint64(levels.shape[0]), np.uint64(levels.shape[1])
+    rows = max(top, 0), min(top + out.shape[0], levels.shape[0])
     start, stop = max(left, 0), min(left + out.shape[1], levels.shape[1])
     is_near = np.zeros((stop - start + 7) // 8 * 8, np.uint8)
-    eights, near = is_near.view(np.uint64), np.empty(is_near.size, np.uint32)
-    for row in range(max(top, 0), min(top + out.shape[0], levels.shape[0])):
+    scratch = is_near, is_near.view(np.uint64), np.empty(is_near.size, np.uint32)
+    _fill_nearest_errors(out, top, left, levels, high, distance, rows, (start, stop), scratch)
+
+
+@kernel
+def _fill_nearest_errors(
+    out: np.ndarray,
+    top: int,
+    left: int,
+    levels: np.ndarray,
+    high: float,
+    distance: np.ndarray,
+    rows: tuple[int, int],
+    columns: tuple[int, int],
+    scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
+) -> None:
+    """`rows` and `columns` bound the part of the window that lies in the image."""
+    height, width = np.uint64(levels.shape[0]), np.uint64(levels.shape[1])
+    (start, stop), (is_near, eights, near) = columns, scratch
+    for row in range(rows[0], rows[1]):
         line, squared, inside = levels[row, start:stop], distance[row, start:stop], out[row - top, start - left :]
         for i in range(line.size):
             inside[i] = high - line[i]

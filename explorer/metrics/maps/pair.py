@@ -119,8 +119,8 @@ class MapPair:
     @cached
     def class_sums(self) -> tuple[float, float]:
         """The sum of the map over the background, and over the foreground."""
-        background, foreground = (self._moments[..., scans.COUNT] * self._moments[..., scans.MEAN]).sum(axis=0)
-        return float(background), float(foreground)
+        background, foreground = (self._moments[..., scans.COUNT] * self._moments[..., scans.MEAN]).sum(axis=0).tolist()
+        return background, foreground
 
     @property
     def size(self) -> int:
@@ -161,7 +161,8 @@ class MapPair:
         """The four counts at each of some rising thresholds."""
         cuts = np.array(thresholds, np.float64, ndmin=1)
         if self.levels.dtype == np.uint8:
-            fp, tp = self._from_level[:, self.lowest_passing(cuts, strict=strict)]
+            passing = self._from_level.take(self.lowest_passing(cuts, strict=strict), axis=1)
+            fp, tp = passing[scans.BACKGROUND], passing[scans.FOREGROUND]
         else:
             passed = scans.threshold_histogram(self.levels, self.truth.bytes, self.low, self.span, cuts, strict)
             fp, tp = passed[:, ::-1].cumsum(axis=1)[:, -2::-1]
@@ -196,7 +197,7 @@ class MapPair:
     def _from_level(self) -> np.ndarray:
         """Pixels per class at or above each level, and a last column of zeros."""
         above = np.zeros((2, 257), np.int64)
-        above[:, 255::-1] = self._per_level[:, ::-1].cumsum(axis=1)
+        self._per_level[:, ::-1].cumsum(axis=1, out=above[:, 255::-1])
         return above
 
     @cached

@@ -10,25 +10,28 @@ from it. A constant group has exactly its value as the mean and exactly 0 as tha
 
 import numpy as np
 
-from explorer.metrics.core.compiling import kernel
+from explorer.metrics.core.compiling import kernel, kernel_part
 
 BACKGROUND, FOREGROUND = 0, 1
 COUNT, MEAN, SQUARES = 0, 1, 2
 
 
-@kernel
 def mask_extent(mask: np.ndarray) -> tuple[int, int, int, int, int, int, int]:
     """Foreground count, sums of its rows and columns, and its half-open bounding box."""
+    return _mask_extent(mask, np.zeros(mask.shape[1], np.int32))
+
+
+@kernel
+def _mask_extent(mask: np.ndarray, per_column: np.ndarray) -> tuple[int, int, int, int, int, int, int]:
     height, width = mask.shape
-    per_column = np.zeros(width, np.int32)
     count = row_sum = column_sum = bottom = right = 0
     top, left = height, width
     for row in range(height):
         line = mask[row]
-        in_row = 0
+        in_row = np.int32(0)
         for column in range(width):
             per_column[column] += line[column]
-            in_row += line[column]
+            in_row = np.int32(in_row + line[column])  # Narrow, so that more columns fit a vector.
         if in_row:
             count += in_row
             row_sum += row * in_row
@@ -42,13 +45,13 @@ def mask_extent(mask: np.ndarray) -> tuple[int, int, int, int, int, int, int]:
     return count, row_sum, column_sum, top, bottom, left, right
 
 
-@kernel
+@kernel_part
 def centroid(area: int, row_sum: int, column_sum: int, height: int, width: int) -> tuple[float, float]:
     """The mean (row, column) of a mask's pixels; the image centre if it has none."""
     return (row_sum / area, column_sum / area) if area > 0 else ((height - 1) / 2, (width - 1) / 2)
 
 
-@kernel
+@kernel_part
 def split_at(row: float, column: float, half_even: bool) -> tuple[int, int]:
     """The size of the S-measure's top left block, which ends with the pixel nearest to a centroid."""
     if half_even:
@@ -56,31 +59,49 @@ def split_at(row: float, column: float, half_even: bool) -> tuple[int, int]:
     return int(row + 0.5) + 1, int(column + 0.5) + 1
 
 
-@kernel
 def block_histogram(levels: np.ndarray, mask: np.ndarray, rows: int, columns: int) -> np.ndarray:
     """Pixels per (block, class, 8-bit level)."""
     # Neighbours often share a bin, so each bin has four lanes: their increments need not wait on each other.
-    height, width = levels.shape
-    lanes = np.zeros((2, 2 * 2 * 256 * 4), np.uint32)  # Top or bottom; then left or right, label, level and lane.
-    starts, places = np.empty(width, np.uint16), np.empty(width, np.uint16)
-    for column in range(width):
-        starts[column] = (2 * 256 * 4 if column >= columns else 0) + column % 4
-    for row in range(height):
-        bins, line, classes = lanes[1 if row >= rows else 0], levels[row], mask[row]
-        for column in range(width):  # Apart from the counting, so that it vectorises.
-            places[column] = starts[column] + 256 * 4 * classes[column] + 4 * line[column]
-        for column in range(width):
-            bins[places[column]] += 1
-    by_bin, histogram = lanes.reshape(-1, 4), np.empty(4 * 2 * 256, np.int64)
-    for index in range(histogram.size):
-        histogram[index] = by_bin[index, 0] + by_bin[index, 1] + by_bin[index, 2] + by_bin[index, 3]
+    lanes = np.zeros(4 * 2 * 256 * 4, np.uint32)  # By block, label, level and lane.
+    histogram, scratch = np.empty(4 * 2 * 256, np.int64), np.empty((2, levels.shape[1]), np.uint16)
+    _count_levels(levels, mask, rows, columns, lanes, scratch[0], scratch[1], histogram)
     return histogram.reshape(4, 2, 256)
 
 
 @kernel
+def _count_levels(
+    levels: np.ndarray,
+    mask: np.ndarray,
+    rows: int,
+    columns: int,
+    lanes: np.ndarray,
+    starts: np.ndarray,
+    places: np.ndarray,
+    histogram: np.ndarray,
+) -> None:
+    height, width = levels.shape
+    per_label, per_block = 256 * 4, 2 * 256 * 4
+    for column in range(width):
+        starts[column] = (per_block if column >= columns else 0) + column % 4
+    for row in range(height):
+        first, line, classes = 2 * per_block if row >= rows else 0, levels[row], mask[row]
+        for column in range(width):  # Apart from the counting, so that it vectorises.
+            places[column] = first + starts[column] + per_label * classes[column] + 4 * line[column]
+        for column in range(width):
+            lanes[places[column]] += 1
+    for index in range(histogram.size):
+        histogram[index] = lanes[4 * index] + lanes[4 * index + 1] + lanes[4 * index + 2] + lanes[4 * index + 3]
+
+
 def histogram_moments(histogram: np.ndarray, low: float, span: float) -> np.ndarray:
     """The table of moments of an 8-bit map, from its `block_histogram`."""
     moments = np.zeros((4, 2, 3))
+    _fill_moments(histogram, low, span, moments)
+    return moments
+
+
+@kernel
+def _fill_moments(histogram: np.ndarray, low: float, span: float, moments: np.ndarray) -> None:
     for block in range(4):
         for label in (BACKGROUND, FOREGROUND):
             bins = histogram[block, label]
@@ -93,8 +114,9 @@ def histogram_moments(histogram: np.ndarray, low: float, span: float) -> np.ndar
                 squares = 0.0
                 for level in range(256):
                     squares += bins[level] * (level - mean) ** 2
-                moments[block, label] = float(count), (mean - low) / span, squares / span**2
-    return moments
+                moments[block, label, COUNT] = count
+                moments[block, label, MEAN] = (mean - low) / span
+                moments[block, label, SQUARES] = squares / span**2
 
 
 @kernel
@@ -115,8 +137,9 @@ def pixel_moments(levels: np.ndarray, mask: np.ndarray, rows: int, columns: int,
     moments = np.zeros((4, 2, 3))
     for group, count in np.ndenumerate(counts):
         if count:
-            mean = (firsts[group] - low) / span + totals[group] / count
-            moments[group] = count, mean, max(squares[group] - totals[group] ** 2 / count, 0.0)
+            moments[group][COUNT] = count
+            moments[group][MEAN] = (firsts[group] - low) / span + totals[group] / count
+            moments[group][SQUARES] = max(squares[group] - totals[group] ** 2 / count, 0.0)
     return moments
 
 

@@ -96,6 +96,9 @@ def lowest(curve: np.ndarray, _: Conventions) -> np.ndarray:
 
 
 def average(curve: np.ndarray, _: Conventions) -> np.ndarray:
+    mean = curve.sum(axis=-1) / curve.shape[-1]
+    if not np.isnan(mean).any():
+        return mean
     defined = ~np.isnan(curve)
     return ratio(np.where(defined, curve, 0).sum(axis=-1), defined.sum(axis=-1), np.nan)
 

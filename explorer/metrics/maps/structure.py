@@ -23,7 +23,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from explorer.metrics.core.compiling import kernel
+from explorer.metrics.core.compiling import kernel, kernel_part
 from explorer.metrics.maps.options import Conventions, Rounding, Weighting
 from explorer.metrics.maps.pair import MapPair
 from explorer.metrics.maps.scans import BACKGROUND, COUNT, FOREGROUND, MEAN, SQUARES
@@ -415,13 +415,13 @@ def _region_term(moments: np.ndarray, block: int, pixels: int, area: int, by_for
     return _Region(weight, ssim, pred_mean, gt_mean, pred_flat, gt_flat, luminance, contrast, structure)
 
 
-@kernel
+@kernel_part
 def _group(moments: np.ndarray, block: int, label: int) -> _Moments:
     """One class of one block."""
     return _Moments(moments[block, label, COUNT], moments[block, label, MEAN], moments[block, label, SQUARES])
 
 
-@kernel
+@kernel_part
 def _pooled(moments: np.ndarray, label: int) -> _Moments:
     """One class of the whole image. Its squares are those within the blocks plus those between them."""
     groups = _group(moments, 0, label), _group(moments, 1, label), _group(moments, 2, label), _group(moments, 3, label)
@@ -429,7 +429,7 @@ def _pooled(moments: np.ndarray, label: int) -> _Moments:
     for group in groups:
         size += group.size
         total += group.size * group.mean
-    mean = total / max(size, 1)
+    mean = total / max(size, 1.0)
     for group in groups:
         squares += group.squares + group.size * (group.mean - mean) ** 2
     return _Moments(size, mean, squares)

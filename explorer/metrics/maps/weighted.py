@@ -23,7 +23,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from explorer.metrics.core.compiling import frozen, kernel, summing_kernel
+from explorer.metrics.core.compiling import frozen, kernel_part, summing_kernel
 from explorer.metrics.maps.distance import FAR, fill_nearest_errors
 from explorer.metrics.maps.pair import MapPair
 
@@ -185,21 +185,31 @@ def _false_negatives(pair: MapPair, error: np.ndarray) -> float:
     top, bottom, left, right = pair.truth.box
     distance, total = pair.truth.squared_distance, 0.0
     exact = np.float64 if pair.levels.dtype.kind == "f" else pair.levels.dtype.type
+    tall, weighted = np.empty(right - left + 2 * _RADIUS), np.empty(right - left)
     for row in range(top, bottom, _BAND):
         # E of the band and a margin for the blur. What lies outside the image stays 0.
         padded = np.zeros((min(_BAND, bottom - row) + 2 * _RADIUS, right - left + 2 * _RADIUS), exact)
         fill_nearest_errors(padded, row - _RADIUS, left - _RADIUS, pair.levels, exact(pair.low + pair.span), distance)
-        total += _dependent_errors(padded, row, left, distance, pair.span, error)
+        total += _dependent_errors(padded, row, left, distance, pair.span, error, tall, weighted)
     return total
 
 
 @summing_kernel
 def _dependent_errors(
-    padded: np.ndarray, top: int, left: int, squared_distance: np.ndarray, span: float, error: np.ndarray
+    padded: np.ndarray,
+    top: int,
+    left: int,
+    squared_distance: np.ndarray,
+    span: float,
+    error: np.ndarray,
+    tall: np.ndarray,
+    weighted: np.ndarray,
 ) -> float:
-    """Σ min(E, EA) over the foreground of a band that starts at (top, left). The blur runs down, then across."""
+    """Σ min(E, EA) over the foreground of a band that starts at (top, left). The blur runs down, then across.
+
+    `tall` takes a row of E, blurred downwards, and `weighted` a row of Eʷ·G.
+    """
     height, width = padded.shape[0] - 2 * _RADIUS, padded.shape[1] - 2 * _RADIUS
-    tall, weighted = np.empty(padded.shape[1]), np.empty(width)  # `tall` is a row of E, blurred downwards.
     total = 0.0
     for row in range(height):
         start, stop = _foreground_span(squared_distance[top + row, left : left + width])
@@ -220,14 +230,14 @@ def _dependent_errors(
     return total / span
 
 
-@summing_kernel
+@kernel_part
 def _blur(back3: float, back2: float, back1: float, own: float, on1: float, on2: float, on3: float) -> float:
     """The Gaussian mean of seven pixels in a line."""
     centre, near, mid, far = _GAUSSIAN[0], _GAUSSIAN[1], _GAUSSIAN[2], _GAUSSIAN[3]
     return centre * own + near * (back1 + on1) + mid * (back2 + on2) + far * (back3 + on3)
 
 
-@kernel
+@kernel_part
 def _foreground_span(squared: np.ndarray) -> tuple[int, int]:
     """Columns that hold all of a row's foreground. Where it is eight away, eight can be passed at once."""
     start, stop = 0, squared.size
