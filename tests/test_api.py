@@ -98,5 +98,11 @@ def test_every_measure_of_grey_maps_can_be_imported_by_name():
     assert {each.name for each in explorer.metrics.measures("map") if each.builtin} <= set(explorer.metrics.__all__)
 
 
+def test_a_name_without_a_family_means_what_it_meant():
+    listed = {each.name: each for each in explorer.metrics.measures()}
+    for name in ("hd", "hd95", "assd", "masd", "nsd"):
+        assert explorer.metrics.get_measure(name) is listed[name] is explorer.metrics.get_measure(name, "labels")
+
+
 if __name__ == "__main__":
     PINNED.write_text("\n".join([*PINNED.read_text("utf-8").splitlines(), *unpinned(), ""]), "utf-8")

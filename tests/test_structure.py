@@ -37,6 +37,9 @@ def test_a_family_supplies_all_its_parts(name):
         assert painter.LEGEND
         assert callable(painter.pictures)
     assert set(part("figures.families.{}").DEFAULT) <= part("figures.families.{}").PANELS.keys()
+    drawn = part("figures.families.{}")
+    assert drawn.DEFAULT
+    assert set(drawn.DEFAULT) <= set(drawn.PANELS)
     assert issubclass(part("app.audit.{}.view").View, Frame)
 
 

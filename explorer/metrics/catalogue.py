@@ -151,7 +151,9 @@ def measures(family: str | None = None) -> tuple[Measure, ...]:
     load_installed_plugins()
     found: dict[str, Measure] = {}
     for each in [family] if family else FAMILIES:
-        found |= {name: entry for name, entry in _entries(each).items() if name not in found}
+        for name, entry in _entries(each).items():
+            if family or not _is_borrowed(name, each):
+                found.setdefault(name, entry)
     return tuple(found.values())
 
 
@@ -177,7 +179,7 @@ def get_measure(name: str, family: str | None = None) -> Measure:
     ('HD95', False)
     """
     for each in [family] if family else FAMILIES:
-        if entry := find_measure(name, each):
+        if (family or not _is_borrowed(name, each)) and (entry := find_measure(name, each)):
             return entry
     known = [entry.name for entry in measures(family)]  # This loads the installed plugins.
     if entry := next(filter(None, (find_measure(name, each) for each in ([family] if family else FAMILIES))), None):
@@ -285,6 +287,10 @@ def add_own(name: str, grid: tuple[UserMeasure, ...]) -> tuple[UserMeasure, ...]
 
 def registered() -> Mapping[str, tuple[UserMeasure, ...]]:
     return _OWN
+
+
+def _is_borrowed(name: str, family: str) -> bool:
+    return name in getattr(_part(family, "entries"), "BORROWED", ())
 
 
 def is_built_in(name: str) -> bool:

@@ -229,7 +229,8 @@ class Protocol(Generic[OptionsT]):
             return {name: specs[name].read(value) for name, value in options.items() if self._owner(name) is owner}
 
         # Some options name a file, which is read here.
-        with text_encoding(specs["encoding"].read(options.get("encoding", self.reading.encoding))):
+        encoding = specs["encoding"].read(options["encoding"]) if "encoding" in options else self.reading.encoding
+        with text_encoding(encoding):
             parts = {name: replace(part, **of(part)) for name, part in vars(self).items() if name in _PARTS}
         return replace(self, **parts, **of(self))
 
