@@ -81,9 +81,10 @@ def loss_map(pred: ArrayLike, gt: ArrayLike, measure: MeasureLike = "s_measure",
     >>> loss_map([[1, 1, 1, 2]], [[1, 1, 2, 2]], "iou", label=2).tolist()
     [[0.0, 0.0, 0.5, 0.0]]
     """
-    family = "labels" if _holds_labels(gt, measure, conventions) else "map"
+    holds_labels = _holds_labels(gt, measure, conventions)
+    family = "labels" if holds_labels else "map"
     entry = get_measure(measure_names([measure], family)[0], family)
-    if family == "labels":
+    if holds_labels:
         label = conventions.pop("label", None)
         conventions.setdefault("background", entry.name in ("miou", "macc") or label == 0)
         errors = _label_errors(pred, gt, **conventions)
