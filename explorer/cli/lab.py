@@ -106,8 +106,9 @@ def card(
     from explorer.studies.meta.settings import StudySettings, usual_generic
 
     beside, protocol = folder_beside(output), _protocol(recipe)
-    given = {name: value for name, value in vars(tests).items() if value is not None}
-    settings = StudySettings(seed=seed, **{"generic": usual_generic(protocol)} | given)
+    given: dict[str, Any] = {"generic": usual_generic(protocol)}
+    given |= {name: value for name, value in vars(tests).items() if value is not None}
+    settings = StudySettings(seed=seed, **given)
     datasets = steps.datasets_of(source, protocol)
     with steps.workers_of(running, "Studying") as workers:
         made = ReportCard(run_card(datasets, protocol, settings, workers, **design.given()))

@@ -32,7 +32,7 @@ def gallery(study: MetaStudy, rows: pd.DataFrame, workers: Workers) -> html.Html
     for index, row in rows.iterrows():
         workers.advance(0)
         try:
-            strips = _STRIPS[row["test"]](drawable(study.evidence(row)), row)
+            strips = _STRIPS.get(row["test"], _own)(drawable(study.evidence(row)), row)
         except InputError as error:
             body = sections.unreadable(error)
         else:
@@ -61,6 +61,14 @@ def _generic(evidence: TrialEvidence, _: pd.Series) -> list[list[Picture]]:
         for row in evidence.scores.head(1 + _MOST_MAPS).itertuples()
     ]
     return [[*_photo(evidence), Picture(evidence.truths[GT], GT), *maps]]
+
+
+def _own(evidence: TrialEvidence, _: pd.Series) -> list[list[Picture]]:
+    made = [
+        Picture(evidence.maps[row.map], row.map.capitalize(), show(row.score, decimals=3), failing=row.Index == 1)
+        for row in evidence.scores.itertuples()
+    ]
+    return [[*_photo(evidence), Picture(evidence.truths[GT], GT), *made]]
 
 
 def _switched(evidence: TrialEvidence, row: pd.Series) -> list[list[Picture]]:
@@ -132,7 +140,8 @@ def audited(study: MetaStudy, row: pd.Series, workspace: Workspace, back: Callab
         method = row["method"] or next(each for each in methods if each in study.datasets[row["dataset"]].methods)
         workspace.go(page="audit", dataset=row["dataset"], image=row["image"], method=method, versus="")
 
-    return under_audit(own, row["image"], evidence.text, ("‹ Counterexamples", back), leave)
+    is_open = any(each.name == row["dataset"] for each in workspace.datasets)  # That of a saved study may not be.
+    return under_audit(own, row["image"], evidence.text, ("‹ Counterexamples", back), leave if is_open else None)
 
 
 def under_audit(

@@ -8,7 +8,7 @@ from typing import Any
 from explorer._static import static
 from explorer.app import ui
 from explorer.app.components import Markup
-from explorer.app.meta.results import download
+from explorer.app.meta.results import download, save_button
 from explorer.app.workspace import Workspace
 from explorer.evaluation.running.workers import Workers
 from explorer.plots.colours import series_colour
@@ -19,7 +19,7 @@ from explorer.report.table import Table
 from explorer.studies.lab.exhibits import Exhibit, Grid, Plot
 from explorer.studies.lab.study import Study
 
-_SHEETS = {"stylesheets": [static("examples.css")]}
+_SHEETS: dict[str, Any] = {"stylesheets": [static("examples.css")]}
 
 
 def study_cards(
@@ -44,7 +44,8 @@ def study_cards(
         )
         for name in study.tables
     ]
-    cards.append(ui.card("Tables", "at full precision", ui.box("row", *tables), html.signature(study.signature)))
+    tables.append(save_button(study, f"{study.kind}.zip", workspace))
+    cards.append(ui.card("Files", "at full precision", ui.box("row", *tables), html.signature(study.signature)))
     return cards, waiting
 
 

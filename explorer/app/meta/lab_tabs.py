@@ -1,5 +1,6 @@
 """The lab's tabs of the Meta-measures page. Each runs one study, or the report card, which fills all the others."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ from explorer.app.components import Markup
 from explorer.app.meta.counterexamples import under_audit
 from explorer.app.meta.design import Design
 from explorer.app.meta.examples import example_workspace
+from explorer.app.meta.kept import Finished
 from explorer.app.meta.lab_results import card_cards, plot_parts, study_cards
 from explorer.app.meta.pictures import Anchor, markup
 from explorer.app.task import Task
@@ -34,7 +36,10 @@ _ABOUT = {
     "cost": "Each measure is timed alone on a few pairs.",
     CARD: "The tests under Settings and all four studies, summed up for the first measure, or for one of your own.",
 }
-_PICKS = {"response": ("errors", known_errors), "properties": ("properties", known_properties)}
+_PICKS: dict[str, tuple[str, Any]] = {
+    "response": ("errors", known_errors),
+    "properties": ("properties", known_properties),
+}
 _SAMPLES = {
     "response": ("Objects", response.SAMPLE),
     "properties": ("Pairs", search.SAMPLE),
@@ -44,22 +49,20 @@ _STALE = html.p("The settings have changed since these results. Run the study ag
 
 
 class Lab:
-    """The tabs, each built when it is first seen, and the `results` that they have finished."""
+    """The tabs, each built when it is first seen. They put their results in `finished`, and then call `keep`."""
 
-    def __init__(self, workspace: Workspace, design: Design) -> None:
-        self.workspace, self.design = workspace, design
-        self.results: dict[str, tuple[Study | Contents, dict[str, Any] | None]] = {}
-        """By tab, with the settings that each ran with, if those are known."""
+    def __init__(self, workspace: Workspace, design: Design, keep: Callable[[], None]) -> None:
+        self.workspace, self.design, self.keep = workspace, design, keep
+        self.finished, self.is_saved = Finished(), False
         self._tabs: dict[str, LabTab] = {}
-        workspace.param.watch(lambda *_: self._forget(), ["datasets", "protocol"])
 
     def tab(self, kind: str) -> "LabTab":
         if kind not in self._tabs:
             self._tabs[kind] = LabTab(kind, self)
         return self._tabs[kind]
 
-    def _forget(self) -> None:
-        self.results.clear()
+    def adopt(self, finished: Finished, *, is_saved: bool) -> None:
+        self.finished, self.is_saved = finished, is_saved
         for tab in self._tabs.values():
             tab.forget()
 
@@ -72,6 +75,7 @@ class LabTab(param.Parameterized):
         super().__init__(sample=_SAMPLES.get(kind, ("", None))[1])
         self._kind, self._lab, self._workspace = kind, lab, lab.workspace
         self._shown: tuple = ()
+        self._dataset = ""
         self._running, self._drawing = Task(self.run), Task(self._draw)
         self._intro, self._problem, self._top = markup(on_key=self._toggle, css_classes=["grow"]), Markup(), Anchor()
         self._results, self._audit = ui.box("stack"), ui.box("stack", visible=False)
@@ -83,20 +87,27 @@ class LabTab(param.Parameterized):
         self.layout = ui.box("stack", self._top.layout, self._list, self._audit)
         self.param.watch(lambda *_: self._describe(), ["left_out", "sample"])
         lab.design.param.watch(lambda *_: self._describe(), list(lab.design.values()))
+        self.forget()
 
-    def show(self) -> Any:
+    def show(self, dataset: str) -> Any:
+        self._dataset = dataset
         self._describe()
-        if self._shown != (self._result, self._workspace.dataset):
+        if self._shown != (self._result, dataset):
             self._draw()
         return self.layout
 
     def forget(self) -> None:
+        """Drop what was under way for other results, and take up the settings of these."""
         self._running.drop()
-        self._draw()
-        self._describe()
+        self._drawing.drop()
+        self._shown = ()
+        if self._kind != CARD and (ran_with := self._lab.finished.lab.get(self._kind, (None, None))[1]):
+            chosen = ran_with[_PICKS[self._kind][0]] if self._kind in _PICKS else ()
+            self.param.update(sample=ran_with["sample"], left_out=frozenset(self._choices()).difference(chosen))
 
     def run(self) -> None:
         workspace, design, kind, ran_with = self._workspace, self._lab.design, self._kind, self._settings()
+        work: Callable[..., Any]
         try:
             protocol = workspace.protocol.override(measures=design.measures)
             if kind == CARD:
@@ -109,9 +120,10 @@ class LabTab(param.Parameterized):
 
         def finished(result: Study | Contents) -> None:
             if isinstance(result, Contents):
-                self._lab.results |= {each: (result.studies[each], None) for each in KINDS}
-            self._lab.results[kind] = result, ran_with
-            self.show()
+                self._lab.finished.lab |= {each: (result.studies[each], None) for each in KINDS}
+            self._lab.finished.lab[kind] = result, ran_with
+            self._lab.keep()
+            self.show(self._dataset)
 
         self._back()
         self._problem.show("")
@@ -119,7 +131,7 @@ class LabTab(param.Parameterized):
 
     @property
     def _result(self) -> Study | Contents | None:
-        return self._lab.results.get(self._kind, (None, None))[0]
+        return self._lab.finished.lab.get(self._kind, (None, None))[0]
 
     def _choices(self) -> list[str]:
         greys = self._workspace.protocol._family.scores_grey_maps
@@ -141,19 +153,19 @@ class LabTab(param.Parameterized):
         picks = html.div(chips, class_="picks spaced") if chips else None
         about = html.p(_ABOUT[self._kind], " Choose the measures under Settings.", class_="muted")
         self._intro.show(html.join(html.h2(question), about, picks))
-        result, ran_with = self._lab.results.get(self._kind, (None, None))
+        result, ran_with = self._lab.finished.lab.get(self._kind, (None, None))
         if ran_with is None:
             is_stale = result is not None and set(result.measures) != set(self._lab.design.measures)
         else:
             is_stale = ran_with != self._settings()
-        self._problem.show(_STALE if is_stale else "")
+        self._problem.show(_STALE if is_stale and not self._lab.is_saved else "")
 
     def _toggle(self, name: str) -> None:
         self.left_out ^= {name}
 
     def _draw(self) -> None:
         result, workspace = self._result, self._workspace
-        self._shown = result, workspace.dataset
+        self._shown = result, self._dataset
         self._drawing.drop()
         self._back()
         if result is None:
@@ -162,9 +174,7 @@ class LabTab(param.Parameterized):
         elif isinstance(result, Contents):
             self._results.objects = card_cards(result, workspace)
         else:
-            self._results.objects, waiting = study_cards(
-                result, workspace.dataset, workspace, partial(self._open, result)
-            )
+            self._results.objects, waiting = study_cards(result, self._dataset, workspace, partial(self._open, result))
             self._draw_plots(waiting)
 
     def _draw_plots(self, waiting: list[tuple[Plot, Any]]) -> None:

@@ -18,9 +18,11 @@ from explorer.report.formats import writer_for
 from explorer.report.sections import caution_notes, marked
 from explorer.report.studies import WINNER_NOTE, study_table
 from explorer.report.table import Table, show
+from explorer.studies.lab.study import Study
 from explorer.studies.meta.paper import PAPER_SOURCE, paper_table
 from explorer.studies.meta.result import MetaStudy
 from explorer.studies.meta.settings import TESTS
+from explorer.studies.storage import study_bytes
 
 _COUNTS = {
     "n": ("Images", "The images that the value rests on."),
@@ -72,7 +74,7 @@ def _name(study: MetaStudy, measure: str) -> html.Html:
 def overview(study: MetaStudy | None, dataset: str, absent: Mapping[str, str], go: Callable[[str], None]) -> list[Any]:
     """`absent` says why a test has no result."""
     cards = []
-    for test in ALL_TESTS:
+    for test in dict.fromkeys([*ALL_TESTS, *(study.tests if study else ())]):
         parts: list[Any] = []
         if test == "mm5":
             parts.append(markup(html.p(html.a("Vote, or see the votes ›", key=test)), go))
@@ -174,6 +176,10 @@ def download(workspace: Workspace, label: str, name: str, table: Callable[[], Ta
     return ui.download(label, name, lambda: writer_for(Path(name), None)(table()), workspace)
 
 
+def save_button(study: MetaStudy | Study, name: str, workspace: Workspace) -> Any:
+    return ui.download("Save the study", name, lambda: study_bytes(study), workspace)
+
+
 def downloads(study: MetaStudy, workspace: Workspace) -> list[Any]:
     def worst() -> Table:
         found = [study.counterexamples(test, measure, None) for test in study.tests for measure in study.measures]
@@ -186,6 +192,7 @@ def downloads(study: MetaStudy, workspace: Workspace) -> list[Any]:
         button("Paired tests, CSV", "meta_pairs.csv", lambda: Table(study.compare())),
         button("Counterexamples, CSV", "meta_counterexamples.csv", worst),
         button("Every trial, CSV", "meta_trials.csv", lambda: Table(study.trials.assign(signature=study.signature))),
+        save_button(study, "meta_study.zip", workspace),
     ]
     groups = ("The table", "every measure on every data set", tables), ("Details", "at full precision", details)
     return ui.export_cards(groups, str(writer_for(None, "latex")(table)))

@@ -18,7 +18,7 @@ from explorer.report import html
 from explorer.report.sections import caution_notes
 from explorer.report.table import Table
 from explorer.studies.meta.result import NO_SIZE, MetaStudy
-from explorer.studies.meta.settings import StudySettings
+from explorer.studies.meta.settings import TESTS, StudySettings
 
 _PAGE = 6
 _PARAMETERS = {
@@ -91,7 +91,9 @@ class TrialTab:
         recipe = _label_recipe if study.protocol._family.scores_label_maps else _recipe
         self._list = ui.box(
             "stack",
-            ui.box("thirds", explained(test, html.hint(recipe(test, study.settings))), measures),
+            ui.box(
+                "thirds", explained(test, html.hint(recipe(test, study.settings) if test in TESTS else "")), measures
+            ),
             self._pairs,
             self._drawing.layout,
             ui.box("card", self._start.layout, self._heading, self._gallery),

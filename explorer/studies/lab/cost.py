@@ -99,8 +99,8 @@ def run_timing(
         workers.expect(min(size, sample or size))
         for case, method in reader.pairs(sample, seed):
             times = [_milliseconds(reader, case, method, entry, raised, warm=slowest is not None) for entry in entries]
-            about = {"dataset": reader.dataset.name, "image": case.case.name, "method": method}
-            about |= {"pixels": math.prod(case.reference.shape)}  # type: ignore[dict-item]
+            about: dict[str, Any] = {"dataset": reader.dataset.name, "image": case.case.name, "method": method}
+            about["pixels"] = math.prod(case.reference.shape)
             rows += [
                 about | {"measure": each.name, "milliseconds": ms} for each, ms in zip(entries, times, strict=True)
             ]

@@ -89,7 +89,7 @@ class _BuiltIn(Property):
     needs_greys: bool = False
 
     def _trials(self, pair: Pair, random: Generator) -> Trials:
-        return self.change(pair, random)  # type: ignore[call-arg, return-value, arg-type]
+        return self.change(pair, random)  # type: ignore[call-arg, return-value, arg-type, misc]
 
 
 def _perfect(pair: Pair) -> np.ndarray:
