@@ -88,7 +88,8 @@ def session(start: Start) -> pn.Template:
     """One browser tab's app."""
     # Panel sets this as it serves the page. A slow browser gets a fresh session later, which would call a CDN.
     pn.state.curdoc.template_variables["dist_url"] = LOCAL_DIST
-    query = urlencode(pn.state.session_args, doseq=True)
+    opening = {"page": "meta", "saved": start.study} if start.study else {}
+    query = urlencode(pn.state.session_args or opening, doseq=True)
     page = pn.Template(static("page.html"), items={"app": Shell(start, query).layout})
     page.add_variable("tokens", static("tokens.css"))
     page.add_variable("logo", _LOGO)

@@ -25,6 +25,8 @@ class Start:
     roots: tuple[Path, ...] = ()
     pair: Callable[[Protocol], Sequence[Dataset]] | None = None
     result: "Result | None" = None
+    study: Path | None = None
+    """A saved study, which the Meta-measures page opens with."""
     confined: bool = False
     max_upload_mb: int = 200
 

@@ -1,6 +1,7 @@
 """`serve`."""
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -24,7 +25,9 @@ def serve(
     from explorer.app.start import Start
     from explorer.evaluation.suggest import suggest_protocol
 
-    if saved := steps.saved_result(source, recipe):
+    if study := _saved_study(source):
+        start = Start(steps.protocol_of(recipe), roots=(study,), study=study)
+    elif saved := steps.saved_result(source, recipe):
         start = Start.from_result(saved)
     else:
         suited, given = "saliency", source.roots or source.gt
@@ -36,3 +39,16 @@ def serve(
         pair = partial(steps.datasets_of, source) if any(vars(source).values()) else None
         start = Start(protocol, tuple(pair(protocol) if pair else ()), tuple(source.roots or ()), pair)
     run_server(start, host=host, port=port, browser=not no_browser, max_upload_mb=max_upload_mb)
+
+
+def _saved_study(source: Input) -> Path | None:
+    """The input, if it is one saved study. It is read once here, so that a damaged one is refused at the start."""
+    from explorer._files import user_path
+    from explorer.evaluation.results.storage import is_saved_study
+
+    if not source.is_saved or len(paths := source.roots or []) > 1 or not is_saved_study(user_path(paths[0])):
+        return None
+    from explorer.studies.storage import load_study
+
+    load_study(paths[0])
+    return Path(user_path(paths[0])).resolve()

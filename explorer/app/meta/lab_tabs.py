@@ -1,6 +1,6 @@
 """The lab's tabs of the Meta-measures page. Each runs one study, or the report card, which fills all the others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,7 @@ from explorer.app.meta.lab_results import card_cards, plot_parts, study_cards
 from explorer.app.meta.pictures import Anchor, markup
 from explorer.app.task import Task
 from explorer.app.workspace import Workspace
+from explorer.data.datasets.dataset import Dataset
 from explorer.errors import ExplorerError
 from explorer.report import html
 from explorer.report.card.contents import Contents, run_card
@@ -55,6 +56,11 @@ class Lab:
         self.workspace, self.design, self.keep = workspace, design, keep
         self.finished, self.is_saved = Finished(), False
         self._tabs: dict[str, LabTab] = {}
+
+    @property
+    def datasets(self) -> Sequence[Dataset]:
+        """Those that a run takes."""
+        return self.workspace.datasets
 
     def tab(self, kind: str) -> "LabTab":
         if kind not in self._tabs:
@@ -111,9 +117,9 @@ class LabTab(param.Parameterized):
         try:
             protocol = workspace.protocol.override(measures=design.measures)
             if kind == CARD:
-                work = partial(run_card, workspace.datasets, protocol, design.settings(workspace))
+                work = partial(run_card, self._lab.datasets, protocol, design.settings(workspace))
             else:
-                work = partial(run_kind, kind, workspace.datasets, protocol, **self._options())
+                work = partial(run_kind, kind, self._lab.datasets, protocol, **self._options())
         except ExplorerError as error:
             self._problem.show(html.error(error))
             return

@@ -1,7 +1,7 @@
 """The Meta-measures page: run the tests, then look at where each measure failed."""
 
 import secrets
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +20,6 @@ from explorer.app.meta.trial_tab import TrialTab
 from explorer.app.meta.voting import Voting
 from explorer.app.task import Task
 from explorer.app.workspace import PAGES, Workspace
-from explorer.data.datasets.dataset import Dataset
 from explorer.errors import ExplorerError
 from explorer.protocols.protocol import Protocol
 from explorer.report import html
@@ -102,7 +101,7 @@ class Page(param.Parameterized):
     def _recall(self) -> None:
         """Show what this browser tab has finished on the open data. Other data closes a saved study."""
         workspace, is_new = self._workspace, self._data is not None
-        self._data = identity(self._studied(), workspace.protocol)
+        self._data = identity(self._lab.datasets, workspace.protocol)
         self._design.suit(workspace.protocol)
         if self.saved:
             self.saved = "" if is_new else self.saved
@@ -110,9 +109,6 @@ class Page(param.Parameterized):
         finished = recall(self._token, self._data)
         self._design.param.update(finished.design)
         self._adopt(finished)
-
-    def _studied(self) -> Sequence[Dataset]:
-        return self._workspace.datasets
 
     def _open_saved(self) -> None:
         if not self.saved:
@@ -179,7 +175,7 @@ class Page(param.Parameterized):
             self._problem.show(html.error(error))
             return
         tests, why_not = settings.tests, partial(obstacle, of_labels=protocol._family.scores_label_maps)
-        possible = [test for test in tests if not all(why_not(test, each, settings) for each in workspace.datasets)]
+        possible = [test for test in tests if not all(why_not(test, each, settings) for each in self._lab.datasets)]
         # SalCut takes far longer than the rest, so their results are shown first.
         stages = [tests[1:], tests[:1]] if "mm1" in possible and len(possible) > 1 else [tests]
         self._settings.visible = False
@@ -197,7 +193,7 @@ class Page(param.Parameterized):
             self._say_if_stale()
             self._refresh()
 
-        work = partial(run_study, self._workspace.datasets, protocol, replace(settings, tests=stages[0]))
+        work = partial(run_study, self._lab.datasets, protocol, replace(settings, tests=stages[0]))
         self._running.start(f"Running {', '.join(TESTS[test].label for test in stages[0])}", work, finished)
 
     def _redraw(self) -> None:

@@ -11,6 +11,7 @@ import io
 import json
 import math
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -93,6 +94,15 @@ def read_archive(source: Path | io.BytesIO) -> Contents:
     if not {run.dataset for run in runs} <= {dataset.name for dataset in datasets}:
         raise ValueError("a run has no data set")
     return Contents(runs, datasets, [Notice(str(text), bool(warning)) for text, warning in manifest["notices"]])
+
+
+def is_saved_study(path: Path) -> bool:
+    """By the start of its manifest, where the format is named. Whoever loads a damaged file explains the damage."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("manifest.json") as manifest:
+            return STUDY_FORMAT.encode() in manifest.read(100)
+    except (OSError, KeyError, zipfile.BadZipFile, zlib.error):
+        return False
 
 
 def read_manifest(archive: zipfile.ZipFile, format: str, version: int) -> dict[str, Any]:
