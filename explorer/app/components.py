@@ -119,6 +119,12 @@ class Address(_Component):
             self._send_msg({})
 
 
+class Remedies(_Component):
+    """Reports a press of any message's button, as its option, its value and the message."""
+
+    _esm = static("remedies.js")
+
+
 class KernelCheck(_Component):
     """In a notebook, says so when the view of class "root" that holds it is no longer driven by its kernel.
 

@@ -18,10 +18,10 @@ import panel as pn
 from tornado.routing import Rule
 from tornado.websocket import WebSocketClosedError
 
+from explorer.app.data.drops import uploads_folder
 from explorer.app.guard import Refusal, Unwelcome, is_loopback
 from explorer.app.shell import session
 from explorer.app.start import Start
-from explorer.app.uploads import uploads_folder
 from explorer.data.datasets.bundled import samples
 from explorer.data.datasets.confinement import confine
 from explorer.data.formats.decode import EXTENSIONS, companions, split_extension

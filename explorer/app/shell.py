@@ -8,8 +8,9 @@ import panel as pn
 from panel.io.resources import LOCAL_DIST
 
 from explorer._static import static
-from explorer.app import ui
-from explorer.app.components import Address, Markup
+from explorer.app import messages, ui
+from explorer.app.components import Address, Markup, Remedies
+from explorer.app.data.mending import mend, overrides_html
 from explorer.app.start import Start
 from explorer.app.workspace import PAGES, Workspace
 from explorer.data.notes import plural
@@ -20,6 +21,7 @@ _LOGO = html.Html(
     '<circle cx="9" cy="12" r="8" fill="#2f8fe0"/><circle cx="15" cy="12" r="8" fill="#f5a020"/>'
     '<path d="M12 4.6a8 8 0 0 1 0 14.8a8 8 0 0 1 0-14.8" fill="#eef1f5"/></svg>'
 )
+_STAYS_IN_VIEW = {"padding": "12px 16px 0", "position": "sticky", "top": "0", "z-index": "60"}
 
 
 class Shell:
@@ -28,10 +30,12 @@ class Shell:
         workspace.restore(query)
         self._pages: dict[str, Any] = {}
         self._is_building = False
-        self._header, self._problem = Markup(on_key=self._pressed), Markup(styles={"padding": "12px 16px 0"})
+        self._header, self._problem = Markup(on_key=self._pressed), Markup(styles=_STAYS_IN_VIEW)
         self._drawer, self._body = ui.box("", visible=False), ui.box("")
         self._address = Address(self._restore, query=workspace.query)
-        self.layout = ui.box("root", self._header, self._problem, self._drawer, self._body, self._address)
+        self._remarks, remedies = Markup(styles={"padding": "12px 16px 0"}), Remedies(self._mend)
+        parts = self._header, self._problem, self._drawer, self._remarks, self._body
+        self.layout = ui.box("root", *parts, self._address, remedies)
         workspace.param.watch(lambda *_: self._refresh(), [name for name in workspace.param if name != "name"])
         workspace.address.param.watch(lambda _: setattr(self._address, "query", workspace.query), "changed")
         self._refresh()
@@ -39,7 +43,8 @@ class Shell:
     def _refresh(self) -> None:
         workspace, page = self.workspace, self.workspace.page
         self._header.show(self._header_html(page))
-        self._problem.show(html.error(workspace.problem) + html.info(workspace.remark))
+        self._problem.show(messages.error(workspace.problem))
+        self._remarks.show(overrides_html(workspace) + html.info(workspace.remark))
         self._address.query = workspace.query
         # A page is imported and built when first opened. Building it may change the workspace, and lead back here.
         if page not in self._pages and not self._is_building:
@@ -56,11 +61,15 @@ class Shell:
         with ui.batched(self.layout):
             self.workspace.restore(query)
 
+    def _mend(self, pressed: list[str]) -> None:
+        with ui.batched(self.layout):
+            mend(self.workspace, *pressed)
+
     def _header_html(self, page: str) -> html.Html:
         datasets = self.workspace.datasets
-        images = plural(sum(len(dataset.cases) for dataset in datasets), "image")
-        name = datasets[0].name if len(datasets) == 1 else plural(len(datasets), "data set")
-        facts = html.span(f"· {images} · {self.workspace.protocol.name}", class_="muted")
+        name, images = self.workspace.dataset, plural(len(self.workspace.current.cases), "image")
+        among = f"of {len(datasets)} sets " if len(datasets) > 1 else ""
+        facts = html.span(f"{among}· {images} · {self.workspace.protocol.name}", class_="muted")
         return html.tag(
             "header",
             html.div(_LOGO, html.span("Segmentation Explorer"), class_="brand"),
@@ -77,7 +86,7 @@ class Shell:
 
     def _show_drawer(self, visible: bool) -> None:
         if not self._drawer.objects:
-            from explorer.app.chooser import Chooser
+            from explorer.app.data.chooser import Chooser
 
             self._drawer.append(Chooser(self.workspace, lambda: self._show_drawer(False)).layout())
         self._drawer.visible = visible

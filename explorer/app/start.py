@@ -1,9 +1,9 @@
 """What the server was started with, shared by all of its sessions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from explorer.data.datasets.dataset import Dataset
 from explorer.protocols.protocol import Protocol
@@ -17,13 +17,17 @@ if TYPE_CHECKING:
 class Start:
     """Without data sets, the app opens on the samples. If `confined`, users may open only what is under `roots`.
 
-    `pair` looks at the folders of `datasets` again, as files come and go while the server runs.
+    `inputs` are the arguments of `open_inputs` that gave `datasets`, as files come and go while the server runs.
+    Each data set is read under `protocol`, unless `suit` gives one from the path of its GT.
     """
 
     protocol: Protocol = field(default_factory=get_protocol)
     datasets: tuple[Dataset, ...] = ()
     roots: tuple[Path, ...] = ()
-    pair: Callable[[Protocol], Sequence[Dataset]] | None = None
+    inputs: Mapping[str, Any] | None = None
+    suit: Callable[[Path], Protocol] | None = None
+    protocols: Mapping[str, Protocol] = field(default_factory=dict)
+    """Those that `suit` gave for `datasets`."""
     result: "Result | None" = None
     study: Path | None = None
     """A saved study, which the Meta-measures page opens with."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import panel as pn
 
-from explorer.app import ui
+from explorer.app import messages, ui
 from explorer.app.components import Markup
 from explorer.errors import CancelledError, ExplorerError
 from explorer.evaluation.running.progress import Meter
@@ -76,10 +76,10 @@ class Task:
         elif isinstance(error, CancelledError):
             self._show(html.p("Cancelled. What was cached is not computed again."), running=False)
         elif isinstance(error, ExplorerError):
-            self._show(html.error(error), running=False)
+            self._show(messages.error(error), running=False)
         else:
             logging.getLogger(__name__).error("A task failed", exc_info=error)
-            self._show(html.error(f"Something went wrong: {error!r}. The terminal has the details."), running=False)
+            self._show(messages.error(f"Something went wrong: {error!r}. The terminal has the details."), running=False)
 
     def _show(self, content: str, *, running: bool) -> None:
         self._status.show(content)

@@ -1,55 +1,78 @@
-"""One user's state: the open data, the protocol, and where they are. It holds no widgets."""
+"""One user's state: the open data sets, the protocol of each, and where they are. It holds no widgets.
 
-from collections.abc import Mapping, Sequence
+Every change of data or protocol is a `Request`, which `_meet` carries out whole or not at all.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qs, urlencode
 
 import param
 
-from explorer._zips import is_saved_result
 from explorer.app.address import AddressState
+from explorer.app.data import sources
+from explorer.app.data.sources import SOURCE_KEYS, Found, Source
 from explorer.app.start import Start
-from explorer.data.datasets.bundled import samples
-from explorer.data.datasets.confinement import outside
 from explorer.data.datasets.dataset import Case, Dataset
-from explorer.data.datasets.layout import name_methods
-from explorer.data.datasets.toolkit import is_toolkit_file
-from explorer.data.formats.encodings import text_encoding
+from explorer.data.datasets.exclusion import with_exclusions
 from explorer.errors import ExplorerError, InputError
-from explorer.evaluation.carried import carried_protocol
-from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.pairs import mask_check
-from explorer.evaluation.suggest import suggest_protocol
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.measure import Measure
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 
-Source = dict[str, list[str]]
-"""Where data comes from, as in a URL: `data`, or `gt` with `pred` and `images`. Empty means the start's."""
-
-SAMPLES, DROPPED = "samples", "dropped"
 PAGES = {"audit": "Audit", "benchmark": "Benchmark", "choose": "Choose", "meta": "Meta-measures", "learn": "Learn"}
-_SOURCE_KEYS = ("data", "gt", "pred", "images", "groups")
+_PROTOCOL_OF = "protocol."
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """Data with a protocol for each of its sets. `refused` names the set that could not be paired under its own."""
+
+    source: Source
+    found: Found
+    protocols: Mapping[str, Protocol]
+    refused: str = ""
+
+    @property
+    def suited(self) -> dict[str, Protocol]:
+        return {each.name: each.suited for each in self.found.sets}
+
+
+class _Choice(NamedTuple):
+    """The protocol that a data set had, and the one that suited it then."""
+
+    protocol: Protocol
+    suited: Protocol
+
+    def over(self, suited: Protocol) -> Protocol:
+        """What suits a set can change, as when a list of classes is dropped beside it."""
+        if self.protocol == self.suited:
+            return suited
+        if not self.protocol.family == self.suited.family == suited.family:
+            return self.protocol
+        return self.protocol._with({key: new for key, new in suited.options.items() if new != self.suited.option(key)})
 
 
 class Workspace(param.Parameterized):
     page = param.String("audit")
     datasets = param.Parameter((), doc="Every open data set.")
     dataset = param.String(doc="The name of the one in view.")
-    protocol = param.Parameter()
+    protocol = param.Parameter(doc="That of the data set in view.")
     image = param.String()
     method = param.String()
     versus = param.String(doc="A second method to show beside the first.")
     measure = param.String(doc="The one that Audit explains, and orders images by. Empty means the first.")
     exclude = param.String(doc='The images that Benchmark leaves out: "flagged", or names with commas between.')
-    result = param.Parameter(doc="The benchmark's result for the open data, once there is one.")
+    result = param.Parameter(doc="The benchmark's result for the data sets in `together`, once there is one.")
     lesson = param.String()
     problem = param.String(doc="Why the last request could not be met.")
     remark = param.String(doc="What to look at on this page and image. It goes when they do.")
+    pending = param.Parameter(doc="The request that `problem` is about, if another protocol could mend it.")
 
     def __init__(self, start: Start, **params: Any) -> None:
         super().__init__(protocol=start.protocol, **params)
@@ -59,14 +82,36 @@ class Workspace(param.Parameterized):
         self.address.keep("audit", self, "measure")
         self.address.keep("benchmark", self, "exclude")
         self.param.watch(lambda *_: setattr(self, "remark", ""), ["page", "datasets", "dataset", "image", "method"])
-        self.source: Source = {}
-        self._carried: Protocol | None = None
-        self.wanted: Source = {}
-        """The data last asked for. After a refusal, other options or a reload try it again."""
+        self.opened = Request({}, Found(()), {})
         self._refused_address = ("", "")
-        self.dropped: dict[str, Any] = {}
+        self._results: dict[tuple[str, ...], Any] = {}
+        self._chosen: dict[str, _Choice] = {}
+        """By a data set's key, so that it has its own protocol again when it is opened again."""
+        self._drops: set[object] = set()
+        """Their files stay for as long as Back can lead to them."""
         self._mask_checks: dict[tuple[str, str], Any] = {}
         self._settled: dict[str, Protocol] = {}
+        self.param.watch(lambda _: self._results.update({self._together(self.dataset): self.result}), "result")
+        self.param.watch(lambda _: self.problem or setattr(self, "pending", None), "problem")
+
+    @property
+    def source(self) -> Source:
+        return self.opened.source
+
+    @property
+    def protocols(self) -> Mapping[str, Protocol]:
+        return self.opened.protocols
+
+    @property
+    def alike(self) -> tuple[Dataset, ...]:
+        """The data sets that have the very protocol of the one in view."""
+        return tuple(each for each in self.datasets if self.protocols[each.name] == self.protocol)
+
+    @property
+    def together(self) -> tuple[tuple[Dataset, Protocol], ...]:
+        """The data sets that share a table with the one in view, as they have its measures; each with its protocol."""
+        names = self._together(self.dataset)
+        return tuple((each, self.protocols[each.name]) for each in self.datasets if each.name in names)
 
     @property
     def current(self) -> Dataset:
@@ -93,66 +138,84 @@ class Workspace(param.Parameterized):
         check = mask_check(self.current, method, self.protocol)
         return self._mask_checks.setdefault((self.dataset, method), check)()
 
-    def open(self, source: Source, protocol: Protocol | None = None, **place: str) -> bool:
-        """Switch to other data or another protocol. A refusal is kept in `problem`, and nothing changes."""
-        self.wanted = source
-        try:
-            loaded, carried = self._load(source, protocol or self.protocol), self._carried_by(source)
-        except ExplorerError as error:
-            self.problem = str(error)
-            return False
-        self._carried = carried
-        self._adopt(source, *loaded, place)
-        return True
+    def open(self, source: Source, protocol: Protocol | Mapping[str, Protocol] | None = None, **place: str) -> bool:
+        """Switch to other data. A set without a protocol here gets the one that it last had, or one that suits it.
+
+        A refusal is kept in `problem`, and nothing changes.
+        """
+        return self._open(source, protocol, self._chosen, place)
+
+    def apply(self, protocols: Mapping[str, Protocol], *, to_pending: bool = False, **place: str) -> bool:
+        """Give some data sets other protocols. A saved result is then scored afresh."""
+        request = self.pending if to_pending else self.opened
+        return self.open(request.source, {**request.protocols, **protocols}, **place)
+
+    def reopen(self) -> bool:
+        """Pair the files again, and drop the scores."""
+        rescored = {} if self.opened.found.saved is None else {"rescored": ["1"]}
+        return self.open(self.source | rescored, self.protocols)
+
+    def relocate(self, folder: str) -> bool:
+        """Point a saved result at its files' new place."""
+        return self.open(self.source | {"moved": [folder]}, self.protocols)
 
     def open_start(self, **place: str) -> None:
         """Go back to the data as it was paired when the server started, which cannot be refused."""
-        start, self._carried = self.start, None
-        self._adopt({}, start.datasets or self._load({}, start.protocol)[0], start.protocol, start.result, place)
+        found = sources.as_started(self.start)
+        self._meet(Request({}, found, {each.name: each.suited for each in found.sets}), place)
 
-    def reopen(self) -> None:
-        """Pair the files again and drop the scores, unless the files for new ones are not there."""
-        from explorer.evaluation.running.freshness import drift
+    def refuse(self, problem: object, pending: Request | None = None) -> bool:
+        self.param.update(problem=str(problem), pending=pending)
+        return False
 
+    def _open(
+        self,
+        source: Source,
+        given: Protocol | Mapping[str, Protocol] | None,
+        chosen: Mapping[str, _Choice],
+        place: Mapping[str, str],
+    ) -> bool:
+        protocols: Iterable[Protocol] = [given] if isinstance(given, Protocol) else (given or {}).values()
         try:
-            datasets, protocol, saved = self._load(self.source, self.protocol)
-            if saved is not None and (gone := drift(saved).gone):
-                raise InputError(
-                    f"{gone[0]} is no longer there, so the saved result cannot be scored again. "
-                    "Under Data, open the folder where its files are now."
-                )
+            found = sources.find(source, self.start, max((each.reading.encoding for each in protocols), default=""))
         except ExplorerError as error:
-            self.problem = str(error)
-        else:
-            # Views keep what they have read for as long as its case is the same object.
-            fresh = tuple(replace(each, cases=tuple(map(replace, each.cases))) for each in datasets)
-            self._adopt(self.source, fresh, protocol, None, {})
+            return self.refuse(error)
+        named = {each.name: given for each in found.sets} if isinstance(given, Protocol) else given or {}
+        earlier = {each.key: chosen[each.key].over(each.suited) for each in found.sets if each.key in chosen}
+        own = {each.name: named.get(each.name) or earlier.get(each.key, each.suited) for each in found.sets}
+        request = Request(source, found, own)
+        if found.saved is not None and "rescored" not in source and own != request.suited:
+            return self._open(source | {"rescored": ["1"]}, own, chosen, place)
+        return self._meet(request, place)
 
-    def _adopt(
-        self, source: Source, datasets: tuple[Dataset, ...], protocol: Protocol, result: Any, place: Mapping[str, str]
-    ) -> None:
-        self.source, self._mask_checks, self._settled = source, {}, {}
-        if protocol.family != self.protocol.family:
-            place = {**place, "measure": ""}
-        self.param.update(
-            datasets=datasets, protocol=protocol, result=result, problem="", **self._placed(datasets, place)
-        )
-
-    def suited(self, source: Source) -> Protocol:
-        """A protocol that suits some data. The one in use is kept if it does, with its options."""
-        if any(map(self._is_saved, source.get("data", ()))):
-            return self.protocol
-        if carried := self._carried_by(source):
-            return carried
-        suggested = suggest_protocol(**self._inputs(source))
-        if self.protocol == self._carried:  # It was meant for the data that is being left.
-            return suggested
-        is_kept = suggested.family == self.protocol.family and self.protocol.name not in ("semantic", "medical")
-        return self.protocol if is_kept or suggested.name == self.protocol.name else suggested
+    def _meet(self, request: Request, place: Mapping[str, str]) -> bool:
+        found, paired = request.found, []
+        for each in found.sets:
+            try:
+                paired.append(each.pair(request.protocols[each.name]))
+            except ExplorerError as error:
+                return self.refuse(error, replace(request, refused=each.name))
+        try:
+            datasets = tuple(with_exclusions(paired, found.exclude))
+        except InputError as error:
+            return self.refuse(error)
+        if request.source == self.source:  # Views keep what they have read for as long as its case is the same object.
+            datasets = tuple(replace(each, cases=tuple(map(replace, each.cases))) for each in datasets)
+        self.opened, self._results, self._mask_checks, self._settled = request, {}, {}, {}
+        self._drops.add(found.drop)
+        if found.saved is None:
+            self._chosen |= {
+                each.key: _Choice(request.protocols[each.name], each.suited) for each in found.sets if each.key
+            }
+        elif "rescored" not in request.source:
+            groups = {self._together(name) for name in request.protocols}
+            self._results = {names: found.saved._only(*names) for names in groups}
+        self.param.update(datasets=datasets, problem="", pending=None, **self._viewed(datasets, place))
+        return True
 
     def go(self, **place: str) -> None:
         """Move to another page, data set, image or method, keeping whatever is not named and still exists."""
-        self.param.update(**self._placed(self.datasets, place))
+        self.param.update(**self._viewed(self.datasets, place))
 
     def step(self, what: str, by: int, among: Sequence[str] | None = None) -> None:
         """To another image or method. The compared method is passed over, unless it is the only other."""
@@ -177,7 +240,12 @@ class Workspace(param.Parameterized):
             return address
         place = {name: getattr(self, name) for name in ("page", "image", "method", "versus")}
         place["dataset"] = self.dataset if len(self.datasets) > 1 else ""
-        place["protocol"] = self.protocol._settings if self._carried or self.protocol != self.start.protocol else ""
+        suited = self.opened.suited
+        chosen = {name: each._settings for name, each in self.protocols.items() if each != suited[name]}
+        if chosen and len(self.alike) == len(self.datasets):
+            place["protocol"] = self.protocol._settings
+        else:
+            place |= {_PROTOCOL_OF + name: settings for name, settings in chosen.items()}
         if self.page == "learn":  # A lesson's address is handed out, so it says no more than it must.
             place |= {"lesson": self.lesson, "image": "", "method": "", "versus": ""}
         given = {name: value for name, value in (place | self.source).items() if value}
@@ -186,88 +254,56 @@ class Workspace(param.Parameterized):
     def restore(self, query: str) -> None:
         """Go where an address points. What cannot be restored is named, and the rest still opens."""
         given = parse_qs(query.lstrip("?"))
-        source = {name: given[name] for name in _SOURCE_KEYS if name in given}
+        source = {name: given[name] for name in SOURCE_KEYS if name in given}
         place = {"page": "audit", "versus": "", "lesson": ""}
         place |= {name: given[name][0] for name in ("dataset", "image", "method", *place) if name in given}
         view = {name: values[0] for name, values in given.items()}
         self.address.expect(view)
-        problem, protocol = "", self.start.protocol
+        problem, pending = "", None
         if place["page"] not in PAGES:
             problem = f"There is no page named {place['page']!r}. Choose from: {', '.join(PAGES)}."
             place["page"] = "audit"
         try:
-            protocol = (
-                get_protocol(given["protocol"][0]) if "protocol" in given else self._carried_by(source) or protocol
-            )
+            for_all = get_protocol(view["protocol"]) if "protocol" in view else None
+            own = {key.partition(".")[2]: get_protocol(view[key]) for key in view if key.startswith(_PROTOCOL_OF)}
         except ExplorerError as error:
-            problem = str(error)
-        if self.datasets and (source, protocol) == (self.source, self.protocol):
+            problem, for_all, own = str(error), None, {}
+        wanted = {name: for_all or own.get(name, suited) for name, suited in self.opened.suited.items()}
+        if self.datasets and (source, wanted) == (self.source, self.protocols):
             self.go(**place)
-        elif not self.open(source, protocol, **place):
-            problem = self.problem
+        elif not self._open(source, for_all or own, {}, place):
+            problem, pending = self.problem, self.pending
             self._refused_address = query.lstrip("?"), problem
             self.open_start(page=place["page"])
         named = ("dataset", "image", "method", "versus")
         lost = [place[name] for name in named if place.get(name, getattr(self, name)) != getattr(self, name)]
+        lost += [name for name in own if name not in self.protocols]
         self.address.restore(self._scopes, view)
         if self.page == "audit" and self.measure not in ("", self.chosen_measure.name):
             lost, self.measure = [*lost, self.measure], ""
         unknown = f"The address names {lost[0]!r}, which this data does not have." if lost else ""
-        self.problem = problem or unknown or self.address.refusal
+        self.param.update(problem=problem or unknown or self.address.refusal, pending=pending)
 
     def allowed(self, path: str) -> Path:
         """The path, unless the server is shared and it lies outside the folders given at its start."""
-        try:
-            real = Path(path).expanduser().resolve()
-        except (OSError, ValueError, RuntimeError) as error:
-            raise InputError(f"{path}: it is not a usable path ({error}). Check it.") from error
-        if self.start.confined and not any(real.is_relative_to(root.resolve()) for root in self.start.roots):
-            raise outside(path)
-        return real
+        return sources.allowed(path, self.start)
 
-    def _carried_by(self, source: Source) -> Protocol | None:
-        data = source.get("data", [])
-        if len(data) != 1 or data[0].partition(":")[0] in (SAMPLES, DROPPED):
-            return None
-        file = carried_protocol(self.allowed(data[0]))
-        return get_protocol(file) if file else None
+    def _together(self, dataset: str) -> tuple[str, ...]:
+        columns = {name: (protocol.family, protocol.measures) for name, protocol in self.protocols.items()}
+        return tuple(name for name in columns if columns[name] == columns[dataset])
 
-    def _is_saved(self, path: str) -> bool:
-        return path.lower().endswith(".zip") and is_saved_result(self.allowed(path))
-
-    def _load(self, source: Source, protocol: Protocol) -> tuple[tuple[Dataset, ...], Protocol, Any]:
-        data = source.get("data", [])
-        if not source and self.start.pair:
-            return tuple(self.start.pair(protocol)), protocol, None
-        if not source and self.start.datasets:
-            return self.start.datasets, protocol, self.start.result if protocol == self.start.protocol else None
-        if len(data) == 1 and self._is_saved(data[0]):
-            from explorer.evaluation.results.result import load_result
-
-            saved = Start.from_result(load_result(self.allowed(data[0])))
-            return saved.datasets, saved.protocol, saved.result
-        with text_encoding(protocol.reading.encoding):
-            return tuple(open_inputs(**self._inputs(source), protocol=protocol)), protocol, None
-
-    def _inputs(self, source: Source) -> Mapping[str, Any]:
-        data = source.get("data", [SAMPLES])
-        extras: dict[str, Any] = {
-            name: self.allowed(source[name][0]) for name in ("images", "groups") if name in source
-        }
-        if "gt" in source:
-            methods = {name: self.allowed(str(path)) for name, path in name_methods(source.get("pred", [])).items()}
-            gt = self.allowed(source["gt"][0])
-            if len(methods) == 1 and not self.start.confined and is_toolkit_file(gt):
-                return {"gt": gt, "preds": next(iter(methods.values())), **extras}
-            return {"gt": gt, "preds": methods, **extras}
-        if data == [DROPPED]:
-            if not self.dropped:
-                raise InputError("Dropped files last only as long as their tab. Drop them again.")
-            return self.dropped
-        if data[0].partition(":")[0] == SAMPLES:
-            root = samples(data[0].partition(":")[2] or "maps")
-            return {"gt": {"Samples": root} if (root / "gt").is_dir() else root}
-        return {"gt": [self.allowed(path) for path in data], "groups": extras.get("groups")}
+    def _viewed(self, datasets: Sequence[Dataset], place: Mapping[str, str]) -> dict[str, Any]:
+        """A place, with the protocol and the result that go with its data set."""
+        values: dict[str, Any] = self._placed(datasets, place)
+        protocol, result = self.protocols[values["dataset"]], self._results.get(self._together(values["dataset"]))
+        # Setting either to the value that it has would still redraw every page.
+        if protocol != self.protocol:
+            values["protocol"] = protocol
+        if result is not self.result:
+            values["result"] = result
+        if protocol.family != self.protocol.family:
+            values["measure"] = ""
+        return values
 
     def _placed(self, datasets: Sequence[Dataset], place: Mapping[str, str]) -> dict[str, str]:
         def choose(name: str, names: Sequence[str]) -> str:

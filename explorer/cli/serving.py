@@ -1,13 +1,16 @@
 """`serve`."""
 
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from explorer.cli import steps
 from explorer.cli.options import Input, Recipe
+
+if TYPE_CHECKING:
+    from explorer.app.start import Start
+    from explorer.protocols.protocol import Protocol
 
 
 def serve(
@@ -23,21 +26,13 @@ def serve(
     """Open the app, on the samples or on your input."""
     from explorer.app.server import run_server
     from explorer.app.start import Start
-    from explorer.evaluation.suggest import suggest_protocol
 
     if study := _saved_study(source):
         start = Start(steps.protocol_of(recipe), roots=(study,), study=study)
     elif saved := steps.saved_result(source, recipe):
         start = Start.from_result(saved)
     else:
-        suited, given = "saliency", source.roots or source.gt
-        if given and not (recipe.protocol or recipe.foreground or recipe.ignore or recipe.measures):
-            suited = suggest_protocol(given, source.pred).name
-        protocol = steps.protocol_of(recipe, suited)
-        if suited != "saliency":
-            steps.note(f"These files suit the protocol {suited}. --protocol chooses another.")
-        pair = partial(steps.datasets_of, source) if any(vars(source).values()) else None
-        start = Start(protocol, tuple(pair(protocol) if pair else ()), tuple(source.roots or ()), pair)
+        start = _start_on_files(source, recipe)
     run_server(start, host=host, port=port, browser=not no_browser, max_upload_mb=max_upload_mb)
 
 
@@ -52,3 +47,21 @@ def _saved_study(source: Input) -> Path | None:
 
     load_study(paths[0])
     return Path(user_path(paths[0])).resolve()
+
+
+def _start_on_files(source: Input, recipe: Recipe) -> "Start":
+    from explorer.app.data.sources import start_on, suited_to
+    from explorer.app.start import Start
+
+    if not any(vars(source).values()):
+        return Start(steps.protocol_of(recipe))
+    is_chosen = source.datasets or recipe.protocol or recipe.foreground or recipe.ignore or recipe.measures
+
+    def suit(gt: Path) -> "Protocol":
+        return steps.protocol_of(recipe, "saliency" if is_chosen else suited_to(gt).name)
+
+    start = start_on(steps.inputs_of(source), suit, tuple(source.roots or ()), recipe.encoding or "")
+    suited = list(dict.fromkeys(protocol.name for protocol in start.protocols.values()))
+    if not is_chosen and suited != ["saliency"]:
+        steps.note(f"These files suit the protocol {' or '.join(suited)}. --protocol chooses another.")
+    return start

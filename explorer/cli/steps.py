@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -46,6 +46,11 @@ def protocol_of(recipe: Recipe, default: str = "saliency") -> "Protocol":
 def datasets_of(source: Input, protocol: "Protocol") -> list["Dataset"]:
     from explorer.evaluation.inputs import open_inputs
 
+    return open_inputs(**inputs_of(source), protocol=protocol)
+
+
+def inputs_of(source: Input) -> dict[str, Any]:
+    """Arguments for `open_inputs`."""
     forms = [(source.roots, None), (source.gt, source.pred), (source.datasets, source.methods)]
     given = [form for form in forms if any(form)]
     if len(given) != 1 or (not source.roots and not all(given[0])) or (source.images and not source.gt):
@@ -54,9 +59,7 @@ def datasets_of(source: Input, protocol: "Protocol") -> list["Dataset"]:
             "and maybe --images PATH; or --datasets FILE with --methods FILE."
         )
     gt, preds = given[0]
-    return open_inputs(
-        gt or "", preds, images=source.images, groups=source.groups, protocol=protocol, exclude=source.exclude
-    )
+    return {"gt": gt or "", "preds": preds, "images": source.images, "groups": source.groups, "exclude": source.exclude}
 
 
 def workers_of(running: Running, label: str = "Scoring") -> AbstractContextManager["Workers"]:

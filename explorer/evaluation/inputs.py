@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from explorer._files import user_path
 from explorer.data.datasets.bundled import samples
-from explorer.data.datasets.dataset import Dataset
+from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.datasets.exclusion import Exclusion, with_exclusions
 from explorer.data.datasets.groups import with_groups
 from explorer.data.datasets.layout import dataset_name, name_methods, open_roots
@@ -17,7 +16,7 @@ from explorer.data.datasets.pairing import Pairing
 from explorer.data.datasets.roles import role_folder
 from explorer.data.datasets.several_sets import may_be_groups, merged_notice, open_sets, own_folder, sets_named_by
 from explorer.data.datasets.toolkit import open_toolkit
-from explorer.data.formats.decode import PathLike, Source, is_path
+from explorer.data.formats.decode import EXTENSIONS, PathLike, Source, is_path
 from explorer.data.formats.encodings import guess_notices, reading_text
 from explorer.data.formats.shapes.json_masks import holds_shapes
 from explorer.data.formats.tables import TableSource
@@ -42,11 +41,22 @@ def open_inputs(
     groups: Groups = None,
     protocol: Protocol | None = None,
     exclude: Exclusion = None,
+    only: str | None = None,
 ) -> list[Dataset]:
-    """See `explorer.evaluate` for the accepted forms."""
+    """See `explorer.evaluate` for the accepted forms. With `only`, a name from `find_sets`, no other set is paired."""
     protocol = protocol or get_protocol()
+
+    def pair(gt: PathLike, methods: Mapping[str, PathLike], images: PathLike | None, name: str) -> Dataset:
+        if only in (None, name):
+            return protocol._family.pair_files(gt, methods, images, name, protocol)
+        return _unpaired(gt, methods, images, name)
+
     with reading_text(protocol.reading.encoding) as guessed:
-        first, *others = datasets = with_exclusions(_opened(gt, preds, images, groups, protocol), exclude)
+        datasets = _opened(gt, preds, images, groups, protocol, Pairing(pair, protocol._family.extensions))
+        if not (datasets := [each for each in datasets if only in (None, each.name)]):
+            raise InputError(f"{only}: it has no files that {protocol.name} can score. Choose another --protocol.")
+        datasets = datasets if groups is None else [with_groups(dataset, groups) for dataset in datasets]
+        first, *others = datasets = with_exclusions(datasets, exclude)
     if guessed and protocol._family.scores_each_image:  # These are told of with the images that are read from them.
         sources = (path for each in datasets for case in each.cases for path in (case.gt, *case.preds.values()))
         scored = set(filter(is_path, sources))
@@ -54,9 +64,22 @@ def open_inputs(
     return [replace(first, notices=(*first.notices, *guess_notices(guessed))), *others]
 
 
-def _opened(gt: Any, preds: Any, images: Any, groups: Groups, protocol: Protocol) -> list[Dataset]:
+def find_sets(gt: Any, preds: Any = None, *, images: Any = None, encoding: str = "", **_: Any) -> dict[str, Path]:
+    """The data sets that `open_inputs` would open, each with its GT's path, before any protocol is chosen."""
+    protocol, extensions = get_protocol(missing="empty"), (*EXTENSIONS, ".json", ".csv", ".tsv", ".xlsx")
+    with reading_text(encoding):
+        found = _opened(gt, preds, images, None, protocol, Pairing(_unpaired, extensions))
+    return {dataset.name: dataset.cases[0].gt for dataset in found}
+
+
+def _unpaired(gt: PathLike, methods: Mapping[str, PathLike], _: PathLike | None, name: str) -> Dataset:
+    """Its one case holds the folders themselves."""
+    preds = {method: user_path(path) for method, path in methods.items()}
+    return Dataset(name, tuple(methods), (Case(str(gt), user_path(gt), preds),))
+
+
+def _opened(gt: Any, preds: Any, images: Any, groups: Groups, protocol: Protocol, pairing: Pairing) -> list[Dataset]:
     family = protocol._family
-    pairing = Pairing(partial(family.pair_files, protocol=protocol), family.extensions)
     gt, preds, images = map(kept, (gt, preds, images))
     if preds is None and holds_arrays(gt):
         raise InputError('GTs in memory need predictions beside them. Pass those too, as preds={"method": arrays}.')
@@ -81,7 +104,7 @@ def _opened(gt: Any, preds: Any, images: Any, groups: Groups, protocol: Protocol
     names = [dataset.name for dataset in datasets]
     if len(set(names)) < len(names):
         raise InputError(f"Two data sets have the same name ({listed(names)}). Rename a folder, or pass a mapping.")
-    return datasets if groups is None else [with_groups(dataset, groups) for dataset in datasets]
+    return datasets
 
 
 def open_truths(gt: Any, *, images: Any = None, protocol: Protocol | None = None) -> list[Dataset]:

@@ -4,7 +4,7 @@ Build markup from the elements here, as in `p("Dice of ", b(name), class_="hint"
 generators, and None is left out. An f-string or `str.join` turns `Html` back into text: use `+` or `join`.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -201,14 +201,14 @@ def empty(title: str, advice: str) -> Html:
     return div(h2(title), p(advice), class_="empty")
 
 
-def notices(found: Sequence[Notice], *, most_open: int = 4) -> Html:
+def notices(found: Sequence[Notice], *, most_open: int = 4, written: Callable[[Notice], str] = str) -> Html:
     """The first warnings in full; the rest, and plain notes, one click away."""
     warnings = [notice for notice in found if notice.warning][:most_open]
     rest = [notice for notice in found if notice not in warnings]
-    parts = [p(str(notice), class_="notice") for notice in warnings]
+    parts = [p(written(notice), class_="notice") for notice in warnings]
     if rest:
         summary = tag("summary", f"{plural(len(rest), 'note')} from the reader")
-        parts.append(tag("details", summary, ul(li(str(notice)) for notice in rest[:500])))
+        parts.append(tag("details", summary, ul(li(written(notice)) for notice in rest[:500])))
     return div(parts, class_="notices") if parts else Html()
 
 

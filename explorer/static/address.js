@@ -1,13 +1,14 @@
-// Keeps the address bar in step with the app. Another page, data set or image is an entry in the history.
+// Keeps the address bar in step with the app. Another page, tab, data set, protocol or image is an entry in the history.
 export function render({model}) {
   const differ = (...keys) => {
     const [old, now] = [location.search, model.query].map((query) => new URLSearchParams(query))
-    return keys.some((key) => old.get(key) !== now.get(key))
+    const given = [...old.keys(), ...now.keys()].filter((key) => keys.includes(key.split(".")[0]))
+    return given.some((key) => `${old.getAll(key)}` !== `${now.getAll(key)}`)
   }
   let unanswered = 0  // Until the app has followed Back, what it says is of the place that was left.
   const write = (replace) => {
     if (unanswered) return
-    const turned = differ("page", "data", "lesson"), moved = turned || differ("dataset", "image")
+    const turned = differ("page", "data", "lesson"), moved = turned || differ("gt", "pred", "protocol", "moved", "rescored", "dataset", "image", "tab")
     history[moved && replace !== true ? "pushState" : "replaceState"](null, "", `?${model.query}`)
     if (turned) scrollTo(0, 0)
   }

@@ -4,9 +4,7 @@ const PIECE = 2_000_000
 export function render({model, el}) {
   el.innerHTML = `<label class="drop"><input type="file" multiple><b></b> <span></span></label>`
   const [zone, input, title, status] = ["label", "input", "b", "span"].map((tag) => el.querySelector(tag))
-  title.textContent = model.title
-  input.ariaLabel = model.title
-  const show = () => { status.textContent = model.status }
+  const show = () => { status.textContent = model.status; title.textContent = input.ariaLabel = model.title }
   let acknowledge, queue = Promise.resolve()
   const send = (message) => new Promise((resolve) => { acknowledge = resolve; model.send_msg(message) })
 
@@ -15,16 +13,18 @@ export function render({model, el}) {
       status.textContent = `reading ${index + 1} of ${files.length}…`
       for (let offset = 0; offset === 0 || offset < file.size; offset += PIECE) {
         const data = await base64(file.slice(offset, offset + PIECE))
-        if (!await send({name, offset, size: file.size, data})) break
+        if (!await send({name, offset, size: file.size, data})) return
       }
     }
-    await send({done: true})
-    show()
   }
-  const enqueue = (files) => { queue = queue.then(async () => upload(await files)).catch(show) }
+  const failed = (error) => `The browser could not read a file (${error?.message ?? "it may have been moved"}).`
+  const enqueue = (files) => {
+    queue = queue.then(async () => upload(await files)).catch(failed).then((failure) => send({done: true, failure: failure ?? ""})).then(show)
+  }
 
   model.on("msg:custom", (accepted) => acknowledge?.(accepted.ok))
   model.on("status", show)
+  model.on("title", show)
   input.onchange = () => { enqueue([...input.files].map((file) => [file.name, file])); input.value = "" }
   zone.ondragover = (event) => { event.preventDefault(); zone.classList.add("over") }
   zone.ondragleave = () => zone.classList.remove("over")

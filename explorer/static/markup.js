@@ -13,6 +13,7 @@ export function render({model, el}) {
     if (!target) return
     event.preventDefault()
     if (target.dataset.key === ":theme") switchTheme()
+    else if (target.dataset.key.startsWith(":mend ")) dispatchEvent(new CustomEvent("explorer-mend", {detail: target.dataset.key.slice(6)}))
     else model.send_msg((event.shiftKey && target.dataset.shiftKey) || target.dataset.key)
   }
   el.addEventListener("click", activate)

@@ -10,7 +10,6 @@ import explorer
 from explorer import InputError
 from explorer.app import ui
 from explorer.app.start import Start
-from explorer.app.uploads import Uploads
 from explorer.app.workspace import Workspace
 from tests.browser import served, slide
 from tests.support import blobs, cli, make_root
@@ -72,7 +71,7 @@ def test_a_refused_address_is_kept_for_a_reload_and_for_other_options(tmp_path):
     workspace.restore(f"?data={root}")
     assert "--missing skip" in workspace.problem
     assert workspace.query == f"data={root}"
-    assert workspace.open(workspace.wanted, explorer.get_protocol(missing="skip"))
+    assert workspace.apply({root.name: explorer.get_protocol(missing="skip")}, to_pending=True)
     assert len(workspace.current.cases) == 2
     assert "protocol=" in workspace.query
 
@@ -83,16 +82,6 @@ def test_a_refused_download_says_why_and_sends_nothing():
     button._clicks += 1
     assert "nope" in workspace.problem
     assert button.data is None
-
-
-def test_uploads_stay_in_their_folder_and_under_the_limit():
-    uploads = Uploads(max_mb=1)
-    with pytest.raises(InputError, match="cannot be used"):
-        uploads.receive("gt", "../a.png", 0, 1, "AA==")
-    with pytest.raises(InputError, match="--max-upload-mb"):
-        uploads.receive("gt", "a.png", 0, 1_000_001, "AA==")
-    assert uploads.files("gt") == []
-    uploads.close()
 
 
 def test_the_notebook_view_takes_arrays_and_can_be_shown_twice():

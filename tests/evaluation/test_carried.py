@@ -38,8 +38,9 @@ def test_a_carried_protocol_applies_unless_another_is_named(root):
 def test_the_app_takes_it_for_that_data_alone_and_keeps_another_choice_in_the_address(root):
     workspace, source = Workspace(Start()), {"data": [str(root)]}
     workspace.restore(f"data={root}")
-    assert workspace.protocol == workspace.suited(source) == CARRIED
-    assert workspace.suited({"data": ["samples"]}) == explorer.get_protocol()
+    assert workspace.protocol == CARRIED
+    workspace.open({"data": ["samples"]})
+    assert workspace.protocol == explorer.get_protocol()
     workspace.open(source, explorer.get_protocol())
     reloaded = Workspace(Start())
     reloaded.restore(workspace.query)

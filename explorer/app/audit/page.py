@@ -7,7 +7,7 @@ from typing import Any
 
 import panel as pn
 
-from explorer.app import ui
+from explorer.app import messages, ui
 from explorer.app.audit.frame import Frame
 from explorer.app.audit.image_list import ImageList
 from explorer.app.audit.review import KEYS, Review
@@ -138,10 +138,8 @@ class Page:
             advice = "Step to another image or method, or change how files are read under Data."
             case = self._workspace.case
             if self._workspace.result is not None and not case.has_arrays and not case.gt.exists():
-                advice = (
-                    "Its scores are still under Benchmark. To see the pixels, open the files' new folder under Data."
-                )
-            self._problem.show(html.error(error) + html.empty("This pair cannot be shown", advice))
+                advice = "Its scores are still under Benchmark. To see the pixels, give their new folder there."
+            self._problem.show(messages.error(error) + html.empty("This pair cannot be shown", advice))
         for name, view in self._views.items():
             view.layout.visible = view.controls.visible = name == family
         self._saver.follow(self._views.get(family))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import param
 
-from explorer.app import ui
+from explorer.app import messages, ui
 from explorer.app.components import Markup
 from explorer.app.task import Task
 from explorer.app.workspace import Workspace
@@ -249,7 +249,7 @@ class Review(param.Parameterized):
         return html.join(
             html.heading("Suspect GTs", aside),
             table if rows else html.hint("No GT shows a sign of being wrong."),
-            html.notices(self._notices),
+            messages.notices(self._notices),
         )
 
     def _table(self, head: list[str], rows: list[html.Row], count: int) -> html.Html:

@@ -11,7 +11,7 @@ from weakref import WeakSet
 
 import panel as pn
 
-from explorer.app import ui
+from explorer.app import messages, ui
 from explorer.app.audit.frame import Frame
 from explorer.app.components import Dialog, PanelHeader
 from explorer.errors import ExplorerError
@@ -80,7 +80,7 @@ class Saver:
         try:
             self._figure = figure = compose(*in_grid(self._grid, width))[0]
         except ExplorerError as error:
-            return self._show(html.error(error))
+            return self._show(messages.error(error))
         inches = float(figure.get_figwidth())
         preview = paper.to_bytes(figure, "png", dpi=min(_PREVIEW_PIXELS / inches, 260))
         source = f"data:image/png;base64,{base64.b64encode(preview).decode()}"

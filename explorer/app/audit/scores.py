@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from explorer.app import messages
 from explorer.app.audit.subject import Subject
 from explorer.data.notes import Notice
 from explorer.metrics.measure import Measure
@@ -42,7 +43,7 @@ def _keys(measure: Measure) -> dict[str, Any]:
 
 def warnings(subject: Subject, found: Sequence[Notice]) -> html.Html:
     unscored = [Notice(f"{method} is not scored. {text}", True) for method, text in subject.problems.items()]
-    return html.notices([notice for notice in (*subject.notices, *found, *unscored) if notice.warning])
+    return messages.notices([notice for notice in (*subject.notices, *found, *unscored) if notice.warning])
 
 
 def remarks(subject: Subject, found: Sequence[Notice], more: str = "", *, explains: bool = False) -> html.Html:

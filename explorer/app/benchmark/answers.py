@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from explorer._lazy import cached
-from explorer.app import ui
+from explorer.app import messages, ui
+from explorer.app.benchmark.place import Place
 from explorer.app.components import Markup
 from explorer.app.workspace import Workspace
 from explorer.data.notes import plural
@@ -18,6 +19,7 @@ from explorer.evaluation.results.comparing import on_same_truth
 from explorer.evaluation.results.repeats import look_repeated
 from explorer.evaluation.results.result import Result
 from explorer.evaluation.results.run import Run
+from explorer.evaluation.running.freshness import drift
 from explorer.evaluation.running.workers import Workers
 from explorer.metrics.measure import Measure
 from explorer.plots import colours
@@ -29,6 +31,8 @@ from explorer.report.sections import gain_cell
 from explorer.report.table import Table, beside, show
 from explorer.studies.suitability import suitability
 
+NEEDS_FILES = "This needs the files that were scored, and some are no longer there."
+
 
 @dataclass
 class Question:
@@ -38,6 +42,7 @@ class Question:
     method: str
     measure: Measure
     judge_by: Callable[[str], None]
+    place: Place
 
     @cached
     def own(self) -> Result:
@@ -51,6 +56,10 @@ class Question:
     @property
     def run(self) -> Run:
         return next(run for run in self.own._runs if run.method == self.method)
+
+    @cached
+    def lacks_files(self) -> bool:
+        return bool(drift(self.own).gone)
 
     @property
     def axis(self) -> str:
@@ -144,7 +153,9 @@ def _headline(leader: str, others: pd.DataFrame, measure: Measure) -> html.Html:
 
 def breakdowns(asked: Question, workers: Workers) -> list[Any]:
     own, measure, cards = asked.own, asked.measure, []
-    if asked.run.protocol._family.scores_grey_maps and len(asked.run):
+    if asked.run.protocol._family.scores_grey_maps and asked.lacks_files:
+        cards.append(ui.card("By kind of error", "", html.hint(NEEDS_FILES)))
+    elif asked.run.protocol._family.scores_grey_maps and len(asked.run):
         kinds = slices.by_error_kind(asked.run, own._datasets[asked.dataset], workers)
         aside = f"what {asked.method} would gain over the whole set"
         cards.append(ui.card("By kind of error", aside, _kinds_table(kinds, asked.run)))
@@ -169,7 +180,7 @@ def _suitability(asked: Question) -> list[Any]:
     try:
         table = suitability(asked.own, asked.measure.name)
     except InputError as error:
-        return [ui.card("Suitability", "", html.hint(str(error)))]
+        return [ui.card("Suitability", "", html.hint(messages.reworded(error)))]
     whole = table.iloc[0]
     lead = html.lead("Methods differ ", html.b(show(whole["ratio"], decimals=2)), " times as much as groups do.")
     lead += html.hint(
@@ -199,6 +210,8 @@ def _kinds_table(kinds: list[dict[str, Any]], run: Run) -> html.Html:
 
 
 def conventions(asked: Question, workers: Workers) -> list[Any]:
+    if asked.lacks_files:
+        return [ui.box("card", html.empty("Other conventions cannot be tried", NEEDS_FILES))]
     table, _ = rival_scores([asked.own._datasets[asked.dataset]], asked.run.protocol, workers)
     cards = []
     for called, own in table.groupby("called", sort=False):

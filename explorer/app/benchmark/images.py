@@ -25,6 +25,10 @@ def images(asked: Question, _: Workers) -> list[Any]:
     return [gallery, Scatters(asked).layout, ImageTable(asked).layout]
 
 
+def _kept(choice: str, options: list[str]) -> str:
+    return choice if choice in options else options[0]
+
+
 class Scatters(param.Parameterized):
     other_measure = param.String()
     other_method = param.String()
@@ -34,7 +38,12 @@ class Scatters(param.Parameterized):
         measures = {f"against {entry.label}": name for name, entry in entries.items() if name != asked.measure.name}
         measures["against the object's size"] = "area"
         methods = {f"against {method}": method for method in asked.scored if method != asked.method}
-        super().__init__(other_measure=next(iter(measures.values())), other_method=next(iter(methods.values()), ""))
+        super().__init__(
+            other_measure=_kept(asked.place.against_measure, list(measures.values())),
+            other_method=_kept(asked.place.against_method, list(methods.values()) or [""]),
+        )
+        self.param.watch(lambda event: asked.place.note(against_measure=event.new), "other_measure")
+        self.param.watch(lambda event: asked.place.note(against_method=event.new), "other_method")
         self._asked, self._frames = asked, [ui.box(""), ui.box("")]
         choice = ui.select(self, "other_measure", measures, width=220)
         cards = [ui.card("Measure against measure", asked.method, choice, self._frames[0])]
@@ -71,9 +80,12 @@ class ImageTable(param.Parameterized):
     search = param.String()
 
     def __init__(self, asked: Question) -> None:
-        super().__init__()
-        self._asked, self._page = asked, 0
+        place = asked.place
+        super().__init__(search=place.search)
+        self._asked, self._page = asked, place.rows
         self._column, self._ascending = asked.measure.name, asked.measure.higher_is_better
+        if place.sort in asked.own.per_image:
+            self._column, self._ascending = place.sort, place.order != "falling"
         self._markup = Markup(on_key=self._pressed, css_classes=["per-image"])
         search = ui.field(self, "search", "", "Filter by image or method, then Enter", width=280)
         self.layout = ui.card("Every image", "click a heading to sort, or a row to audit it", search, self._markup)
@@ -82,6 +94,7 @@ class ImageTable(param.Parameterized):
     @param.depends("search", watch=True)
     def _searched(self) -> None:
         self._page = 0
+        self._asked.place.note(search=self.search, rows=0)
         self._draw()
 
     def _pressed(self, key: str) -> None:
@@ -92,13 +105,16 @@ class ImageTable(param.Parameterized):
             return
         if action == "sort":
             self._ascending, self._column = value != self._column or not self._ascending, value
+            self._asked.place.note(sort=value, order="rising" if self._ascending else "falling")
         self._page = int(value) if action == "page" else 0
+        self._asked.place.note(rows=self._page)
         self._draw()
 
     def _draw(self) -> None:
         rows = self._asked.own.per_image
         for word in self.search.split():
             rows = rows[(rows["image"] + " " + rows["method"]).str.contains(word, case=False, regex=False)]
+        self._page = min(self._page, max(0, len(rows) - 1) // _PAGE_ROWS)
         first = self._page * _PAGE_ROWS
         shown = rows.loc[
             rows[self._column].sort_values(ascending=self._ascending, kind="stable").index[first : first + _PAGE_ROWS]

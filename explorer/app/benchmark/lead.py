@@ -51,15 +51,16 @@ class LeadCard:
 
     @staticmethod
     def applies(asked: Question) -> bool:
-        return len(asked.scored) > 1 and can_explain(asked.own._runs[0], asked.measure)
+        return len(asked.scored) > 1 and can_explain(asked.own._runs[0], asked.measure) and not asked.lacks_files
 
     def ask(self, asked: Question) -> None:
-        """Begin with the best method against the second."""
+        """Begin with the pair that was chosen, or else with the best method against the second."""
         if asked.result is not self._result:
             self._result, self._known = asked.result, {}
         scores = asked.own.summary.set_index("method").loc[asked.scored, asked.measure.name]
         ranked = list(scores.sort_values(ascending=not asked.measure.higher_is_better, kind="stable").index)
-        self._asked, self._pair = asked, ranked[:2]
+        kept = [asked.place.lead_of, asked.place.lead_over]
+        self._asked, self._pair = asked, kept if len(set(kept) & set(ranked)) == 2 else ranked[:2]
         self._refresh()
 
     def drop(self) -> None:
@@ -73,6 +74,7 @@ class LeadCard:
         if method == self._pair[1 - side]:
             self._pair.reverse()
         self._pair[side] = method
+        self._asked.place.note(lead_of=self._pair[0], lead_over=self._pair[1])
         self._refresh()
 
     def _refresh(self) -> None:

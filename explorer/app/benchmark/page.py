@@ -5,16 +5,17 @@ from typing import Any
 
 import param
 
-from explorer.app import ui
+from explorer.app import messages, ui
 from explorer.app.benchmark import answers, classes, downloads, images
 from explorer.app.benchmark.answers import Question
 from explorer.app.benchmark.exclusion import Exclusion
 from explorer.app.benchmark.lead import LeadCard
+from explorer.app.benchmark.place import Place
+from explorer.app.benchmark.scoring import score_together
 from explorer.app.components import Markup
 from explorer.app.task import Task
 from explorer.app.workspace import Workspace
-from explorer.data.notes import Notice, plural
-from explorer.evaluation.evaluate import evaluate_datasets
+from explorer.data.notes import Notice, listed, plural
 from explorer.evaluation.results.result import Result
 from explorer.evaluation.running.freshness import Drift, drift
 from explorer.report import html
@@ -32,13 +33,16 @@ _PER_METHOD = ("Images", "Breakdowns")
 
 
 class Page(param.Parameterized):
-    tab = param.String("Leaderboard")
+    tab = param.Selector(objects=list(_TABS))
     measure = param.String()
+    new_place = param.String(doc="Of a saved result's files.")
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self._asked: tuple = ()
+        workspace.address.keep("benchmark", self, "tab", "measure")
+        self._place = Place(workspace.address, self._refresh)
         self._task, self._watch = Task(self._retry), Task(self._look_at_files)
         self._lead, self._exclusion = LeadCard(workspace), Exclusion(workspace)
         self._tabs = Markup(on_key=lambda tab: self.param.update(tab=tab), css_classes=["wide"])
@@ -48,6 +52,13 @@ class Page(param.Parameterized):
             "measure": ui.Choice(self._judge_by),
         }
         self._drift, self._notices, self._body = Markup(), Markup(), ui.box("stack")
+        self._apart = Markup()
+        self._moved = ui.box(
+            "row roomy",
+            ui.field(self, "new_place", "", "The folder where its files are now", css_classes=["grow", "new-place"]),
+            ui.button("Find the files", lambda: workspace.relocate(self.new_place.strip().strip("\"'"))),
+            visible=False,
+        )
         choices = (choice.widget for choice in self._choices.values())
         toolbar = ui.box(
             "toolbar",
@@ -57,7 +68,8 @@ class Page(param.Parameterized):
             self._exclusion.field,
             ui.button("Rescore", self._rescore),
         )
-        self.layout = ui.box("page", toolbar, self._task.layout, self._drift, self._notices, self._body)
+        remarks = self._drift, self._moved, self._apart, self._notices
+        self.layout = ui.box("page", toolbar, self._task.layout, *remarks, self._body)
         workspace.param.watch(
             lambda *_: self._refresh(), ["page", "datasets", "dataset", "protocol", "method", "result", "exclude"]
         )
@@ -84,10 +96,15 @@ class Page(param.Parameterized):
     def _look_at_files(self) -> None:
         result = self._workspace.result
         self._watch.drop()
-        if result is None:
-            self._drift.show("")
+        found = self._workspace.opened.found
+        if result is None or (found.drop is not None and found.saved is None):  # Dropped files never change.
+            self._show_drift(Drift([], []))
         elif self._workspace.page == "benchmark":
-            self._watch.start("", lambda _: drift(result), lambda found: self._drift.show(_drift_html(found)))
+            self._watch.start("", lambda _: drift(result), self._show_drift)
+
+    def _show_drift(self, found: Drift) -> None:
+        self._drift.show(_drift_html(found))
+        self._moved.visible = bool(found.gone) and self._workspace.opened.found.saved is not None
 
     def _refresh(self) -> None:
         workspace, result = self._workspace, self._workspace.result
@@ -109,26 +126,34 @@ class Page(param.Parameterized):
         self._choices["method"].show(workspace.current.methods if tab in _PER_METHOD else [], workspace.method)
         labels = {f"By {entry.label} {entry.arrow}": name for name, entry in entries.items()}
         self._choices["measure"].show({} if tab == "Conventions" else labels, measure.name)
-        asked: tuple = (workspace.datasets, workspace.protocol)
+        self._apart.show(_apart_html(workspace))
+        asked: tuple = (workspace.opened, workspace.together)
         if result is not None:
-            asked = (result, tab, measure.name, workspace.dataset, tab in _PER_METHOD and workspace.method)
+            method = tab in _PER_METHOD and workspace.method
+            asked = (result, tab, measure.name, workspace.dataset, method, self._place.restored)
         if asked == self._asked:
             return
         self._asked = asked
-        self._notices.show(html.notices(result.notices) if result else "")
+        self._notices.show(messages.notices(result.notices) if result else "")
         self._body.objects = []
         self._lead.drop()
         if result is None:
-            self._task.start("Scoring", partial(evaluate_datasets, *asked), lambda done: self._scored(done, asked))
+            self._task.start(
+                "Scoring", partial(score_together, workspace.together), lambda done: self._scored(done, asked)
+            )
         else:
-            question = Question(workspace, result, workspace.dataset, workspace.method, measure, self._judge_by)
+            question = Question(
+                workspace, result, workspace.dataset, workspace.method, measure, self._judge_by, self._place
+            )
             self._task.start(
                 f"Preparing {tab}", lambda workers: _TABS[tab](question, workers), partial(self._show, tab, question)
             )
 
     def _scored(self, result: Result, asked: tuple) -> None:
-        if asked == (self._workspace.datasets, self._workspace.protocol):
+        if asked == (self._workspace.opened, self._workspace.together):
             self._workspace.result = result
+        elif asked == self._asked:  # Another data set was chosen on another page. Coming back must ask again.
+            self._asked = ()
 
     def _show(self, tab: str, question: Question, parts: list[Any]) -> None:
         if tab == "Compare" and LeadCard.applies(question):
@@ -137,12 +162,21 @@ class Page(param.Parameterized):
         self._body.objects = parts
 
 
+def _apart_html(workspace: Workspace) -> html.Html:
+    own = {dataset.name for dataset, _ in workspace.together}
+    if not (others := [f"{name} ({each.name})" for name, each in workspace.protocols.items() if name not in own]):
+        return html.Html()
+    return html.hint(
+        f"With other measures, and so in tables of their own: {listed(others)}. Choose the data set above."
+    )
+
+
 def _drift_html(found: Drift) -> html.Html:
     remarks = (
         (found.written, "written after this scoring", "Audit shows them as they are now. Rescore to catch up."),
         (found.gone, "no longer there", "The scores stand, but pictures and Audit need the files."),
     )
-    return html.notices(
+    return messages.notices(
         [
             Notice(f"{plural(len(files), 'file')} {state}, such as {files[0]}. {effect}", warning=True)
             for files, state, effect in remarks

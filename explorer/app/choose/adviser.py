@@ -6,25 +6,32 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import panel as pn
+import param
 
 from explorer._static import static
-from explorer.app import ui
+from explorer.app import messages, ui
 from explorer.app.choose import cards
 from explorer.app.components import Markup
 from explorer.app.workspace import Workspace
 from explorer.errors import InputError
-from explorer.protocols.protocol import protocol_json
+from explorer.protocols.protocol import Protocol, protocol_json
 from explorer.report import html
 from explorer.studies.advice.advice import Advice, load_answers
 from explorer.studies.advice.fingerprint import Fingerprint
-from explorer.studies.advice.questions import QUESTIONS
+from explorer.studies.advice.questions import QUESTIONS, read_answers
 
 _MOST_FILE_BYTES = 100_000
 
 
-class Adviser:
+class Adviser(param.Parameterized):
+    answers = param.String(doc="Those that the user gave, as the address holds them: tubular:yes|beta:2.")
+
     def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
         self._workspace = workspace
+        self.pools_run: dict[str, Protocol] = {}
+        self._awaited: dict[str, Any] | None = None
+        """An address's answers, while its data is still being measured."""
         self._advice, self._showing = Advice(Fingerprint(), {}), False
         styled = partial(Markup, stylesheets=[static("choose.css")])
         self._about, self._refusal, self._summary, self._methods = Markup(), Markup(), Markup(), styled()
@@ -61,7 +68,22 @@ class Adviser:
     def show(self, measured: Fingerprint) -> None:
         """Answers stay, but those that overruled other data go."""
         stale = () if measured is self._advice._measured else measured.findings
-        self._update({key: value for key, value in self._advice._answers.items() if key not in stale}, measured)
+        kept = {key: value for key, value in self._advice._answers.items() if key not in stale}
+        answers, self._awaited = kept if self._awaited is None else self._awaited, None
+        self._update(answers, measured)
+
+    @param.depends("answers", watch=True)
+    def _restore(self) -> None:
+        if self._showing:
+            return
+        try:
+            answers = read_answers(dict(each.partition(":")[::2] for each in self.answers.split("|") if each))
+        except InputError as error:
+            answers, self._workspace.address.refusal = {}, f"The address's answers were not used. {error}"
+        if self.layout.visible:
+            self._update(answers)
+        else:
+            self._awaited = answers
 
     def _field(self, key: str) -> pn.widgets.TextInput:
         field = pn.widgets.TextInput(label=QUESTIONS[key].text, width=250, css_classes=[key], **ui.WIDGET)
@@ -89,19 +111,20 @@ class Adviser:
         try:
             self._advice = advice = Advice(measured or self._advice._measured, answers)
         except InputError as error:
-            self._refusal.show(html.error(error))
+            self._refusal.show(messages.error(error))
             self._run.disabled = True
             return
         protocol, has_data = advice.protocol, advice._measured.dataset is not None
         pool = html.join((html.b(html.measure_label(entry)) for entry in protocol._entries()), between=", ")
         self._showing = True
         with ui.batched(self.layout):
+            self.answers = "|".join(f"{key}:{QUESTIONS[key].write(value)}" for key, value in advice._answers.items())
             self._about.show(html.hint(advice._measured.about))
             self._questions.show(cards.questions_html(advice))
             self._rules.show(cards.rules_html(advice))
             self._summary.show(html.lead(pool) + html.signature(protocol.signature))
             self._methods.show(html.p(advice.methods, class_="methods"))
-            self._refusal.show(html.error(advice._misfit))
+            self._refusal.show(messages.error(advice._misfit))
             for key, field in self._fields.items():
                 asked = key in advice._values
                 field.param.update(visible=asked, value=QUESTIONS[key].write(advice._values[key]) if asked else "")
@@ -115,4 +138,6 @@ class Adviser:
         self._workspace.go(**{"page": "learn", "lesson": name} if kind == "lesson" else {"page": name})
 
     def _apply(self) -> None:
-        self._workspace.open(self._workspace.source, self._advice.protocol, page="benchmark")
+        name = self._workspace.dataset
+        self.pools_run[name] = self._advice.protocol
+        self._workspace.apply({name: self._advice.protocol}, page="benchmark")

@@ -1,5 +1,6 @@
 """The HTML of a fingerprint and of the advice on it."""
 
+from explorer.app.messages import reworded
 from explorer.report import html
 from explorer.studies.advice.advice import Advice
 from explorer.studies.advice.questions import QUESTIONS
@@ -43,7 +44,7 @@ def _rule(advice: Advice, rule: Rule) -> html.Html:
     names = html.code(", ".join(rule.adds.split())) if rule.adds else None
     parts = [html.h3(advice._title(rule), names), html.p(rule.why)]
     if pitfalls := advice._pitfalls(rule):
-        parts.append(html.p(html.b("Watch out."), " ", " ".join(pitfalls), class_="muted"))
+        parts.append(html.p(html.b("Watch out."), " ", reworded(" ".join(pitfalls)), class_="muted"))
     footer = [html.span(BASES[rule.basis], title=f"Applies because {advice._because(rule)}")]
     if rule.lesson:
         footer.append(html.a("See it in a lesson", key=f"lesson={rule.lesson}", role="link"))

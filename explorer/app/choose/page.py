@@ -19,31 +19,34 @@ _TABS = ("Advice", "Measure reference")
 
 
 class Page(param.Parameterized):
-    tab = param.String("Advice")
+    tab = param.Selector(objects=list(_TABS))
     uses_data = param.Boolean(True)
-    family = param.String()
+    family = param.Selector(objects=list(FAMILIES))
     search = param.String()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(family=workspace.protocol.family)
         self._workspace = workspace
         self._asked: tuple = ()
-        self._measured = Fingerprint()
+        self._measured: dict[str, Fingerprint] = {}
         self._task, self._adviser = Task(self._look), Adviser(workspace)
+        workspace.address.keep("choose", self, "tab", "uses_data", "search", family=self.family)
+        workspace.address.keep("choose", self._adviser, "answers")
         self._tabs = Markup(on_key=lambda tab: self.param.update(tab=tab), css_classes=["wide"])
         self._dataset = ui.Choice(lambda name: workspace.go(dataset=name))
         self._table = Markup(css_classes=["reference"])
-        search = pn.widgets.TextInput(placeholder="Search all measures", width=200, **ui.WIDGET)
+        search = pn.widgets.TextInput(value=self.search, placeholder="Search all measures", width=200, **ui.WIDGET)
         search.param.watch(lambda event: self.param.update(search=event.new), "value_input")
+        self.param.watch(lambda event: event.new == search.value_input or setattr(search, "value", event.new), "search")
         kinds = {noun.capitalize(): family for family, noun in FAMILIES.items()}
         source = ui.segments(self, "uses_data", {"From the open data": True, "Without data": False})
         self._parts = {
             "Advice": (
-                ui.box("joined", source, self._dataset.widget, sizing_mode=None),
+                ui.box("row", source, self._dataset.widget, sizing_mode=None),
                 ui.box("stack", self._task.layout, self._adviser.layout),
             ),
             "Measure reference": (
-                ui.box("joined", ui.select(self, "family", kinds, width=210), search, sizing_mode=None),
+                ui.box("row", ui.select(self, "family", kinds, width=210), search, sizing_mode=None),
                 ui.box("card", self._table),
             ),
         }
@@ -75,17 +78,20 @@ class Page(param.Parameterized):
         self._task.drop()
         if not self.uses_data:
             self._adviser.show(Fingerprint())
-        elif workspace.current == self._measured.dataset and workspace.protocol in (
-            self._measured.protocol,
-            self._adviser._advice.protocol,  # Running the pool must not change the findings that led to it.
-        ):
-            self._adviser.show(self._measured)
+        elif (known := self._measured.get(workspace.dataset)) and self._still_holds(known):
+            self._adviser.show(known)
         else:
             self._adviser.layout.visible = False
             self._task.start(
                 "Measuring the data", partial(fingerprint, workspace.current, workspace.protocol), self._found
             )
 
+    def _still_holds(self, known: Fingerprint) -> bool:
+        workspace = self._workspace
+        # Running the pool must not change the findings that led to it.
+        pool = self._adviser.pools_run.get(workspace.dataset)
+        return workspace.current == known.dataset and workspace.protocol in (known.protocol, pool)
+
     def _found(self, measured: Fingerprint) -> None:
-        self._measured = measured
+        self._measured[self._workspace.dataset] = measured
         self._adviser.show(measured)

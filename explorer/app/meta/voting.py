@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 import param
 
-from explorer.app import ui
+from explorer.app import messages, ui
 from explorer.app.meta import results
 from explorer.app.meta.design import map_measures
 from explorer.app.meta.pictures import Picture, explained, markup, strip, tall
@@ -73,13 +73,13 @@ class Voting(param.Parameterized):
         try:
             summary, damaged = self._summary() if self._path.exists() else (pd.DataFrame(), [])
         except ExplorerError as error:
-            self._analysis.show(html.error(error))
+            self._analysis.show(messages.error(error))
             self._files.visible = False
             return
         warnings = [Notice(f"Damaged lines of the file were left out: {listed(damaged)}.", True)] if damaged else []
         nothing = html.empty("No votes yet", "Preference rates appear here as people vote.")
         place = html.p(f"Kept in {self._path}", class_="signature")
-        self._analysis.show(html.notices(warnings) + (_summary_html(summary) if len(summary) else nothing) + place)
+        self._analysis.show(messages.notices(warnings) + (_summary_html(summary) if len(summary) else nothing) + place)
         self._files.visible = bool(len(summary))
 
     def _summary(self) -> tuple[pd.DataFrame, list[int]]:
@@ -90,7 +90,7 @@ class Voting(param.Parameterized):
         try:
             voter = voter_name(self.voter)
         except ExplorerError as error:
-            self._message.show(html.error(error))
+            self._message.show(messages.error(error))
             return
         self._message.show("")
         choose = partial(choose_pairs, self._workspace.current, self._workspace.protocol, (self.first, self.second))
@@ -119,7 +119,7 @@ class Voting(param.Parameterized):
             view = self._poll.view(self._questions[at])
         except ExplorerError as error:
             self._stop()
-            self._message.show(html.error(error))
+            self._message.show(messages.error(error))
             return
         # A key holds the question's number, so that a late click cannot answer the next one unseen.
         left, right = (Picture(getattr(view, side), side.title(), key=f"{side} {at}") for side in ("left", "right"))
@@ -127,7 +127,7 @@ class Voting(param.Parameterized):
         back = html.a("‹ Change the last vote", key=f"back {at}") if at > 0 else None
         stop = html.a("Stop for now", key=f"stop {at}")
         self._ballot.show(
-            html.error(problem)
+            messages.error(problem)
             + html.lead("Which map is closer to the ground truth?")
             + strip([left, Picture(view.gt, "Ground truth"), right], side=720)
             + html.div((html.chip(word, key=f"{key} {at}") for key, word in _ANSWERS.items()), class_="answers")

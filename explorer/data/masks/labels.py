@@ -18,6 +18,7 @@ WHOLE_FLOATS = FileNote("floats that are whole numbers were read as labels")
 COLOURS_AS_LABELS = FileNote("each colour was read as a label")
 JPEG_MASK = FileNote("it is a JPEG, so it was read as one mask, cut at 128")
 TWO_SPACINGS = FileNote("its header's pixdim and affine give different spacings; pixdim was used, so check it", True)
+_OVERRIDDEN = FileNote("its header's spacing is overridden; drop --spacing to use the header's", True)
 _RELABELLED = FileNote("it was relabelled by the rule")
 _RELABELLED_VOID = FileNote("the pixels that --relabel-gt makes void were left out")
 _NOT_IN_COLOURS = FileNote("it holds numbers, not the colours of the rule, so it was not relabelled")
@@ -87,6 +88,8 @@ def read_true_labels(source: Source, reading: Reading) -> LabelMap:
             raise labels.refusal(
                 f"it has {labels.values.ndim} axes, and --spacing gives {len(reading.spacing)}. Give one step for each."
             )
+        if labels.spacing and not np.allclose(labels.spacing, reading.spacing, rtol=1e-3, atol=0):
+            labels.notes.append(_OVERRIDDEN)
         labels.spacing = reading.spacing
     elif labels.spacing and labels.affine is not None:
         ratios = np.linalg.norm(labels.affine[:3, : len(labels.spacing)], axis=0) / labels.spacing

@@ -639,10 +639,12 @@ class Result:
         known = [name for name in map(str, protocol.measures) if find_measure(name, protocol.family)]
         return protocol.override(measures=known or named(protocol.name).measures[:1])
 
-    def _only(self, dataset: str) -> "Result":
-        if len(self.datasets) == 1:
+    def _only(self, *datasets: str) -> "Result":
+        if len(self.datasets) == len(datasets):
             return self
-        return Result([run for run in self._runs if run.dataset == dataset], [self._datasets[dataset]])
+        return Result(
+            [run for run in self._runs if run.dataset in datasets], [self._datasets[each] for each in datasets]
+        )
 
     def _entry(self, measure: str | None) -> Measure:
         name = (

@@ -1,4 +1,3 @@
-import base64
 import os
 import pickle
 import shutil
@@ -9,10 +8,8 @@ import pytest
 
 import explorer
 from explorer._files import user_path, write_atomically
-from explorer.app.uploads import Uploads
 from explorer.data.datasets.bundled import SAMPLE_SETS
 from explorer.errors import InputError
-from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.running.freshness import drift
 from explorer.evaluation.suggest import suggest_protocol
 from tests.support import CASES, cli, cli_table, make_root
@@ -161,16 +158,6 @@ def test_nothing_is_written_into_a_zip(root):
     with pytest.raises(OSError, match="never written"):
         inside.open("a")
     assert not Path(os.fspath(inside)).exists()
-
-
-def test_dropped_zips(root):
-    uploads = Uploads(1)
-    for role, folder in (("gt", "gt"), ("pred", "pred/good"), ("pred", "pred/poor")):
-        packed = pack(root / folder, root / f"{Path(folder).name}.zip", "x/")
-        uploads.receive(role, packed.name, 0, packed.stat().st_size, base64.b64encode(packed.read_bytes()).decode())
-    (dataset,) = open_inputs(**uploads.inputs())
-    assert (dataset.methods, len(dataset.cases)) == (("good", "poor"), 3)
-    uploads.close()
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import panel as pn
 
+from explorer.app import messages
 from explorer.app.audit import scores
 from explorer.app.audit.classes.panels import ClassPanels
 from explorer.app.audit.classes.subject import TableSubject
@@ -28,4 +29,4 @@ class View(Frame[ClassPanels]):
         images = plural(len(self.subject.runs[self.workspace.method]), "image")
         about = html.hint(f"The scores at the top are over all {images}. {scores.STEPPING}")
         self.top.show(tiles)
-        self.notes.show(html.notices(found) + about + html.signature(self.subject.protocol.signature))
+        self.notes.show(messages.notices(found) + about + html.signature(self.subject.protocol.signature))

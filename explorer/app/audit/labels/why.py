@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from explorer.app import ui
+from explorer.app import messages, ui
 from explorer.app.audit.labels.focus import Focus
 from explorer.app.audit.labels.tables import class_measure, name_of
 from explorer.app.audit.panels.loss_cards import ESTIMATED
@@ -41,7 +41,7 @@ class WhyClasses:
         try:
             self._loss = focus.loss(method, focus.losses.measures[0])
         except UndefinedLossError as error:
-            self._markup.show(html.hint(str(error)))
+            self._markup.show(html.hint(messages.reworded(error)))
             return
         if not focus.label:
             self._markup.show(self._all_classes(self._loss))

@@ -1,0 +1,120 @@
+"""Each data set has its own protocol, and a saved result follows its files."""
+
+import shutil
+
+import pytest
+
+import explorer
+from explorer.app.data.sources import start_on, suited_to
+from tests.app.data.driving import Tab, make_volumes
+from tests.support import make_root
+
+pytestmark = pytest.mark.filterwarnings("ignore::explorer.ExplorerWarning")
+
+
+def scores(*inputs, **options):
+    return {run.method: run.scores for run in explorer.evaluate(*inputs, progress=False, **options)._runs}
+
+
+def test_a_spacing_is_one_set_s_own_and_is_told_beside_its_scores(tab, tmp_path):
+    first, second = make_volumes(tmp_path / "a", (1, 1, 3)), make_volumes(tmp_path / "b", (2, 2, 5))
+    tab.open(tmp_path)
+    tab.apply(spacing="1,1,1")
+    assert tab.scores == scores(first, protocol="medical", spacing=(1, 1, 1)) != scores(first, protocol="medical")
+    tab.choose("b")
+    assert tab.scores == scores(second, protocol="medical")
+    assert tab.text.count("header's spacing is overridden") == 1
+    tab.apply(headers="ignore")
+    assert "b: the grids in the files' headers are not compared" in tab.text
+    tab.press("Clear Spacing")  # It is about the set that is not in view.
+    tab.press("Follow the files")
+    assert set(tab.workspace.protocols.values()) == {explorer.get_protocol("medical")}
+    tab.apply(to_all=True, measures="dice")
+    assert tab.workspace.result.measures == ("dice",)
+    assert tab.workspace.result.datasets == ("a", "b")
+    with pytest.warns(explorer.ExplorerWarning, match="spacing is overridden"):
+        explorer.evaluate(first, protocol="medical", spacing=(1, 1, 1), progress=False)
+
+
+def test_sets_of_different_kinds_open_together_and_advice_is_for_one(tab, tmp_path):
+    make_root(tmp_path / "maps", 3)
+    volumes = make_volumes(tmp_path / "volumes", (1, 1, 3))
+    shutil.copytree(explorer.samples("classes"), tmp_path / "tables", ignore=shutil.ignore_patterns("images"))
+    tab = Tab(start_on({"gt": tmp_path}, suited_to, (), ""), "page=choose&dataset=maps")
+    before = dict(tab.workspace.protocols)
+    assert [each.name for each in before.values()] == ["saliency", "classification", "medical"]
+    adviser = tab.shell._pages["choose"]._adviser
+    adviser._answer("category", "semantic")
+    adviser._apply()
+    assert tab.workspace.protocols == before | {"maps": adviser._advice.protocol} != before
+    tab.choose("volumes")
+    assert tab.scores == scores(volumes, protocol="medical")
+    assert "in tables of their own" in tab.text
+
+
+def test_the_two_sets_of_spine_mri(tab, real_data):
+    assert tab.workspace.open({"data": [str(real_data / "spine_mri")]}, page="learn")
+    assert [each.name for each in tab.workspace.protocols.values()] == ["medical", "panoptic"]
+
+
+def test_apply_goes_to_a_refused_set_until_another_is_chosen(tab, tmp_path):
+    (make_root(tmp_path / "gappy", 3) / "pred/poor/01.png").unlink()
+    tab.open(make_root(tmp_path / "whole", 2))
+    tab.open(tmp_path / "gappy")
+    assert "of gappy, which could not be opened" in tab.text
+    tab.choose("whole")
+    tab.apply(measures="mae")
+    assert tab.scores == scores(tmp_path / "whole", measures="mae")
+    tab.open(tmp_path / "gappy")
+    tab.apply(missing="empty")
+    assert tab.scores == scores(tmp_path / "gappy", missing="empty")
+
+
+def test_a_saved_result_takes_apply_and_advice_and_finds_a_new_method(tab, tmp_path):
+    root = make_root(tmp_path / "set", 4)
+    saved = explorer.evaluate(root, measures="mae", exclude=["02"], progress=False).save(tmp_path / "saved.zip")
+    shutil.copytree(root / "pred/good", root / "pred/newer")
+    tab.open(saved)
+    as_saved = tab.query
+    assert list(tab.scores) == ["good", "poor"]
+    tab.shell._pages["benchmark"]._rescore()
+    tab.reload()
+    assert tab.scores == scores(root, measures="mae", exclude=["02"])
+    tab.back(as_saved)
+    assert list(tab.scores) == ["good", "poor"]
+    tab.apply(measures="dice")
+    assert tab.scores == scores(root, measures="dice", exclude=["02"])
+    tab.back(as_saved.replace("benchmark", "choose"))
+    tab.shell._pages["choose"]._adviser._apply()
+    assert tab.workspace.result.measures == tab.shell._pages["choose"]._adviser._advice.protocol.measures != ("mae",)
+
+
+def test_a_result_of_globs_is_scored_again_on_its_own_files(tab, tmp_path):
+    root = make_root(tmp_path / "set", 3)
+    for method in ("good", "poor"):
+        for file in (root / "pred" / method).iterdir():
+            file.rename(root / "pred" / f"{file.stem}_{method}.png")
+    inputs = root / "gt", {method: root / "pred" / f"*_{method}.png" for method in ("good", "poor")}
+    tab.open(explorer.evaluate(*inputs, measures="mae", progress=False).save(tmp_path / "saved.zip"))
+    tab.apply(measures="dice")
+    assert tab.scores == scores(*inputs, measures="dice")
+
+
+def test_a_saved_result_whose_files_have_moved(tab, tmp_path):
+    saved = explorer.evaluate(make_root(tmp_path / "set", 3), progress=False).save(tmp_path / "saved.zip")
+    moved = (tmp_path / "set").rename(tmp_path / "moved")
+    tab.open(saved)
+    page, before = tab.shell._pages["benchmark"], tab.query
+    shown = {"Compare": "Every pair", "Images": "Every image", "Breakdowns": "By object size", "Export": "toprule"}
+    for page.tab, text in (shown | {"Conventions": "needs the files", "Leaderboard": "Mean curves"}).items():
+        assert text in tab.text
+        assert 'role="alert"' not in tab.html
+    tab.apply(measures="dice")
+    assert "cannot be scored again" in tab.workspace.problem
+    assert not tab.workspace.relocate(str(moved / "gt"))  # It has every name, but only as GTs.
+    assert (tab.query, tab.scores) == (before, scores(moved))
+    assert tab.workspace.relocate(str(moved))
+    tab.reload()
+    assert "no longer there" not in tab.text
+    tab.apply(measures="dice")
+    assert tab.scores == scores(moved, measures="dice")
