@@ -61,7 +61,7 @@ class Found:
 def find(source: Source, start: Start, encoding: str = "") -> Found:
     """A refusal here is of the paths, so no protocol can mend it."""
     kind, _, which = source.get("data", [""])[0].partition(":")
-    suit = partial(_suited_beside, start.protocol)
+    suit = partial(_suited_under, start)
     if "gt" in source:
         return Found(sets_of(_separate_paths(source, start), suit, encoding))
     if "data" not in source:
@@ -136,11 +136,14 @@ def _judged(gt: str, _changed: int) -> Protocol:
     return suggest_protocol(gt, gt)
 
 
-def _suited_beside(started_with: Protocol, gt: Path) -> Protocol:
-    """Pixels cannot tell polyps from salient objects, so the server's choice between such protocols holds."""
+def _suited_under(start: Start, gt: Path) -> Protocol:
+    """The options of a server that was given no data are meant for whatever is opened."""
+    if not start.datasets and start.protocol != get_protocol():
+        return start.protocol
+    # Pixels cannot tell polyps from salient objects, so the server's choice between such protocols holds.
     suited = suited_to(gt)
-    are_alike = suited._family.scores_grey_maps and started_with._family.scores_grey_maps
-    return named(started_with.name) if are_alike else suited
+    are_alike = suited._family.scores_grey_maps and start.protocol._family.scores_grey_maps
+    return named(start.protocol.name) if are_alike else suited
 
 
 def _carried_or(suit: Callable[[Path], Protocol], roots: object) -> Callable[[Path], Protocol]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from explorer._static import static
-from explorer.app import ui
+from explorer.app import messages, ui
 from explorer.app.components import Markup
 from explorer.app.meta.results import download, save_button
 from explorer.app.workspace import Workspace
@@ -28,7 +28,7 @@ def study_cards(
     """The cards of one data set, or of all if the study pools them; and each plot with the box that awaits it."""
     dataset = dataset if dataset in study._datasets else study._datasets[0]
     found = html.tag("ul", (html.li(" ".join(study.sentences(name))) for name in study.measures), class_="findings")
-    cards = [ui.card("What was found", "", Markup(found + html.notices(study.notices), **_SHEETS))]
+    cards = [ui.card("What was found", "", Markup(found + messages.notices(study.notices), **_SHEETS))]
     waiting = []
     for exhibit in study._exhibits(dataset):
         body = ui.box("stack", grid_html(exhibit) if isinstance(exhibit, Grid) else html.hint("Drawing…"))
