@@ -7,7 +7,7 @@ from typing import Any
 import panel as pn
 import param
 
-from explorer.app import ui
+from explorer.app import messages, ui
 from explorer.app.components import Markup
 from explorer.app.meta.counterexamples import under_audit
 from explorer.app.meta.design import Design
@@ -60,7 +60,7 @@ class Lab:
     @property
     def datasets(self) -> Sequence[Dataset]:
         """Those that a run takes."""
-        return self.workspace.datasets
+        return self.workspace.alike
 
     def tab(self, kind: str) -> "LabTab":
         if kind not in self._tabs:
@@ -121,7 +121,7 @@ class LabTab(param.Parameterized):
             else:
                 work = partial(run_kind, kind, self._lab.datasets, protocol, **self._options())
         except ExplorerError as error:
-            self._problem.show(html.error(error))
+            self._problem.show(messages.error(error))
             return
 
         def finished(result: Study | Contents) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import param
 
-from explorer.app import ui
+from explorer.app import messages, ui
 from explorer.app.components import Markup
 from explorer.app.meta import results
 from explorer.app.meta.design import Design
@@ -172,7 +172,7 @@ class Page(param.Parameterized):
             settings = self._design.settings(workspace)
             protocol = workspace.protocol.override(measures=self._design.measures)
         except ExplorerError as error:
-            self._problem.show(html.error(error))
+            self._problem.show(messages.error(error))
             return
         tests, why_not = settings.tests, partial(obstacle, of_labels=protocol._family.scores_label_maps)
         possible = [test for test in tests if not all(why_not(test, each, settings) for each in self._lab.datasets)]
@@ -220,7 +220,7 @@ class Page(param.Parameterized):
         self._of_tests.visible, self._buttons[-1].label = tab not in LAB_TABS, run_label(tab)
         self._tabs.show(html.tabs(self._tab_labels(), tab, "steps"))
         self._datasets.show(names, self._dataset)
-        self._notices.show(html.notices(study.notices) if study else "")
+        self._notices.show(messages.notices(study.notices) if study else "")
         shown = (tab, self._dataset, self.measure, None if tab == "mm5" else study)
         if shown != self._shown:
             self._shown = shown
