@@ -137,7 +137,7 @@ def audit_of_specks(protocol: str, count: int) -> Work:
     gt = np.zeros_like(specks)
     gt[: side // 4, : side // 4], gt[-side // 4 :, -side // 4 :] = 1, 2
     pred, gt = (specks > 0, gt > 0) if protocol == "parcels" else (specks, gt)
-    return lambda: explorer.audit(pred, gt, protocol=protocol).get_root()
+    return lambda: explorer.audit(pred, gt, protocol=protocol).__panel__().get_root()
 
 
 def statistic(table: str, many: str, count: int) -> Work:

@@ -13,8 +13,9 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
+from explorer._environment import number_set
 from explorer.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ else:
     _SystemPath = type(Path())  # Before Python 3.12, Path itself cannot be subclassed.
 
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1  # A member's flags.
+# With other methods, Python does not stop at the size that a member states.
+_BOUNDED = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _BLOCK_BYTES = 4096  # What a file or a folder takes on disk at the least. So the limit bounds their number too.
 
 
@@ -67,6 +70,15 @@ def member_names(path: Path) -> list[str]:
             return [name.replace("\\", "/") for name in archive.namelist()]
     except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
         return []
+
+
+def open_zip(source: Path | IO[bytes]) -> zipfile.ZipFile:
+    """For a format that is a zip inside. Its members unpack to no more than the sizes that they state."""
+    archive = zipfile.ZipFile(source)
+    if any(member.compress_type not in _BOUNDED for member in archive.infolist()):
+        archive.close()
+        raise ValueError("it is compressed by another method than deflate")
+    return archive
 
 
 def is_saved_result(path: Path) -> bool:
@@ -165,8 +177,7 @@ def _members(archive: zipfile.ZipFile, shown: Path) -> dict[tuple[str, ...], zip
             raise InputError(f"{shown}: it holds {name} twice. Unpack it, and keep the right one.")
         if member.flag_bits & _ENCRYPTED:
             raise InputError(f"{shown}: it has a password. Unpack it, and name the folder.")
-        # With other methods, Python does not stop at the size that the member states.
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        if member.compress_type not in _BOUNDED:
             method = zipfile.compressor_names.get(member.compress_type, "an unusual method")  # type: ignore[attr-defined]
             raise InputError(f"{shown}: it is compressed with {method}, which is not read. Unpack it first.")
         members[parts] = member
@@ -179,11 +190,7 @@ def _size_on_disk(members: dict[tuple[str, ...], zipfile.ZipInfo]) -> int:
 
 
 def _admit(shown: Path, size: int) -> None:
-    try:
-        limit = float(os.environ.get("EXPLORER_MAX_ZIP_MB", "2000"))
-    except ValueError as error:
-        raise InputError("EXPLORER_MAX_ZIP_MB is not a number. Set it to megabytes, such as 8000.") from error
-    if size > limit * 1e6:
+    if size > (limit := number_set("EXPLORER_MAX_ZIP_MB", 2000)) * 1e6:
         raise InputError(
             f"{shown}: it unpacks to {size / 1e6:,.0f} MB, over the limit of {limit:,g} MB. "
             "Unpack it yourself, or raise EXPLORER_MAX_ZIP_MB."

@@ -6,13 +6,17 @@ import json
 import os
 import random
 import zipfile
+from functools import partial
+from itertools import cycle
 
 import numpy as np
 import pytest
 from scipy.io import savemat
 
 import explorer
+from explorer.data.datasets.flags import read_flags
 from explorer.protocols.protocol import named_protocols
+from tests.data.formats import test_shapes, test_volumes
 from tests.support import CASES, make_root, save
 
 pytestmark = pytest.mark.filterwarnings("ignore::explorer.ExplorerWarning")
@@ -130,19 +134,121 @@ def test_tables(root):
     fuzz(scores, "method,fold,value\nA,0,0.5\nA,1,0.6\nB,0,0.7\nB,1,0.9\n", lambda: explorer.suitability(scores))
 
 
-@pytest.mark.parametrize("stored", sorted((CASES / "stored").glob("result-*.zip")), ids=lambda path: path.stem)
-def test_saved_results(stored, tmp_path):
-    with zipfile.ZipFile(stored) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
+def damage(path, use):
+    """Bytes changed, dropped or cut off, mostly near the start, where a header is."""
+    whole, draw, refused = path.read_bytes(), random.Random(path.name), 0
+    use()
+    for _ in range(ROUNDS):
+        at = draw.randrange(draw.choice([min(400, len(whole)), len(whole)]))
+        odd = draw.choice([b"", b"-", b"0", b"9" * 12, b" ", b"\n", b"nan", draw.randbytes(1), draw.randbytes(4)])
+        path.write_bytes(whole[:at] + odd + whole[at + draw.choice([0, 1, len(odd), len(odd), len(whole)]) :])
+        try:
+            use()
+        except explorer.InputError:
+            refused += 1
+    assert refused
 
-    def reopen():
-        with zipfile.ZipFile(tmp_path / "r.zip", "w") as archive:
-            for name, data in (members | {"manifest.json": (tmp_path / "manifest.json").read_bytes()}).items():
-                archive.writestr(name, data)
-        result = explorer.load_result(tmp_path / "r.zip")
-        return result.notices, result.by_size(), result.save(tmp_path / "again.zip")
 
-    fuzz(tmp_path / "manifest.json", json.loads(members["manifest.json"]), reopen)
+def members_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def zipped(path, members):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return path
+
+
+def reopen(path, stored):
+    if stored.name.startswith("study"):
+        study = explorer.load_study(path)
+        return study.summary, study.save(path.with_name("again.zip"))
+    result = explorer.load_result(path)
+    return result.notices, result.by_size(), result.save(path.with_name("again.zip"))
+
+
+SAVED = [path for kind in ("result", "study") for path in sorted((CASES / "stored").glob(f"{kind}-*.zip"))]
+
+
+@pytest.mark.parametrize("stored", SAVED, ids=lambda path: path.stem)
+def test_saved_results_and_studies(stored, tmp_path):
+    members, manifest = members_of(stored), tmp_path / "manifest.json"
+
+    def use():
+        return reopen(zipped(tmp_path / "r.zip", members | {manifest.name: manifest.read_bytes()}), stored)
+
+    fuzz(manifest, json.loads(members[manifest.name]), use)
+
+
+@pytest.mark.parametrize("name", ["result-1-boxes.zip", "result-1-excluded.zip", "study-1-meta.zip"])
+def test_the_arrays_in_saved_files(name, tmp_path):
+    members, array = members_of(stored := CASES / "stored" / name), tmp_path / "array.npy"
+    first = next(each for each in members if each.endswith(".npy"))
+    array.write_bytes(members[first])
+    damage(array, lambda: reopen(zipped(tmp_path / "r.zip", members | {first: array.read_bytes()}), stored))
+
+
+def test_a_result_that_holds_its_images(tmp_path):
+    gt = np.eye(4, dtype=bool)
+    path = explorer.evaluate([gt], {"A": [gt / 2]}, measures="mae", progress=False).save(tmp_path / "r.zip")
+    damage(path, lambda: explorer.load_result(path).by_error_kind(cache=False, progress=False, jobs=1))
+
+
+def test_zips_of_maps(root, tmp_path):
+    files = {file.name: file.read_bytes() for file in (root / "pred/good").iterdir()}
+    path = zipped(tmp_path / "maps.zip", files)
+    damage(path, lambda: quick(root / "gt", path))
+
+
+def test_flags_and_votes(tmp_path):
+    for name, read in (("flags-1.csv", read_flags), ("votes-1.csv", explorer.vote_summary)):
+        (path := tmp_path / name).write_bytes((CASES / "stored" / name).read_bytes())
+        damage(path, partial(read, path))
+
+
+@pytest.mark.parametrize("name", ["raw.nrrd", "gzip.nrrd", "bzip2.nrrd", "a.seg.nrrd", "plain.mha", "packed.mha"])
+def test_volumes(name, tmp_path):
+    path, labels = tmp_path / name, test_volumes.LABELS
+    if name.endswith(".mha"):
+        test_volumes.metaimage(path, packed=name == "packed.mha")
+    elif name.endswith(".seg.nrrd"):
+        test_volumes.slicer(path, labels, test_volumes.NAMED)
+    else:
+        test_volumes.as_nrrd(path, encoding=path.stem)
+    other = test_volumes.nifti(tmp_path / "other.nii")
+    sides = cycle([(path, other), (other, path)])
+    damage(path, lambda: explorer.score(*next(sides), protocol="medical", measures="dice", max_megavoxels=1))
+
+
+@pytest.mark.parametrize("kind", ["labelme", "run-lengths", "geojson"])
+def test_shapes(kind, tmp_path):
+    path, other, protocol = tmp_path / f"{kind}.json", test_shapes.painted(), "semantic"
+    if kind == "labelme":
+        test_shapes.labelme(path, test_shapes.shape("cat", 1, 2, 8, 9), test_shapes.shape("dog", 4, 4, 12, 11))
+    elif kind == "run-lengths":
+        test_shapes.write(path, [{"segmentation": test_shapes.rle(other == 0)}, test_shapes.plain_runs(other > 0)])
+    else:
+        pytest.importorskip("rasterio")
+        test_shapes.geojson(path, key="class")
+        other = test_shapes.geotiff(tmp_path / "other.tif", other)
+    fuzz(path, json.loads(path.read_text()), lambda: explorer.score(other, path, protocol=protocol, max_megapixels=1))
+
+
+def test_class_files_and_lists(tmp_path):
+    for side in ("gt", "pred/A"):
+        for number, organ in enumerate(("liver", "spleen"), 1):
+            (folder := tmp_path / "set" / side / "case").mkdir(parents=True, exist_ok=True)
+            last = test_volumes.nifti(folder / f"{organ}.nii", (number == test_volumes.LABELS).astype(np.uint8))
+    use = partial(quick, tmp_path / "set", protocol="medical", class_files=True, max_megavoxels=1)
+    for name, text in (
+        ("classes.csv", "id,name,colour\n1,liver,#ff0000\n2,spleen,#00ff00\n"),
+        ("labelmap.txt", "background:0,0,0::\nliver:255,0,0::\nspleen:0,255,0::\n"),
+    ):
+        (path := tmp_path / name).write_text(text)
+        damage(path, partial(use, classes=path))
+    damage(last, use)
 
 
 @pytest.mark.parametrize("packed", [False, True])

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from explorer._version import __version__
-from explorer.cli import advise, analysis, copies, drawing, lab, listings, meta, scoring, serving
+from explorer.cli import advise, analysis, caching, copies, drawing, lab, listings, meta, scoring, serving
 from explorer.cli.options import Input, expanded
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -31,6 +31,7 @@ for _command in (
     listings.measures,
     copies.samples,
     copies.notebooks,
+    caching.cache,
 ):
     app.command()(expanded(_command))
 

@@ -32,6 +32,7 @@ Photo = Callable[[], np.ndarray]
 """Reads a pair's photo or scan, which few measures need."""
 Weighing = Callable[[np.ndarray, int, OptionsT], Callable[[np.ndarray], np.ndarray]]
 """From all images' evidence, the number of classes and the options, to the terms under weights (..., images)."""
+FEW_VALUES = 8
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,9 @@ class Evidence(Generic[PairT, OptionsT]):
     `reads` names the options on which every score from it depends; a measure names any others in `_reads`.
     Signatures leave out an option that some measure of the family names and no chosen one does. Options that
     none names are those that make the pair, and always count.
+
+    `width` gives the most values that a vector or a table's row holds, from the options and the number of classes. A
+    saved result that holds more is refused unread. Evidence of up to `FEW_VALUES` needs none.
     """
 
     key: str
@@ -55,6 +59,7 @@ class Evidence(Generic[PairT, OptionsT]):
     additive: bool = False
     layout: Literal["vector", "classes", "ragged"] = "vector"
     reads: tuple[str, ...] = ()
+    width: Callable[[OptionsT, int], int] | None = None
 
 
 def unchanged(values: np.ndarray, _: object) -> np.ndarray:

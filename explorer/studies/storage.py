@@ -9,7 +9,7 @@ import json
 import math
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ import pandas as pd
 
 from explorer._files import user_path, write_atomically
 from explorer._version import __version__
+from explorer._zips import open_zip
 from explorer.data.formats.array_files import npy_stream
 from explorer.data.formats.decode import PathLike
 from explorer.data.formats.raster import Limits
@@ -74,7 +75,7 @@ def load_study(path: PathLike) -> MetaStudy | Study:
     True
     """
     with storage.naming_damage(str(path), "study", "Run it again, and save it"):
-        with zipfile.ZipFile(source := user_path(path)) as archive:
+        with open_zip(source := user_path(path)) as archive:
             manifest = storage.read_manifest(archive, storage.STUDY_FORMAT, _VERSION)
             notices = tuple(Notice(str(text), bool(warning)) for text, warning in manifest["notices"])
             read = _read_meta if manifest["kind"] == _TRIALS else _read_lab
@@ -113,10 +114,14 @@ class _Reader:
     archive: zipfile.ZipFile
     path: Path
     pixels_left: float = _MOST_MEGAPIXELS * 1e6
+    taken: set[str] = field(default_factory=set)
 
     def array(self, name: str | None, most: float) -> Any:
         if name is None:
             return None
+        if name in self.taken:  # Or one small array could be unpacked any number of times.
+            raise ValueError("it names one array twice")
+        self.taken.add(name)
         if self.archive.getinfo(name).file_size > 8 * most + _HEADER_BYTES:
             raise ValueError("an array is larger than the study can need")
         with self.archive.open(name) as file:

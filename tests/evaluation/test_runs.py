@@ -172,6 +172,40 @@ def test_processes_and_a_dask_cluster_give_the_local_result(root):
     assert remote.stdout == cli("score", root, "--no-cache", "--format", "csv").stdout
 
 
+@pytest.mark.parametrize("dies", ["worker", "scheduler"])
+def test_a_cluster_that_dies_stops_the_run_and_finished_work_is_kept(dies, tmp_path, monkeypatch, caplog):
+    import dask
+    from distributed import LocalCluster
+
+    monkeypatch.setenv("EXPLORER_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("EXPLORER_WORKER_WAIT_S", "2.5")
+    root, gate, passed = make_root(tmp_path / "set", count=4), threading.Event(), iter(range(99))
+    prepare = maps.prepare
+
+    def stalling(*arguments, **options):
+        if next(passed) >= 2:  # One image's two predictions get through.
+            gate.wait(20)
+        return prepare(*arguments, **options)
+
+    options = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    monkeypatch.setattr(maps, "prepare", stalling)
+    quick = dask.config.set({"distributed.comm.timeouts.connect": "2s"})
+    with quick, LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+        alive = [cluster.workers[0] if dies == "worker" else cluster.scheduler]
+
+        def kill(done, _):
+            if done and alive:
+                cluster.sync(alive.pop().close, **({"executor_wait": False} if dies == "worker" else {}))
+
+        try:
+            with pytest.raises(explorer.ExplorerError, match=r"Dask.*finished is cached"):
+                explorer.evaluate(root, scheduler=cluster.scheduler_address, progress=kill)
+        finally:
+            gate.set()
+    assert dies == "scheduler" or "The last Dask worker is gone. Waiting up to 2.5 s" in caplog.text
+    assert "Per-image results: 2," in cli("cache").stdout
+
+
 def toolkit_files(folder):
     one, two = make_root(folder / "one", name="p_{:02d}".format), make_root(folder / "two", 6)
     (folder / "index.txt").write_text("00\r\n01\r\n\r\n05\r\n")

@@ -20,7 +20,7 @@ from explorer._files import data_folder, write_atomically
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import is_path
 from explorer.data.formats.tables import Names, as_text_cell, read_table
-from explorer.data.formats.text_files import encoding_of
+from explorer.data.formats.text_files import encoding_of, require_small_text
 from explorer.errors import InputError
 
 VERSION = "v1"
@@ -84,11 +84,16 @@ def read_flags(path: Path) -> list[Flag]:
 
     advice = "Mend it, or move it away to begin afresh."
     try:
-        content = path.read_bytes() if path.exists() else b""
+        if not path.exists():
+            return []
+        require_small_text(str(path), path.stat().st_size)
+        content = path.read_bytes()
         if not content.strip():
             return []
         text = io.StringIO(content.decode(encoding_of(content)), newline="")
         frame = pd.read_csv(text, sep=None, engine="python", dtype=str, keep_default_na=False)
+    except InputError:
+        raise
     except (OSError, ValueError, csv.Error) as error:
         raise InputError(f"{path}: the flags cannot be read ({error}). {advice}") from error
     try:

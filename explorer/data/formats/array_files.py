@@ -1,17 +1,19 @@
 """Decoders for NumPy and MATLAB files. Nothing here unpickles."""
 
-import zipfile
+import io
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
+from explorer._zips import open_zip
 from explorer.data.formats.matlab import read_variable
 from explorer.data.formats.raster import Limits, check_size
 from explorer.data.notes import listed
 from explorer.errors import InputError
 
 _MATLAB_NUMBERS = ("double", "single", "logical", "int", "uint")
+_LONGEST_NPY_HEADER = 1 << 14
 
 
 def read_npy(path: Path, limit: Limits) -> np.ndarray:
@@ -20,21 +22,26 @@ def read_npy(path: Path, limit: Limits) -> np.ndarray:
 
 
 def read_npz(path: Path, limit: Limits) -> np.ndarray:
-    with zipfile.ZipFile(path) as archive:
+    with open_zip(path) as archive:
         member = _only(path, [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")])
         with archive.open(f"{member}.npy") as file:
             return npy_stream(str(path), file, limit)
 
 
+def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+    npy, start = np.lib.format, io.BytesIO(file.read(_LONGEST_NPY_HEADER))  # NumPy would read any stated length.
+    read_header = npy.read_array_header_1_0 if npy.read_magic(start) == (1, 0) else npy.read_array_header_2_0
+    shape, _, dtype = read_header(start)
+    file.seek(0)
+    return shape, dtype
+
+
 def npy_stream(name: str, file: IO[bytes], limit: Limits) -> np.ndarray:
-    npy = np.lib.format
-    read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    shape, _, dtype = read_header(file)
+    shape, dtype = npy_header(file)
     if dtype.kind not in "buif":
         raise InputError(f"{name}: it holds {dtype} data, not numbers, and is never unpickled. Save a plain array.")
     check_size(name, shape, limit)
-    file.seek(0)
-    return npy.read_array(file, allow_pickle=False)
+    return np.lib.format.read_array(file, allow_pickle=False)
 
 
 def read_mat(path: Path, limit: Limits) -> np.ndarray:

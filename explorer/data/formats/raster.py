@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.data.notes import CommonNotes, FileNote
-from explorer.errors import InputError
+from explorer.errors import InputError, UnreadableFileError
 
 ORIENTATION_TAG = 274
 # The usual nodata of floats is the largest float32, which writers round differently in the tag.
@@ -90,6 +90,8 @@ class Limits(NamedTuple):
 
 def check_size(name: str, shape: Sequence[int], limits: Limits) -> None:
     """Refuse from a header's shape, before any pixel is decoded."""
+    if min(shape, default=0) < 0:  # A decoder would take the negative size for no limit at all.
+        raise UnreadableFileError(f"{name}: its header gives the size {'×'.join(map(str, shape))}. Export it again.")
     millions, limit, unit = math.prod(shape) / 1e6, limits.pixels, "megapixels"
     if limits.voxels is not None and sum(side > 1 for side in shape) > 2:
         limit, unit = limits.voxels, "megavoxels"

@@ -4,13 +4,14 @@ import csv
 import io
 import math
 import re
-import zipfile
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
 from explorer._files import user_path
+from explorer._zips import open_zip
 from explorer.data.formats.decode import EXTENSIONS, PathLike, split_extension
 from explorer.data.formats.text_files import admit, plain_text, read_text
 from explorer.data.notes import listed
@@ -99,7 +100,7 @@ def _resolve(plain: list[str], meaning: dict[str, str]) -> list[str]:
 
 
 def _rows(name: str, header: list[str], plain: list[str], lines: list[tuple[int, list[str]]]) -> list[Row]:
-    if twice := [column for column in header if column and header.count(column) > 1]:
+    if twice := [column for column, count in Counter(header).items() if column and count > 1]:
         raise InputError(f"{name}: two columns are headed {twice[0]!r}. Rename or delete one.")
     rows = []
     for number, cells in lines:
@@ -141,7 +142,7 @@ def _sheet(path: Path) -> list[Sequence[object]]:
 
     try:
         admit(path)
-        with zipfile.ZipFile(path) as archive, path.open("rb") as file:
+        with open_zip(path) as archive, path.open("rb") as file:
             admit(path, sum(member.file_size for member in archive.infolist()))
             sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]
             sheet.reset_dimensions()  # Some writers understate them, and rows would go unread.

@@ -1,11 +1,12 @@
 """Reading text and JSON as editors on any system save them."""
 
 import json
-import os
 import unicodedata
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from explorer._environment import number_set
 from explorer._files import PathLike, user_path
 from explorer.data.datasets.confinement import require_inside
 from explorer.data.formats.encodings import GUESS, chosen_encoding, encoding_of, note_guess
@@ -21,12 +22,12 @@ _UNSEEN = dict.fromkeys(_ODD_SPACES, " ") | dict.fromkeys(_NO_WIDTH, "")
 def admit(path: Path, size: float | None = None) -> None:
     """Refuse a file that is out of bounds, or whose size, by default that on disk, is over the limit."""
     require_inside(path)
-    try:
-        limit = float(os.environ.get("EXPLORER_MAX_TEXT_MB", "500"))
-    except ValueError as error:
-        raise InputError("EXPLORER_MAX_TEXT_MB is not a number. Set it to megabytes, such as 1000.") from error
-    if (path.stat().st_size if size is None else size) > limit * 1e6:
-        raise InputError(f"{path}: it is over the limit of {limit:g} MB. Split it, or raise EXPLORER_MAX_TEXT_MB.")
+    require_small_text(str(path), path.stat().st_size if size is None else size)
+
+
+def require_small_text(name: str, size: float) -> None:
+    if size > (limit := number_set("EXPLORER_MAX_TEXT_MB", 500)) * 1e6:
+        raise InputError(f"{name}: it is over the limit of {limit:g} MB. Split it, or raise EXPLORER_MAX_TEXT_MB.")
 
 
 def read_text(source: PathLike) -> str:
@@ -68,8 +69,7 @@ def parse_json(text: str, source: PathLike) -> Any:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         entries = dict(pairs)
         if len(entries) < len(pairs):
-            keys = [key for key, _ in pairs]
-            twice = next(key for key in keys if keys.count(key) > 1)
+            twice = next(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
             raise InputError(f"{source}: the key {twice!r} appears twice in one object. Keep one.")
         return entries
 

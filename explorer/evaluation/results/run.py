@@ -1,15 +1,14 @@
 """One method's evidence on one data set."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from explorer._lazy import cached
-from explorer.evaluation.results.averaging import Average, Ranked, averages, reduce_average
+from explorer.evaluation.results.averaging import Average, Ranked, averages, batches, reduce_average
 from explorer.metrics.measure import Measure, reduce_each
 from explorer.protocols.protocol import Protocol
-
-_ROWS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,11 +100,10 @@ class Run:
     def per_image(self) -> dict[str, np.ndarray]:
         options, rows = self.protocol.conventions, range(len(self))
         plain = [entry for entry in self.entries if entry._weigh is None]
+        width = sum(math.prod(stack.shape[1:]) for stack in self.evidence.values())
         parts = [
-            reduce_each(
-                {key: stack[start : start + _ROWS_AT_ONCE] for key, stack in self.evidence.items()}, plain, options
-            )
-            for start in rows[::_ROWS_AT_ONCE]
+            reduce_each({key: stack[batch] for key, stack in self.evidence.items()}, plain, options)
+            for batch in batches(len(self), width)
         ]
 
         def values(entry: Measure) -> np.ndarray:

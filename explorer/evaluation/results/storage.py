@@ -23,17 +23,19 @@ import pandas as pd
 
 from explorer._files import user_path
 from explorer._version import __version__
+from explorer._zips import open_zip
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.datasets.exclusion import without_images
-from explorer.data.formats.array_files import npy_stream
+from explorer.data.formats.array_files import npy_header, npy_stream
 from explorer.data.formats.decode import decode_any
 from explorer.data.formats.raster import Limits
+from explorer.data.formats.text_files import require_small_text
 from explorer.data.notes import Notice
 from explorer.errors import InputError
 from explorer.evaluation.results.run import Run
 from explorer.metrics.catalogue import BoundName, described, stored_measure
 from explorer.metrics.core.arrays import as_array
-from explorer.metrics.measure import Measure
+from explorer.metrics.measure import FEW_VALUES, Measure, evidence_for
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 
@@ -43,7 +45,9 @@ _OPENED_BY = {
     _FORMAT: "it is a saved result, not a study. Open it with explorer.load_result, or seg-explorer serve.",
     STUDY_FORMAT: "it is a saved study, not a result. Open it with explorer.load_study, or seg-explorer serve.",
 }
-_MOST_MANIFEST_BYTES = 500e6
+# Parsed JSON can take 25 times its size. A true manifest is full of distinct names, and packs far less than this.
+_SMALL_MANIFEST_BYTES, _MOST_MANIFEST_PACKING = 2e6, 300
+_MOST_MILLIONS_OF_VALUES = 1024
 _ARRAYS = "runs/arrays/"
 NOT_SAVED = Path("<an array that was not saved>")
 
@@ -87,7 +91,7 @@ def _write_evidence(archive: zipfile.ZipFile, run: Run, folder: str) -> None:
 
 
 def read_archive(source: Path | io.BytesIO) -> Contents:
-    with zipfile.ZipFile(source) as archive:
+    with open_zip(source) as archive:
         manifest = read_manifest(archive, _FORMAT, _VERSION)
         runs = [_read_run(entry, archive, index) for index, entry in enumerate(manifest["runs"])]
     datasets = [read_dataset(entry, source) for entry in manifest["datasets"]]
@@ -106,9 +110,12 @@ def is_saved_study(path: Path) -> bool:
 
 
 def read_manifest(archive: zipfile.ZipFile, format: str, version: int) -> dict[str, Any]:
-    if archive.getinfo("manifest.json").file_size > _MOST_MANIFEST_BYTES:
-        raise ValueError("its manifest is over 500 MB")
-    manifest = json.loads(archive.read("manifest.json"))
+    member = archive.getinfo("manifest.json")
+    require_small_text(member.filename, member.file_size)
+    if member.file_size > max(_SMALL_MANIFEST_BYTES, _MOST_MANIFEST_PACKING * member.compress_size):
+        raise ValueError(f"its manifest unpacks to over {_MOST_MANIFEST_PACKING} times its size")
+    with archive.open(member) as file:
+        manifest = json.loads(file.read(member.file_size))  # Without a size, all is unpacked before it is cut to that.
     if manifest["format"] != format:
         raise InputError(_OPENED_BY.get(manifest["format"], "it has another program's format. Check the path."))
     if manifest["version"] != version:
@@ -134,8 +141,6 @@ def _joined(stack: np.ndarray) -> np.ndarray:
 
 
 def _parted(rows: np.ndarray, counts: list[int]) -> np.ndarray:
-    if sum(counts) != len(rows):
-        raise ValueError("an array has the wrong length")
     return np.fromiter(np.split(rows, np.cumsum(counts)[:-1]), object, len(counts))
 
 
@@ -232,22 +237,39 @@ def read_protocol(entry: dict[str, Any]) -> Protocol:
     return replace(protocol, measures=tuple(stored.get(name, name) for name in names))
 
 
+def _read_evidence(
+    entry: dict[str, Any], archive: zipfile.ZipFile, folder: str, protocol: Protocol, classes: int
+) -> Iterator[tuple[str, np.ndarray]]:
+    """A few kilobytes can unpack to gigabytes, so each array's header must fit its measures before it is read."""
+    needed, images = {each.key: each for each in evidence_for(protocol._entries())}, len(entry["images"])
+    for position, (key, _) in enumerate(entry["evidence"]):
+        if (evidence := needed.pop(key, None)) is None:
+            raise ValueError(f"none of its measures needs the array {key}")
+        counts = entry["ragged"][key] if evidence.layout == "ragged" else None
+        width = evidence.width(protocol.conventions, classes) if evidence.width else FEW_VALUES
+        most = (images if counts is None else sum(counts)), width * classes if evidence.layout == "classes" else width
+        with archive.open(f"{folder}/{position}.npy") as file:
+            shape, dtype = npy_header(file)
+            if len(shape) != 2 or shape[0] != most[0] or shape[1] > most[1] or dtype.itemsize not in (4, 8):
+                raise ValueError(
+                    f"the array {key} holds {'×'.join(map(str, shape))} of {dtype}, "
+                    f"where its measures need {most[0]} rows of at most {most[1]} numbers"
+                )
+            rows = npy_stream(key, file, Limits(_MOST_MILLIONS_OF_VALUES))
+        if counts is not None and (len(counts) != images or min(counts, default=0) < 0):
+            raise ValueError("an array has the wrong length")
+        yield key, rows if counts is None else _parted(rows, counts)
+
+
 def _read_run(entry: dict[str, Any], archive: zipfile.ZipFile, index: int | str) -> Run:
     protocol = read_protocol(entry)
     entries = tuple(protocol._entries())
-    evidence = {}
-    for position, (key, shape) in enumerate(entry["evidence"]):
-        with archive.open(f"runs/{index}/{position}.npy") as file:
-            evidence[key] = npy_stream(key, file, Limits(min(math.prod(shape) / 1e6, 1024)))
-        if key in entry.get("ragged", ()):
-            evidence[key] = _parted(evidence[key], entry["ragged"][key])
-        if len(evidence[key]) != len(entry["images"]):
-            raise ValueError("an array has the wrong length")
     images, groups = (np.array(list(map(str, entry[key])), dtype=object) for key in ("images", "groups"))
     areas, failures = np.array(entry["areas"], float), {str(key): str(text) for key, text in entry["failures"].items()}
     if not images.shape == groups.shape == areas.shape or (np.abs(areas - 0.5) > 0.5).any():
         raise ValueError("its images, groups and areas do not agree")
     classes = {str(label): str(name) for label, name in entry.get("classes", ())}
+    evidence = dict(_read_evidence(entry, archive, f"runs/{index}", protocol, len(classes)))
     owner = str(entry["dataset"]), str(entry["method"])
     scored_at = None if entry.get("scored_at") is None else float(entry["scored_at"])
     run = Run(*owner, protocol, entries, images, groups, areas, evidence, failures, classes, scored_at)

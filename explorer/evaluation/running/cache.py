@@ -1,4 +1,7 @@
-"""A cache of per-pair results on disk. It only ever saves time: any fault in it is a miss."""
+"""A cache of per-pair results on disk. It only ever saves time: any fault in it is a miss.
+
+Once it outgrows its cap, the results that were stored first are dropped. Reading never writes, so it stays quick.
+"""
 
 import contextlib
 import functools
@@ -14,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
+from explorer._environment import number_set
 from explorer._version import __version__
 from explorer.data.formats.decode import companions_state
 from explorer.data.formats.parsed_files import GONE, state_of
@@ -23,10 +27,15 @@ from explorer.metrics.core.arrays import as_array
 
 _FORMAT = 1
 _SCORING_CODE = ("metrics", "data", "protocols", "evaluation")
+_KEPT_SHARE = 0.8  # Of the cap, after making room, so that not every result that follows has to.
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("EXPLORER_CACHE_DIR") or platformdirs.user_cache_dir("segmentation-explorer"))
+
+
+def cap_in_bytes() -> float:
+    return number_set("EXPLORER_MAX_CACHE_MB", 1000) * 1e6
 
 
 def file_state(path: Path | np.ndarray | None) -> str | None:
@@ -60,6 +69,7 @@ class Cache:
     def __init__(self, *, enabled: bool = True) -> None:
         self._path = cache_folder() / f"results-{_FORMAT}.sqlite"
         self._database: sqlite3.Connection | None = None
+        self._cap = cap_in_bytes()
         self.fault = ""
         if enabled and self._open() is None:
             self._open()  # The first try has removed the file, if it was damaged.
@@ -81,8 +91,29 @@ class Cache:
             with self._database:
                 rows = [(key, value, zlib.crc32(key + value)) for key, value in items]
                 self._database.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", rows)
+            if _file_bytes(self._database) > self._cap:
+                _shrink(self._database, self._cap)
         except sqlite3.Error as error:
             self._give_up(error)
+
+    def usage(self) -> tuple[int, int]:
+        """How many results it holds, and the size of its file in bytes."""
+        if self._database is not None:
+            try:
+                return self._database.execute("SELECT count(*) FROM results").fetchone()[0], _file_bytes(self._database)
+            except sqlite3.Error as error:
+                self._give_up(error)
+        return 0, 0
+
+    def clear(self) -> None:
+        """The file stays, as another run may have it open."""
+        if self._database is not None:
+            try:
+                with self._database:
+                    self._database.execute("DELETE FROM results")
+                _give_back_space(self._database)
+            except sqlite3.Error as error:
+                self._give_up(error)
 
     def close(self) -> None:
         if self._database is not None:
@@ -110,6 +141,27 @@ class Cache:
             for suffix in ("", "-wal", "-shm"):
                 with contextlib.suppress(OSError):
                     Path(f"{self._path}{suffix}").unlink()
+
+
+def _file_bytes(database: sqlite3.Connection, *, in_use: bool = False) -> int:
+    size, pages, free = (
+        database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_size", "page_count", "freelist_count")
+    )
+    return size * (pages - free if in_use else pages)
+
+
+def _shrink(database: sqlite3.Connection, cap: float) -> None:
+    oldest_tenth = "SELECT rowid FROM results ORDER BY rowid LIMIT (SELECT count(*) / 10 + 1 FROM results)"
+    while _file_bytes(database, in_use=True) > _KEPT_SHARE * cap:
+        with database:
+            if not database.execute(f"DELETE FROM results WHERE rowid IN ({oldest_tenth})").rowcount:
+                break
+    _give_back_space(database)
+
+
+def _give_back_space(database: sqlite3.Connection) -> None:
+    database.execute("VACUUM")
+    database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def encode_record(record: Record) -> bytes:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from explorer.errors import CancelledError, InputError
+from explorer.evaluation.running.cluster import WorkerWatch, connect
 from explorer.evaluation.running.progress import Progress, progress_display
 
 Tag = TypeVar("Tag")
@@ -34,6 +35,8 @@ class Workers:
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
             raise InputError(f"jobs is {self.jobs}. Use 1 or more.")
+        is_dask = type(self.executor).__module__.startswith("distributed.")
+        self._watch = WorkerWatch(self.executor._client) if is_dask else None  # type: ignore[union-attr]
 
     def expect(self, amount: int) -> None:
         self._total += amount
@@ -62,8 +65,18 @@ class Workers:
 
     def _finished(self, pending: dict[Future, Tag]) -> Iterator[tuple[Tag, Any]]:
         done, _ = wait(pending, timeout=0.2, return_when=FIRST_COMPLETED)
-        for future in sorted(done, key=lambda each: each.exception() is not None):
-            yield pending.pop(future), future.result()
+        if self._watch and done:
+            self._watch.saw_work()
+        elif self._watch:
+            self._watch.check()
+        for future in sorted(done, key=lambda each: each.cancelled() or each.exception() is not None):
+            try:
+                result = future.result()
+            except Exception as error:
+                if self._watch:
+                    self._watch.explain(error)
+                raise
+            yield pending.pop(future), result
         self.advance(0)
 
 
@@ -81,17 +94,6 @@ def open_workers(
     """Workers from the arguments that every long-running call takes."""
     with ExitStack() as stack:
         if scheduler:
-            executor = stack.enter_context(_dask_client(scheduler)).get_executor(pure=False)
+            executor = stack.enter_context(connect(scheduler)).get_executor(pure=False)
         shown = stack.enter_context(progress_display(label)) if progress is True else progress
         yield Workers(jobs, executor, cache, shown if callable(shown) else None, cancel or threading.Event())
-
-
-def _dask_client(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise InputError('--scheduler needs Dask. Install it with: pip install "dask[distributed]"') from error
-    try:
-        return Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {address} ({error}). Check the address.") from error

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from explorer.errors import InputError
 from explorer.metrics.core.arrays import for_numpy
+from explorer.metrics.labels.scans import MOST_CLASSES
 
 # Tables round their probabilities, so a row may miss 1 by this much.
 SUM_TOLERANCE = 0.02
@@ -100,6 +101,14 @@ def as_classes(classes: Iterable[Hashable]) -> tuple[Hashable, ...]:
     if len(set(names)) < max(len(names), 2):
         raise InputError(f"The classes are {names}. Name at least two with classes=, each once.")
     return names
+
+
+def require_small_matrix(count: int) -> None:
+    if count > MOST_CLASSES:
+        raise InputError(
+            f"There are {count:,} classes, over the limit of {MOST_CLASSES:,} for a matrix of counts or costs. "
+            "Pass class labels, not ids or measurements."
+        )
 
 
 def require_columns(scores: np.ndarray, classes: tuple[Hashable, ...]) -> None:

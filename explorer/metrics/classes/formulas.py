@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from explorer.metrics.classes.cases import require_small_matrix
 from explorer.metrics.core.compiling import frozen, kernel
 from explorer.metrics.counts import Counts, ratio
 
@@ -29,6 +30,7 @@ def likelihood_ratio(counts: Counts) -> np.ndarray:
 
 def named_costs(name: str, count: int) -> np.ndarray:
     """The K×K costs that are "linear" or "quadratic" in how far apart two classes are listed, or else all equal."""
+    require_small_matrix(count)
     apart = np.abs(np.subtract(*np.indices((count, count), float)))
     return {"linear": apart, "quadratic": apart**2}.get(name, np.sign(apart))
 

@@ -248,6 +248,7 @@ class Predictions:
         [[1.0, 1.0], [0.0, 1.0]]
         """
         count = len(self.classes)
+        cases.require_small_matrix(count)
         matrix = np.bincount(self.true * count + self.predicted, self.counted, count**2).reshape(count, count)
         matrix.flags.writeable = False
         return matrix

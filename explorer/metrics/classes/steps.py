@@ -28,7 +28,11 @@ class ClassPair(NamedTuple):
     classes: tuple[str, ...]
 
 
-CASES: Evidence[ClassPair, ClassOptions] = Evidence("cases", lambda pair, _: pair.row)
+def _width(_: ClassOptions, classes: int) -> int:
+    return 2 + classes
+
+
+CASES: Evidence[ClassPair, ClassOptions] = Evidence("cases", lambda pair, _: pair.row, width=_width)
 
 
 def parts(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -40,14 +40,9 @@ class Objects:
     @cached_property
     def boxes(self) -> np.ndarray:
         """(count, ndim, 2): each object's start and stop along each axis; zeros if it has no pixels."""
-        flat, width = self.labels.ravel(), self.labels.shape[-1]
-        changes = flat[1:] != flat[:-1]
-        changes[width - 1 :: width] = True  # No run goes on into the next row.
-        starts, lengths = _runs(changes)
-        owner = flat[starts]
-        firsts, lasts = (np.unravel_index(at, self.labels.shape) for at in (starts, starts + lengths - 1))
+        owner, firsts, lasts = self._row_runs()
         low, high = np.zeros((2, self.labels.ndim, self.count + 1), np.int64)
-        low[:, owner] = flat.size
+        low[:, owner] = self.labels.size
         for axis, (first, last) in enumerate(zip(firsts, lasts, strict=True)):
             np.minimum.at(low[axis], owner, first)
             np.maximum.at(high[axis], owner, last + 1)
@@ -56,11 +51,20 @@ class Objects:
     @cached_property
     def centres(self) -> np.ndarray:
         """(count, ndim): each object's mean pixel coordinate; NaN if it has no pixels."""
-        where = np.nonzero(self.labels)
-        owner = self.labels[where] - 1
-        sums = np.stack([np.bincount(owner, axis, self.count) for axis in where], axis=1)
-        areas = np.bincount(owner, minlength=self.count)[:, None]
+        owner, firsts, lasts = self._row_runs()
+        lengths = lasts[-1] - firsts[-1] + 1
+        totals = (lengths * (first + last) / 2 for first, last in zip(firsts, lasts, strict=True))
+        sums = np.stack([np.bincount(owner, each, self.count + 1)[1:] for each in totals], axis=1)
+        areas = np.bincount(owner, lengths, self.count + 1)[1:, None]
         return np.divide(sums, areas, out=np.full(sums.shape, np.nan), where=areas > 0)
+
+    def _row_runs(self) -> tuple[np.ndarray, tuple[np.ndarray, ...], tuple[np.ndarray, ...]]:
+        """Of each run of one label within a row: the label, and the coordinates of its first and last pixel."""
+        flat, shape = self.labels.ravel(), self.labels.shape
+        changes = flat[1:] != flat[:-1]
+        changes[shape[-1] - 1 :: shape[-1]] = True
+        starts, lengths = _runs(changes)
+        return flat[starts], np.unravel_index(starts, shape), np.unravel_index(starts + lengths - 1, shape)
 
     def paint(self, values: ArrayLike, *, background: float = np.nan) -> np.ndarray:
         """An image in which each object holds its own value."""

@@ -3,11 +3,17 @@
 from functools import partial
 
 from explorer.metrics.edges import bsds as edges
+from explorer.metrics.edges.options import EdgeOptions
 from explorer.metrics.edges.pair import EdgePair
 from explorer.metrics.measure import Evidence, Measure
 from explorer.metrics.parcels.entries import terms_of
 
-COUNTS = Evidence("edge_counts", EdgePair.vector, additive=True)
+
+def _width(options: EdgeOptions, _: int) -> int:
+    return 3 * options.thresholds + 4
+
+
+COUNTS = Evidence("edge_counts", EdgePair.vector, additive=True, width=_width)
 _THICK = "It expects a map whose non-maxima are suppressed. Thinning a thick edge moves it and grows spurs."
 _entry = partial(
     Measure,

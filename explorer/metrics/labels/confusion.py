@@ -70,6 +70,7 @@ class Confusion:
         [[1, 1, 0], [0, 2, 0], [0, 0, 0]]
         """
         wanted = as_labels(labels, "labels")
+        require_few_classes(len(wanted), "labels lists")
         place = {label: index for index, label in enumerate(wanted)}
         if len(place) < len(wanted):
             raise InputError(f"labels is {wanted}. List each label once.")

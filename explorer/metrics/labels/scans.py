@@ -73,10 +73,10 @@ def pair_counts(pred: np.ndarray, gt: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return predicted, true, counts
 
 
-def require_few_classes(count: int) -> None:
+def require_few_classes(count: int, subject: str = "The maps hold") -> None:
     if count > MOST_CLASSES:
         raise InputError(
-            f"The maps hold over {MOST_CLASSES} different labels, too many for a confusion matrix. "
+            f"{subject} over {MOST_CLASSES} different labels, too many for a confusion matrix. "
             "Pass class labels, not intensities or instance numbers."
         )
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair
-from explorer.metrics.measure import Evidence
+from explorer.metrics.measure import FEW_VALUES, Evidence
 
 MaskScore = Callable[[np.ndarray, MapPair, Conventions], ArrayLike]
 """From the predicted mask to a number, or to a few that measures share."""
@@ -42,4 +42,9 @@ def elsewhere(evidence: Evidence, where: Literal["adaptive", "sweep"]) -> Eviden
     """Evidence from `at_cut`, taken at the adaptive threshold or over the sweep."""
     assert isinstance(evidence.gather, OfMask)
     reads = [name for name in evidence.reads if name != "threshold"] + (["thresholds"] if where == "sweep" else [])
-    return Evidence(f"{evidence.key}:{where}", replace(evidence.gather, where=where), reads=tuple(reads))
+    width = few_at_each_threshold if where == "sweep" else None
+    return Evidence(f"{evidence.key}:{where}", replace(evidence.gather, where=where), reads=tuple(reads), width=width)
+
+
+def few_at_each_threshold(options: Conventions, _: int) -> int:
+    return FEW_VALUES * options.thresholds

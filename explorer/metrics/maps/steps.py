@@ -17,6 +17,10 @@ def _sweep(pair: MapPair, options: Conventions) -> np.ndarray:
     return pack(pair.counts(options.sweep, strict=options.compare == ">"))
 
 
+def _sweep_width(options: Conventions, _: int) -> int:
+    return 2 * options.thresholds + 2
+
+
 def _at_cut(pair: MapPair, options: Conventions) -> np.ndarray:
     return pack(pair.counts(pair.cut(options.threshold), strict=options.compare == ">"))
 
@@ -40,7 +44,11 @@ def _weighted(pair: MapPair, _: Conventions) -> np.ndarray:
 
 # Every step on counts reads `empty`, and a run reports the curves of F and E with any sweep.
 SWEEP = Evidence(
-    "sweep", _sweep, additive=True, reads=("thresholds", "compare", "empty", "beta_squared", "denominator")
+    "sweep",
+    _sweep,
+    additive=True,
+    reads=("thresholds", "compare", "empty", "beta_squared", "denominator"),
+    width=_sweep_width,
 )
 CUT = Evidence("cut", _at_cut, additive=True, reads=("threshold", "compare", "empty"))
 ADAPTIVE = Evidence("adaptive", _adaptive, additive=True, reads=("compare", "empty"))

@@ -16,6 +16,7 @@ def encoded(segmentation: Any, shape: tuple[int, int] | None, record: str) -> di
         raise InputError(f"{record} has no segmentation. Give it polygons or run lengths, or score boxes instead.")
     if not _is_size(shape):
         raise InputError(f"{record} has polygons, but the image's size is {shape}. Give its height and width.")
+    _require_few_pixels(shape, record)
     return _from_polygons(segmentation, shape, record)
 
 
@@ -42,17 +43,28 @@ def covers(encoding: dict[str, Any], points: np.ndarray) -> np.ndarray:
 def _is_size(size: Any) -> bool:
     if not isinstance(size, list | tuple) or len(size) != 2:
         return False
-    return all(isinstance(side, Integral) and int(side) > 0 for side in size) and int(size[0]) * int(size[1]) < 2**32
+    return all(isinstance(side, Integral) and int(side) > 0 for side in size)
+
+
+def _require_few_pixels(size: Any, record: str) -> None:
+    if int(size[0]) * int(size[1]) >= 2**32:
+        raise InputError(
+            f"{record} is {size[0]}×{size[1]} pixels, over the limit of 2³² that COCO's run lengths can count. "
+            "Cut the image into tiles."
+        )
 
 
 def _from_runs(counts: Any, size: Any, record: str) -> dict[str, Any]:
     from pycocotools import mask as masks
 
+    if not _is_size(size):
+        raise InputError(f"{record} has run lengths, but its size is {size}. Give it as [height, width].")
+    _require_few_pixels(size, record)
     counts = counts.encode(errors="replace") if isinstance(counts, str) else counts
     runs: Any = _unpacked(counts) if isinstance(counts, bytes) else counts
     whole = isinstance(runs, list | tuple) and all(isinstance(run, int | np.integer) and run >= 0 for run in runs)
     # Comparing masks whose runs add up differently never ends.
-    if not (whole and _is_size(size) and sum(runs) == size[0] * size[1]):
+    if not (whole and sum(runs) == size[0] * size[1]):
         raise InputError(f"{record} has run lengths that do not fill its size, {size}. Encode the mask again.")
     return masks.frPyObjects({"size": list(size), "counts": list(runs)}, *size)
 

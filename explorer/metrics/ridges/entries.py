@@ -7,10 +7,16 @@ import numpy as np
 
 from explorer.metrics.measure import Evidence, Measure
 from explorer.metrics.parcels import boundaries as parcel_edges
+from explorer.metrics.parcels.boundaries import PIXEL_THRESHOLDS
 from explorer.metrics.parcels.entries import GTPBD, terms_of
 from explorer.metrics.ridges.pair import RidgePair
 
-COUNTS = Evidence("ridge_counts", RidgePair.vector, additive=True)
+
+def _width(*_: object) -> int:
+    return 2 * len(PIXEL_THRESHOLDS) + 4
+
+
+COUNTS = Evidence("ridge_counts", RidgePair.vector, additive=True, width=_width)
 _PITFALLS = (
     "It is not the BSDS quantity of this name: nothing is thinned, and an edge one pixel off is wrong.",
     "It depends strongly on the width of the boundary GT.",

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from explorer.data.classes.joining import Classified, classified, pair_tables
-from explorer.data.classes.tables import TABLE_EXTENSIONS
+from explorer.data.classes.tables import MOST_CLASSES, TABLE_EXTENSIONS
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import PathLike
 from explorer.data.formats.text_files import plain_text
@@ -151,6 +151,11 @@ def _from_arrays(pred: Any, gt: Any, options: ClassOptions) -> tuple[tuple[str, 
     else:
         cases = Predictions.of(pred, gt)
     classes = list(map(class_name, cases.classes))
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"The arrays hold {len(classes):,} classes, over the limit of {MOST_CLASSES:,}. "
+            "Pass class labels, not ids or measurements."
+        )
     if options.positive and (len(classes) > 2 or options.positive not in classes):
         raise InputError(
             f"positive is {options.positive!r}, and the classes are {listed(classes, 12)}. It names one of two."

@@ -20,6 +20,7 @@ from filelock import FileLock
 from explorer._files import data_folder, user_path
 from explorer.data.formats.decode import PathLike
 from explorer.data.formats.tables import as_text_cell, read_table
+from explorer.data.formats.text_files import require_small_text
 from explorer.data.notes import Notice, plural
 from explorer.errors import InputError
 from explorer.evaluation.results.intervals import bootstrap_weights, caution_of, interval
@@ -83,6 +84,7 @@ def read_votes(path: PathLike) -> pd.DataFrame:
     """Every whole vote in the order cast, as text. `attrs["damaged"]` lists the numbers of other lines."""
     target = user_path(path)
     try:
+        require_small_text(str(target), target.stat().st_size)
         content = target.read_bytes().removeprefix(_BOM)
     except OSError as error:
         raise InputError(f"{target}: the votes cannot be read ({error.strerror or error}). Check the path.") from error

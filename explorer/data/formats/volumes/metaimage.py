@@ -42,7 +42,7 @@ def read_metaimage(path: Path, limit: Limits) -> Raster:
         if kind is None or header.get("BinaryData", "True").lower() != "true":
             raise UnreadableFileError(f"{path}: it is a MetaImage, but not of binary voxels. Save it again with ITK.")
         grid, channels = _grid(header), int(header.get("ElementNumberOfChannels", 1))
-        check_size(str(path), (*grid.shape, channels) if channels > 1 else grid.shape, limit)
+        check_size(str(path), (*grid.shape, channels) if channels != 1 else grid.shape, limit)
         dtype = np.dtype(kind).newbyteorder(">" if _is_set(header, "BinaryDataByteOrderMSB") else "<")
         with open_data(path, name) if (name := _data_name(header)) else file as data:
             content = _bytes(header, data, math.prod(grid.shape) * channels * dtype.itemsize)

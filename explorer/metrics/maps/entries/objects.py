@@ -11,6 +11,7 @@ from explorer.metrics.maps import multiscale, ranking, size_invariant
 from explorer.metrics.maps.context import context_score
 from explorer.metrics.maps.effort import correction_effort
 from explorer.metrics.maps.entries.templates import ORDER_ONLY, ZERO, entry, in_each_mode, in_mode
+from explorer.metrics.maps.of_masks import few_at_each_threshold
 from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair
 from explorer.metrics.measure import Evidence, Measure
@@ -96,7 +97,9 @@ MEASURES = (
     _MSIOU,
     *in_each_mode(
         _MSIOU,
-        Evidence("msiou_sweep", multiscale.multiscale_curve, reads=("thresholds", "compare")),
+        Evidence(
+            "msiou_sweep", multiscale.multiscale_curve, reads=("thresholds", "compare"), width=few_at_each_threshold
+        ),
         Evidence("msiou_adaptive", partial(_adaptive, _msiou), reads=("compare",)),
     ),
     entry(
