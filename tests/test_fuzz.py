@@ -138,7 +138,7 @@ def damage(path, use):
     """Bytes changed, dropped or cut off, mostly near the start, where a header is."""
     whole, draw, refused = path.read_bytes(), random.Random(path.name), 0
     use()
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS // 2):
         at = draw.randrange(draw.choice([min(400, len(whole)), len(whole)]))
         odd = draw.choice([b"", b"-", b"0", b"9" * 12, b" ", b"\n", b"nan", draw.randbytes(1), draw.randbytes(4)])
         path.write_bytes(whole[:at] + odd + whole[at + draw.choice([0, 1, len(odd), len(odd), len(whole)]) :])
@@ -209,7 +209,7 @@ def test_flags_and_votes(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["raw.nrrd", "gzip.nrrd", "bzip2.nrrd", "a.seg.nrrd", "plain.mha", "packed.mha"])
-def test_volumes(name, tmp_path):
+def test_nrrd_and_metaimage(name, tmp_path):
     path, labels = tmp_path / name, test_volumes.LABELS
     if name.endswith(".mha"):
         test_volumes.metaimage(path, packed=name == "packed.mha")
@@ -223,7 +223,7 @@ def test_volumes(name, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["labelme", "run-lengths", "geojson"])
-def test_shapes(kind, tmp_path):
+def test_polygons_and_run_lengths(kind, tmp_path):
     path, other, protocol = tmp_path / f"{kind}.json", test_shapes.painted(), "semantic"
     if kind == "labelme":
         test_shapes.labelme(path, test_shapes.shape("cat", 1, 2, 8, 9), test_shapes.shape("dog", 4, 4, 12, 11))

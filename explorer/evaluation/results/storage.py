@@ -229,7 +229,7 @@ def _run_json(run: Run) -> dict[str, Any]:
 
 
 def read_protocol(entry: dict[str, Any]) -> Protocol:
-    own, names = entry["own_measures"], tuple(entry["measures"])
+    own, names = entry["own_measures"], tuple(map(str, entry["measures"]))
     # The user's functions are not stored, so their names must not be looked up.
     rest = "|".join(part for part in entry["signature"].split("|") if not part.startswith("measures:"))
     protocol = get_protocol(rest)
