@@ -31,7 +31,7 @@ def reference_html(family: str, search: str = "") -> html.Html:
     rows = []
     for each in FAMILIES if search.strip() else [family]:
         found = [entry for entry in measures(each) if _matches(entry, search)]
-        found.sort(key=lambda entry: not _is_called(entry, search))
+        found.sort(key=lambda entry: _remoteness(entry, search))
         if found and search.strip():
             rows.append(html.row(html.cell(FAMILIES[each].capitalize(), header=True, colspan=4), class_="section"))
         rows += map(_row_html, found)
@@ -46,10 +46,11 @@ def _matches(entry: Measure, search: str) -> bool:
     return all(word in text for word in search.casefold().split())
 
 
-def _is_called(entry: Measure, search: str) -> bool:
-    """Whether the search is one of its names whole, which puts it before those that only mention the words."""
-    names = entry.name, entry.label, spelt_out(entry), *synonyms(entry).split(", ")
-    return bool(search.strip()) and search.strip().casefold() in map(str.casefold, names)
+def _remoteness(entry: Measure, search: str) -> int:
+    """0 if the search is one of its names, 1 if it is part of one, and 2 if the words are only mentioned."""
+    names = [each.casefold() for each in (entry.name, entry.label, spelt_out(entry), *synonyms(entry).split(", "))]
+    wanted = search.strip().casefold()
+    return 0 if not wanted or wanted in names else 1 if any(wanted in each for each in names) else 2
 
 
 def _row_html(entry: Measure) -> html.Row:

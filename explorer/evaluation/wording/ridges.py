@@ -14,9 +14,12 @@ def preparation(setting: Setting) -> Iterator[str]:
     if width == "given":
         yield "The ground truth was a boundary mask."
     else:
-        yield f"The true boundary was the outermost {plural(width, 'pixel')} of each parcel."
+        yield (
+            f"The true boundary was the outermost {plural(width, 'pixel')} of each parcel, by erosion with a 3 × 3 "
+            "cross; the image's border made none."
+        )
     yield (
-        "Each map was binarised at or above the thresholds 0, 0.01, …, 0.99, and compared with it pixel for pixel, "
+        "Each map was binarised at or above the thresholds 0, 0.01, …, 0.99, and compared with that boundary pixel for pixel, "
         "without thinning or tolerance."
     )
 

@@ -79,7 +79,8 @@ class Advice:
             # A binary mask has no ids to tell objects apart.
             if read._family.scores_grey_maps and self._values["category"] == "instances":
                 start = start.override(objects="components")
-        return start.override(measures=[name for rule in self._rules for name in rule.adds.split()], **self._options)
+        pool = start.override(measures=[name for rule in self._rules for name in rule.adds.split()], **self._options)
+        return pool._with(pool._unread_overrides())  # A rule may set an option that no measure of this pool reads.
 
     @property
     def fingerprint(self) -> pd.DataFrame:
