@@ -19,8 +19,8 @@ def preparation(setting: Setting) -> Iterator[str]:
             "cross; the image's border made none."
         )
     yield (
-        "Each map was binarised at or above the thresholds 0, 0.01, …, 0.99, and compared with that boundary pixel for pixel, "
-        "without thinning or tolerance."
+        "Each map was binarised at or above the thresholds 0, 0.01, …, 0.99, and compared with that boundary "
+        "pixel for pixel, without thinning or tolerance."
     )
 
 
