@@ -119,8 +119,8 @@ def card(
 
 
 def _protocol(recipe: Recipe) -> "Protocol":
-    from explorer.studies.lab.inputs import require_pixels
     from explorer.studies.meta.paper import PAPER_MEASURES
+    from explorer.studies.meta.scored import require_pixels
 
     if recipe.measures is None and recipe.protocol in (None, "saliency"):
         recipe = replace(recipe, measures=",".join(PAPER_MEASURES))

@@ -42,13 +42,13 @@ def _plot(plot: Plot) -> Figure:
     grid, first = figure.add_gridspec(len(rows), across), dict[str, Axes]()
     for row, panels in enumerate(rows):
         for column, panel in enumerate(panels):
-            axes = figure.add_subplot(grid[row, column], sharey=first.get(panel.y_label))
+            axes = figure.add_subplot(grid[row, column], sharey=None if panel.own_scale else first.get(panel.y_label))
             first.setdefault(panel.y_label, axes)
             (_dots if plot.mark == "dots" else _curves)(axes, plot, panel)
             axes.set_title(textwrap.fill(panel.title, int(15 * width / across)))
             if column > 0:
                 axes.set_ylabel("")
-                axes.tick_params(labelleft=False)
+                axes.tick_params(labelleft=panel.own_scale)
             _scale(axes, plot.log)
     if plot.legend:
         handles = [Line2D([], [], **_style(plot, name)) for name in plot.series]

@@ -116,6 +116,8 @@ def _finish(plot: Plot, panel: Panel, drawn: Any, _: Any) -> None:
         _name_ticks(chart.yaxis, plot.names)
         chart.y_range, chart.ygrid.visible = models.Range1d(len(plot.names) - 0.5, -0.5), False
         return
+    if panel.own_scale:
+        return
     alike = pd.concat(each.points for each in plot.panels if each.y_label == panel.y_label)
     values = alike.reindex(columns=["y", "low", "high"]).to_numpy(float)
     if np.isfinite(values).any():

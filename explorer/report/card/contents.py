@@ -10,7 +10,6 @@ from explorer.evaluation.running.workers import Workers
 from explorer.metrics.measure import Measure
 from explorer.protocols.protocol import Protocol, named
 from explorer.report.card import opening
-from explorer.studies.lab.inputs import require_pixels
 from explorer.studies.lab.kinds import KINDS, run_kind
 from explorer.studies.lab.meta_findings import meta_findings
 from explorer.studies.lab.pairs import Example
@@ -19,6 +18,7 @@ from explorer.studies.lab.search import SearchDesign
 from explorer.studies.lab.study import Study
 from explorer.studies.meta.paper import PAPER_MEASURES
 from explorer.studies.meta.result import MetaStudy
+from explorer.studies.meta.scored import require_pixels
 from explorer.studies.meta.settings import TESTS, StudySettings
 from explorer.studies.meta.study import obstacle, run_study
 
@@ -65,7 +65,10 @@ def run_card(
     studies: dict[str, Study] = {} if meta is None else {"meta": meta_findings(meta)}
     studies |= {kind: run_kind(kind, datasets, protocol, workers, seed=settings.seed, **design) for kind in KINDS}
     notices = [Notice(reason, warning=True) for reason in obstacles if reason and meta is None]
-    notices += [notice for study in studies.values() for notice in study.notices]
+    # The agreement study reads every GT and tells of them all, so the others' notes on their samples would repeat it.
+    of_samples = tuple(f"{each.name}, GT, " for each in datasets)
+    notices += studies["agreement"].notices
+    notices += [each for study in studies.values() for each in study.notices if not each.text.startswith(of_samples)]
     scope = opening.scope(datasets, [entry.label for entry in studies["agreement"].measures.values()])
     if meta is not None:
         scope += " In the tests lower is better: a percentage is of trials failed, and any other value is 1 − ρ."

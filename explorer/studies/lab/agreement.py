@@ -21,10 +21,11 @@ from explorer.evaluation.running.workers import Progress, Workers, open_workers
 from explorer.evaluation.single import warn_of
 from explorer.protocols.protocol import Protocol
 from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
-from explorer.studies.lab.inputs import DatasetReader, cropped, for_arrays, lab_protocol, require_pixels
+from explorer.studies.lab.inputs import DatasetReader, cropped, for_arrays, lab_protocol
 from explorer.studies.lab.pairs import Example
 from explorer.studies.lab.study import Study, signed
 from explorer.studies.lab.wording import in_words, number
+from explorer.studies.meta.scored import require_pixels
 
 _MOST_POINTS = 1500
 _MOST_TWINS = 3

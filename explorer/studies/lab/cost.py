@@ -19,10 +19,11 @@ from explorer.evaluation.single import warn_of
 from explorer.metrics.measure import Measure
 from explorer.protocols.protocol import Protocol
 from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
-from explorer.studies.lab.inputs import DatasetReader, checked_draws, for_arrays, lab_protocol, require_pixels
+from explorer.studies.lab.inputs import DatasetReader, checked_draws, for_arrays, lab_protocol
 from explorer.studies.lab.pairs import Example
 from explorer.studies.lab.scoring import PairScorer, raised_notices
 from explorer.studies.lab.study import Study, signed
+from explorer.studies.meta.scored import require_pixels
 
 SAMPLE = 12
 _REPEATS, _LONG_ENOUGH = 3, 0.2

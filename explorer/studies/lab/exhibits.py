@@ -11,12 +11,16 @@ import pandas as pd
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """`points` has the columns series, x and y, and may have low and high, which bound y."""
+    """`points` has the columns series, x and y, and may have low and high, which bound y.
+
+    Panels with one `y_label` have one scale, unless they have their `own_scale`.
+    """
 
     title: str
     x_label: str
     y_label: str
     points: pd.DataFrame
+    own_scale: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +45,7 @@ class Plot:
         return list(dict.fromkeys(name for panel in self.panels for name in panel.points["x"]))
 
     def rows(self, most: int) -> list[list[Panel]]:
-        """The panels in rows of about equal length. Those in a row share their vertical axis."""
+        """The panels in rows of about equal length. Those in a row have one `y_label`."""
         rows = []
         for _, alike in groupby(self.panels, lambda panel: self.mark == "dots" or panel.y_label):
             panels = list(alike)

@@ -13,13 +13,13 @@ from explorer.data.notes import FileNote, Notice, group_notes, listed, plural
 from explorer.errors import InputError, UnreadableFileError
 from explorer.evaluation.pairs import CaseReader, TruthSummary, mask_check, require_scorable
 from explorer.evaluation.results.caveats import direction_notices
-from explorer.metrics.catalogue import FAMILIES
 from explorer.metrics.labels.scans import label_boxes
 from explorer.protocols.family import MaskCheck, Prepared
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 from explorer.studies.lab.pairs import Pair
 from explorer.studies.meta.paper import PAPER_MEASURES
+from explorer.studies.meta.scored import require_pixels
 
 Item = TypeVar("Item")
 TRUTH = "GT"
@@ -31,18 +31,6 @@ def lab_protocol(protocol: str | Protocol, measures: Any, options: Mapping[str, 
         measures = PAPER_MEASURES
     require_pixels(get_protocol(protocol))
     return get_protocol(protocol, measures=measures, **options)
-
-
-def suits(protocol: Protocol) -> bool:
-    return protocol.family in ("map", "labels")
-
-
-def require_pixels(protocol: Protocol) -> None:
-    if not suits(protocol):
-        raise InputError(
-            f"The protocol {protocol.name} scores {FAMILIES[protocol.family]}, but this study needs grey maps, masks, "
-            "label maps or volumes. Choose a protocol such as saliency, semantic or medical."
-        )
 
 
 def protocol_notices(protocol: Protocol) -> list[Notice]:

@@ -30,13 +30,13 @@ from explorer.studies.lab.errors import (
     tuned,
     with_sides,
 )
-from explorer.studies.lab.inputs import DatasetReader, checked_draws, lab_protocol, protocol_notices, require_pixels
+from explorer.studies.lab.inputs import DatasetReader, checked_draws, lab_protocol, protocol_notices
 from explorer.studies.lab.objects import TrueObject, true_objects
 from explorer.studies.lab.pairs import Example, Pair
 from explorer.studies.lab.response_findings import ErrorResponse
 from explorer.studies.lab.scoring import PairScorer, raised_notices
 from explorer.studies.lab.study import Study, signed
-from explorer.studies.meta.scored import finished
+from explorer.studies.meta.scored import finished, require_pixels
 from explorer.synthetic.errors import Shape
 
 SAMPLE, EQUAL_SHARE = 60, 0.1

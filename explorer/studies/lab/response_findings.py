@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.data.notes import plural
-from explorer.evaluation.results.intervals import LEVEL, explained
+from explorer.evaluation.results.intervals import FEWEST_FOR_INTERVAL, LEVEL, explained
 from explorer.evaluation.results.statistics import holm
 from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
 from explorer.studies.lab.study import Study
@@ -92,14 +92,17 @@ class ErrorResponse(Study):
         )
 
     def _panels(self, rows: pd.DataFrame, named: Callable[[str, pd.DataFrame], tuple[str, str]]) -> list[Panel]:
-        """A panel for each error. Measures that stay near 0 to 1 share them, and each other has its own."""
+        """A panel for each error. Measures that stay near 0 to 1 share them, and each other has its own.
+
+        An unbounded measure's largest response would flatten all its others, so those panels share no scale.
+        """
         largest = self.summary.groupby("measure", sort=False)["score"].agg(lambda scores: scores.abs().max())
         wide = list(largest.index[largest > 1.5])
         scales = [("score", [name for name in self.measures if name not in wide])]
         scales += [(self._headings[name], [name]) for name in wide]
         points = rows.assign(series=rows["measure"], y=rows["score"])
         return [
-            Panel(*named(error, own), y_label, own)
+            Panel(*named(error, own), y_label, own, own_scale=y_label != "score")
             for y_label, names in scales
             for error in self.summary["error"].unique()
             if len(own := points[(points["error"] == error) & points["measure"].isin(names)])
@@ -169,7 +172,7 @@ class ErrorResponse(Study):
 def _of_size(subject: str, rows: pd.DataFrame) -> list[str]:
     """From errors that take the same share of every object, where a measure has no cause to mind the size."""
     lost = rows[rows["unit"] == "share of the object"].groupby("size")["lost"].mean()
-    if not {"small", "large"} <= set(lost.index) or not lost.min() > _SAME:
+    if not {"small", "large"} <= set(lost.index) or not lost.min() > _SAME or rows["n"].min() < FEWEST_FOR_INTERVAL:
         return []
     ratio = lost["large"] / lost["small"]
     if 1 / _BY_SIZE < ratio < _BY_SIZE:

@@ -27,14 +27,13 @@ from explorer.studies.lab.inputs import (
     for_arrays,
     lab_protocol,
     protocol_notices,
-    require_pixels,
 )
 from explorer.studies.lab.pairs import Example, Pair
 from explorer.studies.lab.properties import PROPERTIES, Properties, Property, chosen_properties, moved_share
 from explorer.studies.lab.scoring import PairScorer, raised_notices
 from explorer.studies.lab.study import Study, signed
 from explorer.studies.lab.wording import apart, in_words, number
-from explorer.studies.meta.scored import finished
+from explorer.studies.meta.scored import finished, require_pixels
 
 SAMPLE = 40
 _MOST_PIXELS = 300_000

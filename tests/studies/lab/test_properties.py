@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 import explorer
 from explorer import InputError, Property, metrics
@@ -33,6 +34,22 @@ def test_the_generated_shapes_find_the_known_violations_and_no_others(study):
     assert sorted(holds.index[holds["sees_position"]]) == ["s_measure", "weighted_f"]
     assert holds["best_at_truth"].all() and list(holds.index[~holds["defined"]]) == ["auc"]
     assert list(holds.index[~holds["continuity"]]) == ["s_measure"]
+
+
+def test_the_known_table_reproduces_on_sample_pairs(monkeypatch):
+    def thirds(folder):
+        return [
+            np.array(Image.open(file).convert("L"))[::3, ::3]
+            for file in sorted((explorer.samples() / folder).iterdir())
+        ]
+
+    monkeypatch.setattr("explorer.studies.lab.search.generated_pairs", lambda *_, **__: [])
+    preds = {name: thirds(f"pred/{name}") for name in ("simulated-soft", "region-contrast", "boundary-prior")}
+    summary = check(list(KNOWN), thirds("gt"), ["padding", "resolution"], preds=preds, sample=None).summary
+    # The other columns hang on the random patches and pixels, or on which mirrors are tried.
+    for row in summary.itertuples():
+        known = KNOWN[row.measure][COLUMNS.index(row.property)]
+        assert float(f"{row.violation:.{1 if known < 0.002 else 2}g}") == known, row
 
 
 def test_every_counterexample_can_be_checked_by_hand(study):
