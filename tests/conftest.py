@@ -18,6 +18,14 @@ def _private_folders(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _own_measures():
+    """What one file's tests register is gone for the next."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("explorer.metrics.catalogue._OWN", {})
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("EXPLORER_REAL_DATA"):

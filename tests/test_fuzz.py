@@ -97,7 +97,9 @@ def test_signatures(protocol):
     for part in (f"{key}:{value}" for key in keys for value in [*ODD, 1, "yes"]):
         with contextlib.suppress(explorer.InputError):
             parsed = explorer.get_protocol(f"{protocol.name}|{part}")
-            assert explorer.get_protocol(parsed.signature) == parsed, part
+            assert explorer.get_protocol(parsed._settings) == parsed, part
+            # A signature leaves out just the overrides that no chosen measure reads.
+            assert explorer.get_protocol(parsed.signature) == parsed._with(parsed._unread_overrides()), part
             read += 1
     assert read
 

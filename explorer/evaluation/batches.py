@@ -36,7 +36,7 @@ def is_one_pair(pred: Any, gt: Any, protocol: Protocol) -> bool:
 
 
 def _may_have_classes(pred: Any, gt: Any, protocol: Protocol) -> bool:
-    are_arrays = all(hasattr(side, "shape") and not _has_no_rows(side) for side in (pred, gt))
+    are_arrays = all(getattr(side, "shape", None) is not None and not _has_no_rows(side) for side in (pred, gt))
     return are_arrays and "class_axis" in protocol._family.reads and protocol.reading.class_axis != "none"
 
 
@@ -71,7 +71,7 @@ def items_of(batch: Any, role: str, dimensions: int) -> Iterator[Any]:
 
 def _has_no_rows(given: Any) -> bool:
     """As an image without boxes has."""
-    return not given if isinstance(given, list | tuple) else tuple(getattr(given, "shape", ()))[:1] == (0,)
+    return not given if isinstance(given, list | tuple) else tuple(getattr(given, "shape", None) or ())[:1] == (0,)
 
 
 def _is_item(first: Any, dimensions: int) -> bool:

@@ -160,7 +160,7 @@ def test_a_mistyped_path_is_refused(tmp_path, monkeypatch, path):
 
 
 def test_groups_must_be_a_table():
-    with pytest.raises(InputError, match="is a list"):
+    with pytest.raises(InputError, match="A list of groups needs a list or stack"):
         explorer.evaluate(explorer.samples(), groups=["a"])
 
 

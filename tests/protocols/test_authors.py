@@ -55,10 +55,11 @@ def test_salmetric_s_mae_is_against_the_greys():
 
 
 _OVERLAPS = {"f", "f1", "f2", "f_beta", "f_of_means", "dice", "iou", "precision", "recall"}
+_SHAPES = {"cldice", "boundary_iou", "si_f", "hd", "hd95", "assd", "masd", "nsd"}  # For two empty masks.
 _FOR_RULE = {
     "anet": _OVERLAPS,
-    "one": _OVERLAPS | {"cldice", "boundary_iou", "si_f"},
-    "skip": _OVERLAPS | {"cldice", "boundary_iou", "si_f"},
+    "one": _OVERLAPS | _SHAPES,
+    "skip": _OVERLAPS | _SHAPES,
     "pranet": {"specificity"},
     "salmetric": {"precision", "recall", "f_of_means"},
     "kvasir": {"precision", "f2", "f_of_means"},
