@@ -39,6 +39,14 @@ def is_class_number(text: str) -> bool:
     return text.isdecimal() and len(text) < 16
 
 
+def _positions(ids: np.ndarray, known: dict[str, int]) -> np.ndarray:
+    """Each id's position in `known`, which gains the new ones in the order that they appear."""
+    import pandas as pd
+
+    codes, distinct = pd.factorize(ids)
+    return np.array([known.setdefault(str(each), len(known)) for each in distinct.tolist()])[codes]
+
+
 class Join(NamedTuple):
     """How a file of detections meets the GT's.
 
@@ -81,6 +89,7 @@ class BoxFile:
         self.unread: list[str] = []
         self._class_keys: dict[str, int] = {}
         self._numbers, self._outlines = array("d"), list[Any]()
+        self._last_names: tuple[list[str], np.ndarray] = [], np.array([], np.str_)
         self._joins: WeakKeyDictionary[BoxFile, Join] = WeakKeyDictionary()
 
     def image(self, key: str) -> int:
@@ -95,6 +104,13 @@ class BoxFile:
         )
         if outline is not None:
             self._outlines.append(outline)
+
+    def add_many(self, images: np.ndarray, corners: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> None:
+        """Detections whose images and classes are keyed by whole numbers."""
+        table = np.empty((len(scores), 9))
+        table[:, :4], table[:, 4], table[:, 5], table[:, 6] = corners, scores, False, np.nan
+        table[:, 7], table[:, 8] = _positions(images, self.images), _positions(labels, self._class_keys)
+        self._numbers.frombytes(table.tobytes())
 
     def relabel(self, rule: Relabelling, *, keep_names: bool) -> None:
         """Renumber the classes, before anything is asked of the file. The boxes of void classes are dropped."""
@@ -127,10 +143,17 @@ class BoxFile:
     def boxes(self, image: int | None, classes: list[str]) -> Boxes:
         """`classes` names each of the file's own `classes`."""
         rows = np.zeros(0, np.intp) if image is None else self._rows[image]
-        table = self._table[rows]
-        names = np.array([classes[int(code)] for code in table[:, 8].tolist()], np.str_)
+        table = self._table.take(rows, axis=0)
+        names = self._names_of(classes)[table[:, 8].astype(np.intp)]
         boxes = Boxes(table[:, :4], names, table[:, 4], table[:, 5] > 0, table[:, 6], shape=self.shapes.get(image))  # type: ignore[arg-type]
         return replace(boxes, segmentations=tuple(self._outlines[row] for row in rows)) if self._outlines else boxes
+
+    def _names_of(self, classes: list[str]) -> np.ndarray:
+        """As an array, which is made once, as every image asks with the same list."""
+        last = self._last_names
+        if last[0] is not classes:
+            last = self._last_names = classes, np.array(classes, np.str_)
+        return last[1]
 
     @cached
     def classes(self) -> list[str]:

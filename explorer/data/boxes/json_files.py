@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.data.boxes.collection import LARGEST, BoxFile, NotBoxesError
+from explorer.data.boxes.results_lists import read_plain_results
 from explorer.data.formats.text_files import parse_json, plain_text, read_text
 from explorer.errors import InputError
 from explorer.metrics.objects.coco_masks import encoded
@@ -26,6 +27,8 @@ def read_box_json(path: Path, outlines: bool, inclusive: bool) -> BoxFile:
     """Segmentations are kept only if `outlines` are wanted, as they take most of the memory."""
     text, file = read_text(path), BoxFile(path)
     opening = _OPENING.match(text)
+    if opening and not outlines and (plain := read_plain_results(path, text)):
+        return plain
     content = _streamed(path, text, opening.end()) if opening else parse_json(text, path)
     del text
     content = {"annotations": content} if isinstance(content, list | Iterator) else content

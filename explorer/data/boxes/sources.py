@@ -202,7 +202,7 @@ def _class_names(labels: Any) -> np.ndarray:
 def _with_outlines(boxes: Boxes, case: Case, source: object, needed: bool) -> Boxes:
     """Checked and encoded here, where the file and the image can be named, or else dropped."""
     if not needed:
-        return replace(boxes, segmentations=None)
+        return boxes if boxes.segmentations is None else replace(boxes, segmentations=None)
     where = f"{source}, image {case.name}: " if isinstance(source, Path) else ""
     outlines = tuple(
         encoded(outline, boxes.shape, f"{where}object {at} of {len(boxes)}")
@@ -234,5 +234,6 @@ def _doubts(boxes: Boxes, options: BoxOptions) -> list[FileNote]:
         return [_FRACTIONS]
     if boxes.shape is None:
         return []
-    beyond = (boxes.corners[:, 2:] > np.multiply(boxes.shape[::-1], 1.25)).any(axis=1)
-    return [_OUTSIDE] if 2 * beyond.sum() > len(boxes) else []
+    height, width = boxes.shape
+    beyond = (boxes.corners[:, 2] > 1.25 * width) | (boxes.corners[:, 3] > 1.25 * height)
+    return [_OUTSIDE] if 2 * np.count_nonzero(beyond) > len(boxes) else []

@@ -6,7 +6,7 @@ Kvasir-SEG) a box is right − left + 1 wide; with exclusive ones (COCO), right 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -155,6 +155,31 @@ def _refuse(wrong: Any, corners: np.ndarray, cause: str) -> None:
         raise InputError(f"Box {wrong.argmax() + 1} of {len(wrong)}, {corners[wrong.argmax()].tolist()}, {cause}.")
 
 
+class ClassCodes(NamedTuple):
+    """The sorted class names of two sets of boxes, and each box's position among them."""
+
+    names: tuple[str, ...]
+    pred: np.ndarray
+    gt: np.ndarray
+
+
+def class_codes(pred: Boxes, gt: Boxes) -> ClassCodes:
+    classes = pred.classes.tolist() + gt.classes.tolist()  # Python sorts and looks up text faster than NumPy.
+    names = sorted(set(classes))
+    positions = dict(zip(names, range(len(names)), strict=True))
+    codes = np.fromiter(map(positions.get, classes), np.intp, len(classes))
+    return ClassCodes(tuple(names), codes[: len(pred)], codes[len(pred) :])
+
+
+def strongest_of_each_class(scores: np.ndarray, classes: np.ndarray, limit: int | None) -> np.ndarray:
+    """Whether each detection is among the `limit` best of its class. Equal scores rank in the order given."""
+    within = np.ones(len(scores), bool)
+    if limit is not None and len(scores) > limit:
+        order = np.lexsort((-scores, classes))
+        within[order] = np.arange(len(order)) - np.searchsorted(classes[order], classes[order]) < limit
+    return within
+
+
 def box_iou(pred: Boxes, gt: Boxes, *, inclusive: bool = True) -> np.ndarray:
     """(predicted, true): each pair's IoU, whatever their classes; 0 if neither has an area.
 
@@ -166,29 +191,33 @@ def box_iou(pred: Boxes, gt: Boxes, *, inclusive: bool = True) -> np.ndarray:
 
 
 def shared_areas(pred: Boxes, gt: Boxes, inclusive: bool = False) -> np.ndarray:
-    top_left = np.maximum(pred.corners[:, None, :2], gt.corners[:, :2])
-    bottom_right = np.minimum(pred.corners[:, None, 2:], gt.corners[:, 2:])
-    return _area(top_left, bottom_right, inclusive)
+    left, top, right, bottom = pred.corners.T[:, :, None]
+    true_left, true_top, true_right, true_bottom = gt.corners.T
+    width = np.minimum(right, true_right) - np.maximum(left, true_left)
+    height = np.minimum(bottom, true_bottom) - np.maximum(top, true_top)
+    return _area(width, height, inclusive)
 
 
 def box_areas(boxes: Boxes, inclusive: bool = False) -> np.ndarray:
-    return _area(boxes.corners[:, :2], boxes.corners[:, 2:], inclusive)
+    corners = boxes.corners
+    return _area(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1], inclusive)
 
 
-def _area(top_left: np.ndarray, bottom_right: np.ndarray, inclusive: bool) -> np.ndarray:
-    sides = np.maximum(bottom_right - top_left + 1 if inclusive else bottom_right - top_left, 0)
-    width, height = sides[..., 0], sides[..., 1]
-    return width * height
+def _area(width: np.ndarray, height: np.ndarray, inclusive: bool) -> np.ndarray:
+    if inclusive:
+        width, height = width + 1, height + 1
+    return np.maximum(width, 0) * np.maximum(height, 0)
 
 
 def covered_share(boxes: Boxes) -> float:
     """The share of the image that lies in any box, counted on a grid of at most 256 × 256; NaN without its size."""
     if not len(boxes) or boxes.shape is None:
         return np.nan if len(boxes) else 0.0
-    cells = np.minimum(boxes.shape[::-1], 256)
-    scaled = (boxes.corners.reshape(-1, 2, 2) / boxes.shape[::-1]).clip(0, 1) * cells
-    grid = np.zeros(cells[::-1], bool)
-    for (left, top), (right, bottom) in np.rint(scaled).astype(np.int64).tolist():
+    height, width = boxes.shape
+    rows, columns = min(height, 256), min(width, 256)
+    shares = np.minimum(np.maximum(boxes.corners / (width, height, width, height), 0), 1)
+    grid = np.zeros((rows, columns), bool)
+    for left, top, right, bottom in np.rint(shares * (columns, rows, columns, rows)).astype(np.int64).tolist():
         grid[top : max(bottom, top + 1), left : max(right, left + 1)] = True
     return float(np.count_nonzero(grid) / grid.size)
 

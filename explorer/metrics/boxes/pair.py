@@ -8,12 +8,12 @@ import numpy as np
 
 from explorer._lazy import cached
 from explorer.errors import InputError
-from explorer.metrics.boxes.geometry import Boxes, box_areas, box_iou, shared_areas
+from explorer.metrics.boxes.geometry import Boxes, box_areas, box_iou, class_codes, shared_areas, strongest_of_each_class
 from explorer.metrics.boxes.matching import FALSE, IGNORED, TRUE, DetectionEvidence, DetectionView, match_nearest
 from explorer.metrics.boxes.options import BoxOptions
 from explorer.metrics.core.assignment import assign
 from explorer.metrics.counts import ratio
-from explorer.metrics.objects.coco import match_coco
+from explorer.metrics.objects.coco import IouType, coco_evidence
 from explorer.metrics.objects.coco_masks import covers, encoded
 from explorer.metrics.objects.steps import ranked_rows
 
@@ -21,22 +21,17 @@ from explorer.metrics.objects.steps import ranked_rows
 class BoxPair:
     def __init__(self, pred: Boxes, gt: Boxes, options: BoxOptions) -> None:
         self.pred, self.gt, self.options = pred, gt, options
-        names, owners = np.unique(np.concatenate([pred.classes, gt.classes]), return_inverse=True)
-        self.classes: tuple[str, ...] = tuple(names.tolist())
-        self._pred_classes, self._gt_classes = owners[: len(pred)], owners[len(pred) :]
+        self._codes = class_codes(pred, gt)
+        self.classes, self._pred_classes, self._gt_classes = self._codes
 
     @cached
     def evidence(self) -> DetectionEvidence:
         options = self.options
         if not options.by_pycocotools:
             return self._matched(options.levels, -math.inf)
-        return match_coco(
-            self.pred,
-            self.gt,
-            iou_type="segm" if options.localisation == "mask" else "bbox",
-            size=options.area,
-            max_detections=options.max_detections or len(self.pred) + 1,
-            thresholds=options.levels,
+        iou_type: IouType = "segm" if options.localisation == "mask" else "bbox"
+        return coco_evidence(
+            self.pred, self.gt, self._codes, iou_type, options.area, options.max_detections, options.levels
         )
 
     def at(self, min_score: float | None) -> DetectionView:
@@ -122,12 +117,7 @@ class BoxPair:
         return limit is not None and len(self.pred) > limit and not self._within_limit().all()
 
     def _within_limit(self) -> np.ndarray:
-        order = np.lexsort((-self.pred.scores, self._pred_classes))
-        owners, within = self._pred_classes[order], np.empty(len(order), bool)
-        within[order] = np.arange(len(order)) - np.searchsorted(owners, owners) < (
-            self.options.max_detections or np.inf
-        )
-        return within
+        return strongest_of_each_class(self.pred.scores, self._pred_classes, self.options.max_detections)
 
 
 def _centres(boxes: Boxes) -> np.ndarray:

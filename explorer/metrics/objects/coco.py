@@ -1,23 +1,29 @@
-"""The COCO convention for boxes and masks. pycocotools does the matching, one image at a time.
+"""The COCO convention for boxes and masks. pycocotools gives the overlaps, and its matching is followed exactly.
 
 Reduce the evidence with `box_ap`, which then gives COCOeval's own figures and
 also takes weights for resampling.
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal, get_args
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from explorer._options import Choice, Number, checked
 from explorer.errors import InputError
-from explorer.metrics.boxes.geometry import Boxes, require_boxes
+from explorer.metrics.boxes.geometry import Boxes, ClassCodes, class_codes, require_boxes, strongest_of_each_class
 from explorer.metrics.boxes.matching import FALSE, IGNORED, TRUE, DetectionEvidence
+from explorer.metrics.core.compiling import kernel
 from explorer.metrics.objects.coco_masks import encoded
 
 IouType = Literal["bbox", "segm"]
 Size = Literal["all", "small", "medium", "large"]
 COCO_THRESHOLDS = tuple(percent / 100 for percent in range(50, 100, 5))
+# Some of pycocotools' thresholds differ from k/100 in the last bit, which decides ties.
+_AS_IN_PYCOCOTOOLS = dict(zip(COCO_THRESHOLDS, np.linspace(0.5, 0.95, 10).tolist(), strict=True))
+_HIGHEST_THRESHOLD = 1 - 1e-10  # So that equal boxes match at 1, whatever the rounding.
+_AREAS = {"all": (0, 1e10), "small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
 
 
 def match_coco(
@@ -63,69 +69,104 @@ def match_coco(
     >>> metrics.match_coco(pred, gt).iou.round(3).tolist()  # 10 × 8 of 10 × 10 pixels.
     [0.8, 0.0]
     """
-    from pycocotools.cocoeval import COCOeval
-
     require_boxes(pred, gt)
     iou_type = checked("iou_type", iou_type, Choice(*get_args(IouType)))
     size = checked("size", size, Choice(*get_args(Size)))
     max_detections = checked("max_detections", max_detections, Number(1, whole=True))
-    # Most classes that a detector names are not in the image. Their boxes are false, with nothing to match.
-    is_plain = iou_type == "bbox" and size == "all" and len(pred) <= max_detections
-    alone = np.isin(pred.classes, gt.classes, invert=True) & is_plain
-    found = _records(pred, np.flatnonzero(~alone), iou_type, "Detection", gt.shape)
-    true = _records(gt, np.arange(len(gt)), iou_type, "True box", pred.shape)
-    sizes = {tuple(record["segmentation"]["size"]) for record in found + true if iou_type == "segm"}
-    if len(sizes) > 1:
-        raise InputError(f"One image has masks of sizes {sorted(sizes)}. Encode them all at the size of the image.")
+    return coco_evidence(pred, gt, class_codes(pred, gt), iou_type, size, max_detections, tuple(thresholds))
 
-    # COCOeval.evaluate prints, and redirecting stdout is not safe on threads, so call its two steps directly.
-    matcher = COCOeval(iouType=iou_type)
-    matcher.params.maxDets = [max_detections]
-    for records, groups in ((found, matcher._dts), (true, matcher._gts)):
-        for record in records:
-            groups[0, record["name"]].append(record)
-    areas = matcher.params.areaRng[matcher.params.areaRngLbl.index(size)]
-    # Some of its own thresholds differ from k/100 in the last bit, which decides ties.
-    own = dict(zip(COCO_THRESHOLDS, matcher.params.iouThrs.tolist(), strict=True))
-    matcher.params.iouThrs = [own.get(threshold, threshold) for threshold in thresholds]
+
+def coco_evidence(
+    pred: Boxes,
+    gt: Boxes,
+    codes: ClassCodes,
+    iou_type: IouType,
+    size: Size,
+    max_detections: int | None,
+    thresholds: tuple[float, ...],
+) -> DetectionEvidence:
+    """`match_coco`, for arguments that have been checked."""
+    from pycocotools import mask as masks
+
+    found, true = _regions(pred, iou_type, "Detection", gt.shape), _regions(gt, iou_type, "True box", pred.shape)
+    if iou_type == "segm" and len(sizes := {tuple(each["size"]) for each in found.shapes + true.shapes}) > 1:
+        raise InputError(f"One image has masks of sizes {sorted(sizes)}. Encode them all at the size of the image.")
+    counted = true.is_of(size) & ~gt.crowd
+    kept = strongest_of_each_class(pred.scores, codes.pred, max_detections)
     outcomes = np.full((len(pred), len(thresholds)), IGNORED, np.int8)
-    partners, iou, counted = np.full(outcomes.shape, -1, np.int32), np.zeros(len(pred)), np.zeros(len(gt), bool)
-    outcomes[alone] = FALSE
-    for name in np.union1d(pred.classes[~alone], gt.classes).tolist():
-        table = matcher.ious[0, name] = matcher.computeIoU(0, name)
-        result = matcher.evaluateImg(0, name, areas, max_detections)
-        rows, columns = (np.array(result[key], np.int64) - 1 for key in ("dtIds", "gtIds"))
-        counted[columns] = result["gtIgnore"] == 0
-        outcomes[rows] = np.where(result["dtIgnore"], IGNORED, np.where(result["dtMatches"], TRUE, FALSE)).T
-        partners[rows] = np.where(outcomes[rows] == TRUE, result["dtMatches"].T - 1, -1)
-        if len(table):
-            iou[rows] = table.max(axis=1)
+    outcomes[kept & found.is_of(size)] = FALSE  # Unless they find a match.
+    partners, iou = np.full(outcomes.shape, -1, np.int32), np.zeros(len(pred))
+
+    # Most classes that a detector names are not in the image, and have nothing to match.
+    rows = (kept & (np.bincount(codes.gt, minlength=len(codes.names)) > 0)[codes.pred]).nonzero()[0]
+    if len(rows):
+        rows = rows[(-pred.scores[rows]).argsort(kind="stable")]
+        contenders = found.shapes[rows] if iou_type == "bbox" else [found.shapes[row] for row in rows]
+        table = masks.iou(contenders, true.shapes, gt.crowd)  # With a crowd, it is the share of the detection on it.
+        table = np.ascontiguousarray(np.where(codes.pred[rows, None] == codes.gt, table, -1))
+        taken = np.zeros((len(thresholds), len(gt)), bool)
+        _match(rows, table, counted, gt.crowd.copy(), _limits(thresholds), taken, outcomes, partners)
+        iou[rows] = table.max(axis=1)
     return DetectionEvidence(
-        tuple(thresholds), "101-point", pred.classes, pred.scores, outcomes, partners, iou, gt.classes, counted
+        thresholds, "101-point", pred.classes, pred.scores, outcomes, partners, iou, gt.classes, counted
     )
 
 
-def _records(
-    boxes: Boxes, rows: np.ndarray, iou_type: IouType, role: str, shape: tuple[int, int] | None
-) -> list[dict[str, Any]]:
+@kernel
+def _match(
+    rows: np.ndarray,
+    table: np.ndarray,
+    counted: np.ndarray,
+    crowd: np.ndarray,
+    thresholds: np.ndarray,
+    taken: np.ndarray,
+    outcomes: np.ndarray,
+    partners: np.ndarray,
+) -> None:
+    """Each of the `rows` in turn takes the best free box that counts, or else the best that does not.
+
+    Of equally good boxes it takes the last. A crowd stays free.
+    """
+    for level in range(len(thresholds)):
+        for at in range(len(rows)):
+            best = -1
+            for box in range(len(counted)):
+                if table[at, box] < thresholds[level] or (taken[level, box] and not crowd[box]):
+                    continue
+                if best < 0 or (table[at, box] >= table[at, best] if counted[box] == counted[best] else counted[box]):
+                    best = box
+            if best >= 0:
+                taken[level, best] = True
+                outcomes[rows[at], level] = TRUE if counted[best] else IGNORED
+                partners[rows[at], level] = best if counted[best] else -1
+
+
+@lru_cache(16)
+def _limits(thresholds: tuple[float, ...]) -> np.ndarray:
+    return np.clip([_AS_IN_PYCOCOTOOLS.get(each, each) for each in thresholds], 0.0, _HIGHEST_THRESHOLD)
+
+
+class _Regions(NamedTuple):
+    """`shapes` are as pycocotools takes them: rows of x, y, width and height, or a list of encoded masks."""
+
+    shapes: Any
+    areas: np.ndarray
+
+    def is_of(self, size: Size) -> np.ndarray:
+        least, most = _AREAS[size]
+        return (least <= self.areas) & (self.areas <= most)
+
+
+def _regions(boxes: Boxes, iou_type: IouType, role: str, shape: tuple[int, int] | None) -> _Regions:
     from pycocotools import mask as masks
 
-    records = []
-    for index, (left, top, right, bottom) in zip(rows.tolist(), boxes.corners[rows].tolist(), strict=True):
-        record = {
-            "id": index + 1,  # COCOeval takes an id of 0 for "unmatched".
-            "name": str(boxes.classes[index]),
-            "bbox": [left, top, right - left, bottom - top],
-            "area": (right - left) * (bottom - top),
-            "score": float(boxes.scores[index]),
-            "iscrowd": bool(boxes.crowd[index]),
-            "ignore": bool(boxes.crowd[index]),
-        }
-        if iou_type == "segm":
-            outline = boxes.segmentations[index] if boxes.segmentations else None
-            record["segmentation"] = encoded(outline, boxes.shape or shape, f"{role} {index + 1} of {len(boxes)}")
-            record["area"] = float(masks.area(record["segmentation"]))
-        if not np.isnan(boxes.areas[index]):
-            record["area"] = float(boxes.areas[index])
-        records.append(record)
-    return records
+    shapes: Any
+    if iou_type == "bbox":
+        shapes = boxes.corners.astype(np.float64)
+        shapes[:, 2:] -= boxes.corners[:, :2]
+        areas = shapes[:, 2] * shapes[:, 3]
+    else:
+        outlines = enumerate(boxes.segmentations or [None] * len(boxes), 1)
+        shapes = [encoded(each, boxes.shape or shape, f"{role} {at} of {len(boxes)}") for at, each in outlines]
+        areas = np.array([masks.area(each) for each in shapes], np.float64)  # A list of over 255 overflows in it.
+    return _Regions(shapes, np.where(np.isnan(boxes.areas), areas, boxes.areas))

@@ -15,13 +15,16 @@ from explorer.metrics.objects.ranking import Ranking, class_ap, detection_curve,
 
 Weigh = Callable[[np.ndarray], np.ndarray]
 _MOST_POINTS = 500
+_PLACES = 4.0 ** np.arange(26)  # As many digits as a float holds exactly.
 
 
 def ranked_rows(classes: np.ndarray, scores: np.ndarray, outcomes: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    codes = (outcomes - IGNORED) @ 4 ** np.arange(outcomes.shape[1], dtype=np.int64)
-    present = np.flatnonzero(totals)
-    true = np.column_stack([present, np.full(len(present), np.nan), totals[present]])
-    return np.concatenate([np.column_stack([classes, scores, codes]), true])
+    present = totals.nonzero()[0]
+    table = np.empty((len(scores) + len(present), 3))
+    found, true = table[: len(scores)], table[len(scores) :]
+    found[:, 0], found[:, 1], found[:, 2] = classes, scores, (outcomes - IGNORED) @ _PLACES[: outcomes.shape[1]]
+    true[:, 0], true[:, 1], true[:, 2] = present, np.nan, totals[present]
+    return table
 
 
 def ranking_of(tables: np.ndarray, classes: int, options: ObjectOptions, levels: Sequence[float]) -> Ranking:

@@ -44,7 +44,7 @@ class Detections(ObjectFamily[TrueBoxes, BoxPair]):
         Protocol(
             name="coco",
             summary="101-point AP over IoU 0.5 to 0.95, with crowds and at most 100 detections of a class.",
-            source="Lin et al., arXiv 1405.0312, matched by pycocotools",
+            source="Lin et al., arXiv 1405.0312, and pycocotools",
             family="boxes",
             measures=names("box_ap box_ap50 box_ap75"),
             stretch=False,
