@@ -74,6 +74,14 @@ class Prepared(NamedTuple, Generic[PairT]):
     notes: list[FileNote]
 
 
+class Gathered(NamedTuple):
+    """One pair's evidence, the share of the image that its object covers, and its classes."""
+
+    evidence: dict[str, np.ndarray]
+    area: float
+    classes: tuple[str, ...]
+
+
 class TableEvidence(NamedTuple):
     """A data set's classes, and each method's evidence with a row for each case."""
 
@@ -134,6 +142,10 @@ class Family(Generic[ProtocolT, TruthT, PairT]):
     def read_tables(self, dataset: Dataset, protocol: ProtocolT) -> TableEvidence | None:
         """All evidence at once, where cases are rows of a table and a task for each would cost more than it does."""
         return None
+
+    def gather_at_once(self, dataset: Dataset, method: str, protocol: ProtocolT) -> dict[int, Gathered]:
+        """By position, any cases that are scored far faster together. They must be as if read alone, with no note."""
+        return {}
 
     def read_truth(self, case: Case, protocol: ProtocolT) -> Reference[TruthT]:
         raise NotImplementedError

@@ -110,7 +110,7 @@ class BoxFile:
         table = np.empty((len(scores), 9))
         table[:, :4], table[:, 4], table[:, 5], table[:, 6] = corners, scores, False, np.nan
         table[:, 7], table[:, 8] = _positions(images, self.images), _positions(labels, self._class_keys)
-        self._numbers.frombytes(table.tobytes())
+        self._numbers.frombytes(table.data.cast("B"))
 
     def relabel(self, rule: Relabelling, *, keep_names: bool) -> None:
         """Renumber the classes, before anything is asked of the file. The boxes of void classes are dropped."""
@@ -147,6 +147,13 @@ class BoxFile:
         names = self._names_of(classes)[table[:, 8].astype(np.intp)]
         boxes = Boxes(table[:, :4], names, table[:, 4], table[:, 5] > 0, table[:, 6], shape=self.shapes.get(image))  # type: ignore[arg-type]
         return replace(boxes, segmentations=tuple(self._outlines[row] for row in rows)) if self._outlines else boxes
+
+    def all_boxes(self, images: Iterable[int | None]) -> tuple[Boxes, np.ndarray]:
+        """Those of some images in turn, and where each image's start. Their classes are positions in `classes`."""
+        rows = [np.zeros(0, np.intp) if image is None else self._rows[image] for image in images]
+        table = self._table.take(np.concatenate(rows), axis=0)
+        boxes = Boxes(table[:, :4], table[:, 8].astype(np.intp), table[:, 4], table[:, 5] > 0, table[:, 6])
+        return boxes, np.cumsum([0, *map(len, rows)])
 
     def _names_of(self, classes: list[str]) -> np.ndarray:
         """As an array, which is made once, as every image asks with the same list."""

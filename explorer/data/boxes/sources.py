@@ -27,6 +27,7 @@ from explorer.metrics.core.arrays import for_numpy
 from explorer.metrics.objects.coco_masks import encoded
 
 TABLES = (".json", ".csv", ".tsv", ".xlsx")
+_FAR_BEYOND = 1.25  # Times the size of the image.
 _FROM_MASK = FileNote("each connected part of the mask became a box")
 _FROM_MAP = FileNote("each connected part above the cut became a box, scored by its mean value")
 _TOO_FAINT = FileNote(
@@ -227,6 +228,12 @@ def _photo_shape(photo: Any, reading: Reading) -> tuple[int, int] | None:
             return None
 
 
+def may_be_doubted(corners: np.ndarray, heights: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """For each box, whether it could add to a note on its image. A size that is unknown is NaN."""
+    right, bottom = corners[:, 2], corners[:, 3]
+    return (np.maximum(right, bottom) <= 2) | (right > _FAR_BEYOND * widths) | (bottom > _FAR_BEYOND * heights)
+
+
 def _doubts(boxes: Boxes, options: BoxOptions) -> list[FileNote]:
     if not len(boxes):
         return []
@@ -235,5 +242,5 @@ def _doubts(boxes: Boxes, options: BoxOptions) -> list[FileNote]:
     if boxes.shape is None:
         return []
     height, width = boxes.shape
-    beyond = (boxes.corners[:, 2] > 1.25 * width) | (boxes.corners[:, 3] > 1.25 * height)
+    beyond = (boxes.corners[:, 2] > _FAR_BEYOND * width) | (boxes.corners[:, 3] > _FAR_BEYOND * height)
     return [_OUTSIDE] if 2 * np.count_nonzero(beyond) > len(boxes) else []

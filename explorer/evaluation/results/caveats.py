@@ -34,7 +34,9 @@ def run_notices(runs: Sequence[Run]) -> list[Notice]:
 def _undefined(run: Run) -> list[str]:
     summed = {entry.name for entry in run.entries if entry._weigh or is_pooled(entry, run.protocol)}
     by_count: dict[int, list[str]] = {}
-    for name, values in run.per_image.items() if run.protocol._family.scores_each_image else ():
+    # Ranking each image's detections alone would take longer than the whole run.
+    is_needed = run.protocol._family.scores_each_image and len(summed) < len(run.entries)
+    for name, values in run.per_image.items() if is_needed else ():
         if name not in summed and (count := int(np.isnan(values).sum())):
             by_count.setdefault(count, []).append(name)
     return [f"{plural(count, 'image')}: {listed(names)} undefined, and left out." for count, names in by_count.items()]

@@ -1,6 +1,6 @@
 """Running a protocol over data sets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -38,7 +38,7 @@ def run_datasets(
                 runs += at_once
                 workers.advance(sum(map(len, at_once)))
             else:
-                outcomes = _score(dataset.cases, job, workers, cache)
+                outcomes = _score_dataset(dataset, job, workers, cache)
                 _rescore_faint_maps(dataset, outcomes, job, workers, cache)
                 found += _notices(dataset, outcomes, job.protocol)
                 runs += [_collect(dataset, method, outcomes, job.protocol) for method in dataset.methods]
@@ -50,6 +50,27 @@ def run_datasets(
 def _own_stamps(protocol: Protocol) -> list[str | None]:
     """A user's function can change between runs without the signature showing it, so only its version can tell."""
     return [entry._own.cache_stamp if entry._own else None for entry in protocol._entries() if not entry.builtin]
+
+
+def _score_dataset(dataset: Dataset, job: Job, workers: Workers, cache: Cache) -> list[dict[str, Outcome]]:
+    """What the family can gather at once, and then the rest case by case."""
+    outcomes: list[dict[str, Outcome]] = [{} for _ in dataset.cases]
+    for method in dataset.methods:
+        gathered = job.protocol._family.gather_at_once(dataset, method, job.protocol)
+        for row, each in gathered.items():
+            outcomes[row][method] = Record(each.evidence, each.area, (), (), each.classes)
+        workers.advance(len(gathered))
+    rest = {row: _without(case, outcomes[row]) for row, case in enumerate(dataset.cases)}
+    rest = {row: case for row, case in rest.items() if case.preds}
+    for row, found in zip(rest, _score(list(rest.values()), job, workers, cache), strict=True):
+        outcomes[row].update(found)
+    return outcomes
+
+
+def _without(case: Case, methods: Collection[str]) -> Case:
+    if not methods:
+        return case
+    return replace(case, preds={method: path for method, path in case.preds.items() if method not in methods})
 
 
 def _score(cases: Sequence[Case], job: Job, workers: Workers, cache: Cache) -> list[dict[str, Outcome]]:

@@ -15,6 +15,7 @@ from explorer._options import Choice, checked
 from explorer.errors import InputError
 from explorer.metrics.core import arguments, arrays
 from explorer.metrics.core.arrays import for_numpy
+from explorer.metrics.core.compiling import frozen, kernel
 from explorer.metrics.core.overlaps import ObjectRule, find_objects
 from explorer.metrics.counts import ratio
 from explorer.metrics.objects.coco_masks import from_mask
@@ -174,7 +175,7 @@ def class_codes(pred: Boxes, gt: Boxes) -> ClassCodes:
 def strongest_of_each_class(scores: np.ndarray, classes: np.ndarray, limit: int | None) -> np.ndarray:
     """Whether each detection is among the `limit` best of its class. Equal scores rank in the order given."""
     within = np.ones(len(scores), bool)
-    if limit is not None and len(scores) > limit:
+    if limit is not None and len(scores) > limit and np.bincount(classes).max() > limit:
         order = np.lexsort((-scores, classes))
         within[order] = np.arange(len(order)) - np.searchsorted(classes[order], classes[order]) < limit
     return within
@@ -209,13 +210,45 @@ def _area(width: np.ndarray, height: np.ndarray, inclusive: bool) -> np.ndarray:
     return np.maximum(width, 0) * np.maximum(height, 0)
 
 
-def covered_share(boxes: Boxes) -> float:
+def strongest_on_each(pred: Boxes, gt: Boxes, pred_starts: ArrayLike, gt_starts: ArrayLike) -> np.ndarray:
+    """For each true box, the detection of any class with the highest score at an IoU of 0.5 or more; else -1.
+
+    The boxes of image i are those from `starts[i]` up to `starts[i + 1]`.
+    """
+    strongest = np.full(len(gt), -1)
+    found, scores, true = (frozen(np.asarray(each, np.float64)) for each in (pred.corners, pred.scores, gt.corners))
+    _find_strongest(found, scores, true, np.asarray(pred_starts), np.asarray(gt_starts), strongest)
+    return strongest
+
+
+@kernel
+def _find_strongest(
+    pred: np.ndarray,
+    scores: np.ndarray,
+    gt: np.ndarray,
+    pred_starts: np.ndarray,
+    gt_starts: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for image in range(len(gt_starts) - 1):
+        for box in range(gt_starts[image], gt_starts[image + 1]):
+            left, top, right, bottom = gt[box, 0], gt[box, 1], gt[box, 2], gt[box, 3]
+            for row in range(pred_starts[image], pred_starts[image + 1]):
+                across = min(pred[row, 2], right) - max(pred[row, 0], left)
+                down = min(pred[row, 3], bottom) - max(pred[row, 1], top)
+                areas = (pred[row, 2] - pred[row, 0]) * (pred[row, 3] - pred[row, 1]) + (right - left) * (bottom - top)
+                is_on_box = across > 0 and down > 0 and across * down / (areas - across * down) >= 0.5
+                if is_on_box and (out[box] < 0 or scores[row] > scores[out[box]]):
+                    out[box] = row
+
+
+def covered_share(corners: np.ndarray, shape: tuple[int, int] | None) -> float:
     """The share of the image that lies in any box, counted on a grid of at most 256 × 256; NaN without its size."""
-    if not len(boxes) or boxes.shape is None:
-        return np.nan if len(boxes) else 0.0
-    height, width = boxes.shape
+    if not len(corners) or shape is None:
+        return np.nan if len(corners) else 0.0
+    height, width = shape
     rows, columns = min(height, 256), min(width, 256)
-    shares = np.minimum(np.maximum(boxes.corners / (width, height, width, height), 0), 1)
+    shares = np.minimum(np.maximum(corners / (width, height, width, height), 0), 1)
     grid = np.zeros((rows, columns), bool)
     for left, top, right, bottom in np.rint(shares * (columns, rows, columns, rows)).astype(np.int64).tolist():
         grid[top : max(bottom, top + 1), left : max(right, left + 1)] = True

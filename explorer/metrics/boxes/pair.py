@@ -8,7 +8,14 @@ import numpy as np
 
 from explorer._lazy import cached
 from explorer.errors import InputError
-from explorer.metrics.boxes.geometry import Boxes, box_areas, box_iou, class_codes, shared_areas, strongest_of_each_class
+from explorer.metrics.boxes.geometry import (
+    Boxes,
+    box_areas,
+    box_iou,
+    class_codes,
+    shared_areas,
+    strongest_of_each_class,
+)
 from explorer.metrics.boxes.matching import FALSE, IGNORED, TRUE, DetectionEvidence, DetectionView, match_nearest
 from explorer.metrics.boxes.options import BoxOptions
 from explorer.metrics.core.assignment import assign
@@ -21,8 +28,7 @@ from explorer.metrics.objects.steps import ranked_rows
 class BoxPair:
     def __init__(self, pred: Boxes, gt: Boxes, options: BoxOptions) -> None:
         self.pred, self.gt, self.options = pred, gt, options
-        self._codes = class_codes(pred, gt)
-        self.classes, self._pred_classes, self._gt_classes = self._codes
+        self.classes, self._pred_classes, self._gt_classes = class_codes(pred, gt)
 
     @cached
     def evidence(self) -> DetectionEvidence:
@@ -30,8 +36,9 @@ class BoxPair:
         if not options.by_pycocotools:
             return self._matched(options.levels, -math.inf)
         iou_type: IouType = "segm" if options.localisation == "mask" else "bbox"
+        groups = self._pred_classes, self._gt_classes
         return coco_evidence(
-            self.pred, self.gt, self._codes, iou_type, options.area, options.max_detections, options.levels
+            self.pred, self.gt, *groups, iou_type, options.area, options.max_detections, options.levels
         )
 
     def at(self, min_score: float | None) -> DetectionView:

@@ -1,4 +1,4 @@
-"""The COCO convention for boxes and masks. pycocotools gives the overlaps, and its matching is followed exactly.
+"""The COCO convention for boxes and masks. It follows pycocotools to the last bit, and takes masks' overlaps from it.
 
 Reduce the evidence with `box_ap`, which then gives COCOeval's own figures and
 also takes weights for resampling.
@@ -12,7 +12,7 @@ import numpy as np
 
 from explorer._options import Choice, Number, checked
 from explorer.errors import InputError
-from explorer.metrics.boxes.geometry import Boxes, ClassCodes, class_codes, require_boxes, strongest_of_each_class
+from explorer.metrics.boxes.geometry import Boxes, class_codes, require_boxes, strongest_of_each_class
 from explorer.metrics.boxes.matching import FALSE, IGNORED, TRUE, DetectionEvidence
 from explorer.metrics.core.compiling import kernel
 from explorer.metrics.objects.coco_masks import encoded
@@ -73,77 +73,127 @@ def match_coco(
     iou_type = checked("iou_type", iou_type, Choice(*get_args(IouType)))
     size = checked("size", size, Choice(*get_args(Size)))
     max_detections = checked("max_detections", max_detections, Number(1, whole=True))
-    return coco_evidence(pred, gt, class_codes(pred, gt), iou_type, size, max_detections, tuple(thresholds))
+    _, *groups = class_codes(pred, gt)
+    return coco_evidence(pred, gt, *groups, iou_type, size, max_detections, tuple(thresholds))
 
 
 def coco_evidence(
     pred: Boxes,
     gt: Boxes,
-    codes: ClassCodes,
+    pred_groups: np.ndarray,
+    gt_groups: np.ndarray,
     iou_type: IouType,
     size: Size,
     max_detections: int | None,
     thresholds: tuple[float, ...],
 ) -> DetectionEvidence:
-    """`match_coco`, for arguments that have been checked."""
-    from pycocotools import mask as masks
-
+    """`match_coco`, for checked arguments. Boxes meet only within a group: a class, or one image's class."""
     found, true = _regions(pred, iou_type, "Detection", gt.shape), _regions(gt, iou_type, "True box", pred.shape)
     if iou_type == "segm" and len(sizes := {tuple(each["size"]) for each in found.shapes + true.shapes}) > 1:
         raise InputError(f"One image has masks of sizes {sorted(sizes)}. Encode them all at the size of the image.")
-    counted = true.is_of(size) & ~gt.crowd
-    kept = strongest_of_each_class(pred.scores, codes.pred, max_detections)
+    counted, crowd = true.is_of(size) & ~gt.crowd, gt.crowd.copy()
+    kept = strongest_of_each_class(pred.scores, pred_groups, max_detections)
     outcomes = np.full((len(pred), len(thresholds)), IGNORED, np.int8)
     outcomes[kept & found.is_of(size)] = FALSE  # Unless they find a match.
     partners, iou = np.full(outcomes.shape, -1, np.int32), np.zeros(len(pred))
 
-    # Most classes that a detector names are not in the image, and have nothing to match.
-    rows = (kept & (np.bincount(codes.gt, minlength=len(codes.names)) > 0)[codes.pred]).nonzero()[0]
-    if len(rows):
-        rows = rows[(-pred.scores[rows]).argsort(kind="stable")]
-        contenders = found.shapes[rows] if iou_type == "bbox" else [found.shapes[row] for row in rows]
-        table = masks.iou(contenders, true.shapes, gt.crowd)  # With a crowd, it is the share of the detection on it.
-        table = np.ascontiguousarray(np.where(codes.pred[rows, None] == codes.gt, table, -1))
-        taken = np.zeros((len(thresholds), len(gt)), bool)
-        _match(rows, table, counted, gt.crowd.copy(), _limits(thresholds), taken, outcomes, partners)
-        iou[rows] = table.max(axis=1)
+    pairs = _candidates(pred.scores, kept, pred_groups, gt_groups)
+    overlaps = np.empty((pairs.stops - pairs.starts).sum())
+    if iou_type == "bbox":
+        _box_overlaps(pairs, found.shapes, true.shapes, crowd, overlaps)
+    else:
+        _mask_overlaps(pairs, found.shapes, true.shapes, crowd, overlaps)
+    taken = np.zeros((len(thresholds), len(gt)), bool)
+    _match(pairs, overlaps, counted, crowd, _limits(thresholds), taken, outcomes, partners, iou)
     return DetectionEvidence(
         thresholds, "101-point", pred.classes, pred.scores, outcomes, partners, iou, gt.classes, counted
     )
 
 
+class _Candidates(NamedTuple):
+    """The detection `rows[i]` may match `boxes[starts[i]:stops[i]]`. Their overlaps are listed in that order."""
+
+    rows: np.ndarray
+    starts: np.ndarray
+    stops: np.ndarray
+    boxes: np.ndarray
+
+
+def _candidates(scores: np.ndarray, kept: np.ndarray, pred_groups: np.ndarray, gt_groups: np.ndarray) -> _Candidates:
+    """By group and then by falling score. Most classes that a detector names are not in the image, and drop out."""
+    boxes = gt_groups.argsort(kind="stable")
+    ordered = gt_groups[boxes]
+    starts, stops = ordered.searchsorted(pred_groups, "left"), ordered.searchsorted(pred_groups, "right")
+    rows = (kept & (starts < stops)).nonzero()[0]
+    rows = rows[np.lexsort((-scores[rows], starts[rows]))]
+    return _Candidates(rows, starts[rows], stops[rows], boxes)
+
+
+@kernel
+def _box_overlaps(pairs: _Candidates, found: np.ndarray, true: np.ndarray, crowd: np.ndarray, out: np.ndarray) -> None:
+    """The IoU; with a crowd, the share of the detection that lies on it."""
+    at = 0
+    for index, row in enumerate(pairs.rows):
+        x, y, width, height = found[row, 0], found[row, 1], found[row, 2], found[row, 3]
+        for box in pairs.boxes[pairs.starts[index] : pairs.stops[index]]:
+            true_x, true_y, true_width, true_height = true[box, 0], true[box, 1], true[box, 2], true[box, 3]
+            across = min(x + width, true_x + true_width) - max(x, true_x)
+            down = min(y + height, true_y + true_height) - max(y, true_y)
+            whole = width * height if crowd[box] else width * height + true_width * true_height - across * down
+            out[at] = across * down / whole if across > 0 and down > 0 else 0.0
+            at += 1
+
+
+def _mask_overlaps(pairs: _Candidates, found: list, true: list, crowd: np.ndarray, out: np.ndarray) -> None:
+    from pycocotools import mask as masks
+
+    at = 0
+    for start in np.unique(pairs.starts):
+        group = pairs.starts == start
+        boxes = pairs.boxes[start : pairs.stops[group][0]]
+        table = masks.iou([found[row] for row in pairs.rows[group]], [true[box] for box in boxes], crowd[boxes])
+        out[at : at + table.size] = table.ravel()
+        at += table.size
+
+
 @kernel
 def _match(
-    rows: np.ndarray,
-    table: np.ndarray,
+    pairs: _Candidates,
+    overlaps: np.ndarray,
     counted: np.ndarray,
     crowd: np.ndarray,
     thresholds: np.ndarray,
     taken: np.ndarray,
     outcomes: np.ndarray,
     partners: np.ndarray,
+    highest: np.ndarray,
 ) -> None:
-    """Each of the `rows` in turn takes the best free box that counts, or else the best that does not.
+    """Each detection in turn takes the best free box that counts, or else the best that does not.
 
     Of equally good boxes it takes the last. A crowd stays free.
     """
-    for level in range(len(thresholds)):
-        for at in range(len(rows)):
-            best = -1
-            for box in range(len(counted)):
-                if table[at, box] < thresholds[level] or (taken[level, box] and not crowd[box]):
+    first = 0
+    for index, row in enumerate(pairs.rows):
+        boxes = pairs.boxes[pairs.starts[index] : pairs.stops[index]]
+        for level, threshold in enumerate(thresholds):
+            best, best_overlap = -1, 0.0
+            for at, box in enumerate(boxes):
+                overlap = overlaps[first + at]
+                highest[row] = max(highest[row], overlap)
+                if overlap < threshold or (taken[level, box] and not crowd[box]):
                     continue
-                if best < 0 or (table[at, box] >= table[at, best] if counted[box] == counted[best] else counted[box]):
-                    best = box
+                if best < 0 or (overlap >= best_overlap if counted[box] == counted[best] else counted[box]):
+                    best, best_overlap = box, overlap
             if best >= 0:
                 taken[level, best] = True
-                outcomes[rows[at], level] = TRUE if counted[best] else IGNORED
-                partners[rows[at], level] = best if counted[best] else -1
+                outcomes[row, level] = TRUE if counted[best] else IGNORED
+                partners[row, level] = best if counted[best] else -1
+        first += len(boxes)
 
 
 @lru_cache(16)
 def _limits(thresholds: tuple[float, ...]) -> np.ndarray:
-    return np.clip([_AS_IN_PYCOCOTOOLS.get(each, each) for each in thresholds], 0.0, _HIGHEST_THRESHOLD)
+    return np.minimum([_AS_IN_PYCOCOTOOLS.get(each, each) for each in thresholds], _HIGHEST_THRESHOLD)
 
 
 class _Regions(NamedTuple):
@@ -162,7 +212,7 @@ def _regions(boxes: Boxes, iou_type: IouType, role: str, shape: tuple[int, int] 
 
     shapes: Any
     if iou_type == "bbox":
-        shapes = boxes.corners.astype(np.float64)
+        shapes = boxes.corners.astype(np.float64, order="C")
         shapes[:, 2:] -= boxes.corners[:, :2]
         areas = shapes[:, 2] * shapes[:, 3]
     else:

@@ -15,7 +15,7 @@ from explorer.metrics.objects.ranking import Ranking, class_ap, detection_curve,
 
 Weigh = Callable[[np.ndarray], np.ndarray]
 _MOST_POINTS = 500
-_PLACES = 4.0 ** np.arange(26)  # As many digits as a float holds exactly.
+_PLACES = 4 ** np.arange(26, dtype=np.int64)  # As many digits as a float holds exactly.
 
 
 def ranked_rows(classes: np.ndarray, scores: np.ndarray, outcomes: np.ndarray, totals: np.ndarray) -> np.ndarray:
@@ -33,8 +33,7 @@ def ranking_of(tables: np.ndarray, classes: int, options: ObjectOptions, levels:
     is_total = np.isnan(scores)
     totals = np.zeros((len(tables), classes))
     totals[images[is_total], labels[is_total]] = payloads[is_total]
-    order = np.lexsort((-scores, labels))
-    order = order[~is_total[order]]
+    order = _by_class_and_score(labels, scores, np.flatnonzero(~is_total), classes)
     codes, stored = payloads[order].astype(np.int64), options.levels
     outcomes = np.empty((len(levels), len(order)), np.int8)
     for row, level in enumerate(levels):
@@ -42,6 +41,16 @@ def ranking_of(tables: np.ndarray, classes: int, options: ObjectOptions, levels:
     starts = np.searchsorted(labels[order], np.arange(classes + 1))
     names = tuple(map(str, range(classes)))
     return Ranking(tuple(levels), options.ap, names, starts, scores[order], images[order], outcomes, totals)
+
+
+def _by_class_and_score(labels: np.ndarray, scores: np.ndarray, rows: np.ndarray, classes: int) -> np.ndarray:
+    """The rows by class, and then by falling score."""
+    if len(rows) <= 100 * classes:
+        return rows[np.lexsort((-scores[rows], labels[rows]))]
+    # Several times as fast: narrow labels are sorted by radix, and one class's scores fit the processor's cache.
+    narrow = labels[rows].astype(np.min_scalar_type(classes))
+    of_each = np.split(rows[narrow.argsort(kind="stable")], np.bincount(narrow).cumsum()[:-1])
+    return np.concatenate([own[(-scores[own]).argsort(kind="stable")] for own in of_each])
 
 
 def weigh_ap(tables: np.ndarray, classes: int, options: ObjectOptions, *, level: float | None = None) -> Weigh:

@@ -5,19 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.data.boxes.collection import is_class_number
 from explorer.data.boxes.pairing import is_classless, pair_boxes
 from explorer.data.boxes.sources import TABLES, TrueBoxes, read_detections, read_true_boxes
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import EXTENSIONS, PathLike
 from explorer.data.formats.parsed_files import state_of
 from explorer.data.notes import FileNote
-from explorer.metrics.boxes.geometry import box_iou, covered_share
+from explorer.metrics.boxes.geometry import covered_share, strongest_on_each
 from explorer.metrics.boxes.options import BoxOptions
 from explorer.metrics.boxes.pair import BoxPair
+from explorer.protocols.families.box_files import class_numbers, gather_box_files, numbered_overlaps
 from explorer.protocols.families.objects import ObjectFamily
-from explorer.protocols.family import Family, MaskCheck, Prepared, Reference
-from explorer.protocols.numbering import matched_overlaps
+from explorer.protocols.family import Family, Gathered, MaskCheck, Prepared, Reference
 from explorer.protocols.protocol import Protocol, names
 
 
@@ -66,7 +65,7 @@ class Detections(ObjectFamily[TrueBoxes, BoxPair]):
 
     def read_truth(self, case: Case, protocol: Protocol) -> Reference[TrueBoxes]:
         truth, notes = read_true_boxes(case, protocol.reading, protocol.conventions)
-        return Reference(truth, truth.boxes.shape or (), covered_share(truth.boxes), notes)
+        return Reference(truth, truth.boxes.shape or (), covered_share(truth.boxes.corners, truth.boxes.shape), notes)
 
     def read_pair(
         self, case: Case, method: str, reference: Reference[TrueBoxes], protocol: Protocol, holds_masks: MaskCheck
@@ -82,14 +81,12 @@ class Detections(ObjectFamily[TrueBoxes, BoxPair]):
         """Each true box with the strongest detection on it, whatever its class."""
         if len(pair.classes) < 2 or not (len(pair.pred) and len(pair.gt)):
             return None
-        on_box = box_iou(pair.pred, pair.gt, inclusive=False) >= 0.5
-        found = on_box.any(axis=0)
-        strongest = np.where(on_box, pair.pred.scores[:, None], -np.inf).argmax(axis=0)
-        ids = reference.truth.file.class_ids if reference.truth.file else {}
-        names = zip(pair.gt.classes[found].tolist(), pair.pred.classes[strongest[found]].tolist(), strict=True)
-        keys = [(ids.get(true, true), ids.get(own, own)) for true, own in names]
-        numbers = np.array([both for both in keys if all(map(is_class_number, both))], np.int64).reshape(-1, 2)
-        return matched_overlaps(*numbers.T.tolist())
+        strongest = strongest_on_each(pair.pred, pair.gt, [0, len(pair.pred)], [0, len(pair.gt)])
+        true, own = pair.gt.classes[strongest >= 0], pair.pred.classes[strongest[strongest >= 0]]
+        return numbered_overlaps(*(class_numbers(each.tolist(), reference.truth.file) for each in (true, own)))
+
+    def gather_at_once(self, dataset: Dataset, method: str, protocol: Protocol) -> dict[int, Gathered]:
+        return gather_box_files(dataset, method, protocol)
 
     def cache_salt(self, case: Case, method: str, protocol: Protocol) -> str:
         # Many images share a file, and a photo may give the size.
