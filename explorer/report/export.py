@@ -190,7 +190,7 @@ def _result_forms(result: Result, measure: str | None) -> _Forms:
         return Table.of(result.per_image, result._entries.values() if measure is None else [result._entry(measure)])
 
     figures = {each: partial(curves, each[1:]) for each in _FIGURES}
-    return _Forms(table, {".html": report, ".zip": partial(to_bytes, result, arrays=True)} | figures)
+    return _Forms(table, {".html": report, ".zip": partial(to_bytes, result, arrays=True), **figures})
 
 
 def _study_forms(what: Any) -> _Forms:

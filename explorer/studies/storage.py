@@ -210,7 +210,7 @@ def _meta_json(study: MetaStudy, arrays: Arrays) -> dict[str, Any]:
     settings = {each.name: getattr(given, each.name) for each in fields(given) if each.name != "own_tests"} | {
         "generic": storage.stored_name(own, arrays)
         or (given.generic_kind if given.generic_kind in GENERICS else GENERICS[0]),
-        "application": given.application and getattr(given.application, "__name__", "function"),
+        "application": None if given.application is None else getattr(given.application, "__name__", "function"),
         "ranking": given.ranking is not None,
     }
     return {
@@ -222,7 +222,7 @@ def _meta_json(study: MetaStudy, arrays: Arrays) -> dict[str, Any]:
 
 
 def _read_meta(manifest: Mapping[str, Any], reader: _Reader, notices: tuple[Notice, ...]) -> MetaStudy:
-    def of_dataset(entry: Mapping[str, Any]) -> ScoredDataset:
+    def of_dataset(entry: dict[str, Any]) -> ScoredDataset:
         dataset, protocol = storage.read_dataset(entry, reader.path), storage.read_protocol(entry["protocol"])
         by_name = {case.name: case for case in dataset.cases}
         cases, entries = [by_name[name] for name in entry["scored"]], tuple(protocol._entries())

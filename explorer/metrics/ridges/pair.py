@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from explorer._options import Options
 from explorer.metrics.edges.bsds import EdgeMatch
 from explorer.metrics.edges.pixels import thresholds_reached
 from explorer.metrics.parcels.boundaries import (
@@ -14,7 +15,7 @@ from explorer.metrics.parcels.pair import Scene
 class RidgePair(Scene):
     """An edge-probability map and a boundary mask."""
 
-    def vector(self, _: object = None) -> np.ndarray:
+    def vector(self, _: Options | None = None) -> np.ndarray:
         tiles = (pixel_edge_evidence(self.pred[tile], self.gt[tile], self._void_in(tile)) for tile in self.tiles)
         return np.sum([evidence.vector for evidence in tiles], axis=0)
 

@@ -83,9 +83,8 @@ def cut_out(photo: np.ndarray, saliency: np.ndarray, side: int) -> np.ndarray:
 
 
 def _frame(values: np.ndarray) -> np.ndarray:
-    rows, columns = (round(0.02 * length) for length in values.shape)
     frame = np.ones(values.shape, bool)
-    frame[rows : len(frame) - rows, columns : frame.shape[1] - columns] = False
+    frame[tuple(np.s_[round(0.02 * length) : length - round(0.02 * length)] for length in values.shape)] = False
     return frame
 
 
