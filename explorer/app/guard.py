@@ -58,4 +58,7 @@ class Refusal(RequestHandler):
             self.set_header("WWW-Authenticate", 'Basic realm="Segmentation Explorer", charset="UTF-8"')
             self.finish("Give the server's password, with any user name.")
         else:
-            self.finish("Open Segmentation Explorer at the address that it printed, such as http://localhost:5006.")
+            self.finish(
+                "Open Segmentation Explorer at the address that it printed, such as http://localhost:5006. "
+                "Behind a proxy, set EXPLORER_PASSWORD, and have the proxy pass on the Host header unchanged."
+            )

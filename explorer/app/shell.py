@@ -30,7 +30,7 @@ class Shell:
         workspace.restore(query)
         self._pages: dict[str, Any] = {}
         self._is_building = False
-        self._header, self._problem = Markup(on_key=self._pressed), Markup(styles=_STAYS_IN_VIEW)
+        self._header, self._problem = Markup(on_key=self._pressed), Markup(on_key=self._dismiss, styles=_STAYS_IN_VIEW)
         self._drawer, self._body = ui.box("", visible=False), ui.box("")
         self._address = Address(self._restore, query=workspace.query)
         self._remarks, remedies = Markup(styles={"padding": "12px 16px 0"}), Remedies(self._mend)
@@ -43,7 +43,7 @@ class Shell:
     def _refresh(self) -> None:
         workspace, page = self.workspace, self.workspace.page
         self._header.show(self._header_html(page))
-        self._problem.show(messages.error(workspace.problem))
+        self._problem.show(_dismissible(workspace.problem))
         self._remarks.show(overrides_html(workspace) + html.info(workspace.remark))
         self._address.query = workspace.query
         # A page is imported and built when first opened. Building it may change the workspace, and lead back here.
@@ -60,6 +60,9 @@ class Shell:
     def _restore(self, query: str) -> None:
         with ui.batched(self.layout):
             self.workspace.restore(query)
+
+    def _dismiss(self, _: str) -> None:
+        self.workspace.problem = ""
 
     def _mend(self, pressed: list[str]) -> None:
         with ui.batched(self.layout):
@@ -91,6 +94,11 @@ class Shell:
             self._drawer.append(Chooser(self.workspace, lambda: self._show_drawer(False)).layout())
         self._drawer.visible = visible
         self._refresh()
+
+
+def _dismissible(problem: str) -> html.Html:
+    close = html.action("close", "Dismiss", key="dismiss")
+    return html.div(messages.error(problem), close, class_="dismissible") if problem else html.Html()
 
 
 def session(start: Start) -> pn.Template:

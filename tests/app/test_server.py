@@ -42,6 +42,10 @@ def test_sharing_takes_a_password(monkeypatch):
     with served(env=os.environ | {"EXPLORER_PASSWORD": "sésame"}) as url:
         tries = ["", *("Basic " + base64.b64encode(text.encode()).decode() for text in ("me:wrong", "me:sésame"))]
         assert [status(url, Authorization=each) for each in tries] == [401, 401, 200]
+        # As nginx sends it: with $http_host, with $host, and by default.
+        hosts = "lab.invalid:8443", "lab.invalid", url.split("/")[2]
+        proxied = [status(url, Authorization=tries[2], Origin="https://lab.invalid:8443", Host=each) for each in hosts]
+        assert proxied == [200, 403, 403]
 
 
 def test_a_shared_server_opens_only_its_own_folders(tmp_path):
