@@ -24,6 +24,7 @@ lint: $(VENV)/.dev
 
 docs: $(VENV)/.dev
 	$(BIN)/sphinx-build -q -W docs build/docs
+	$(BIN)/seg-explorer learn -o build/docs/lessons.html
 	@echo "Open build/docs/index.html"
 
 pictures: $(VENV)/.dev

@@ -9,7 +9,7 @@ PAGES = {  # The address, and something that shows only once the page is complet
     "audit": ("image=07_butterfly&method=region-contrast", ".why table"),
     "benchmark": ("page=benchmark", ".leaderboard tbody tr"),
     "meta": ("page=meta", "text=Run the tests"),
-    "learn": ("page=learn&lesson=counts", ".question"),
+    "learn": ("page=learn&lesson=counts&answers=counts:1", ".question"),
     "choose": ("page=choose", ".methods"),
 }
 

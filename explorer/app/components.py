@@ -153,6 +153,23 @@ class Dropzone(_Component):
         self._send_msg({"ok": bool(self._on_message and self._on_message(data))})
 
 
+class LessonView(_Component):
+    """A lesson's screen. `static/lesson.js` describes `shown`, and the [what, value] that `on_message` gets."""
+
+    shown = param.Dict({})
+    _esm = static("lesson.js") + static("lesson-app.js")
+    _stylesheets: ClassVar = [static("markup.css"), static("lesson.css")]
+
+    def __init__(self, on_message: Callable[[list], None]) -> None:
+        super().__init__(on_message, sizing_mode="stretch_width")
+
+    def _handle_msg(self, data: Any) -> None:
+        try:
+            super()._handle_msg(data)
+        finally:
+            self._send_msg({})
+
+
 class Pad(_Component):
     """A picture that calls `on_drag` with "start", "move" or "end" and the (row, column) points passed since."""
 

@@ -8,19 +8,23 @@ from typing import Any
 
 import panel as pn
 
+from explorer._files import PathLike
 from explorer.app import ui
 from explorer.app.audit.page import Page as AuditPage
-from explorer.app.components import KernelCheck
-from explorer.app.learn.page import LESSONS, Page as LearnPage
+from explorer.app.components import KernelCheck, Markup
 from explorer.app.start import Start
 from explorer.app.workspace import Workspace
 from explorer.data.formats.decode import Source
 from explorer.errors import InputError
 from explorer.evaluation.in_memory import OF_ARRAYS
+from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.opening import open_pair
 from explorer.evaluation.single import score
+from explorer.evaluation.suggest import suggest_protocol
+from explorer.lessons.course import LESSONS
 from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
+from explorer.report import html
 
 
 class View(pn.viewable.Viewer):
@@ -85,14 +89,19 @@ def audit(
     return View(lambda: AuditPage(workspace).layout)
 
 
-def lesson(name: str = "counts") -> View:
+def lesson(name: str = "counts", *, root: PathLike | None = None, questions: bool = True) -> View:
     """One lesson of the Learn page.
 
     Parameters
     ----------
     name : str, default "counts"
-        "counts", "tip", "build", "blind", "size", "threshold", "sandbox", "boundary" or "ridge". A number after a
-        dot, as in "counts.2", opens the lesson at that scene.
+        "counts", "tip", "build", "blind", "points", "holes", "size", "threshold", "sandbox", "boundary", "ridge" or
+        "trust". A number after a dot, as in "counts.2", opens the lesson at that screen.
+    root : path, optional
+        A folder that holds gt/ and pred/<method>/, in which the lesson's button looks for an example of its effect.
+        By default, the samples. What it finds opens in Audit, under the lesson.
+    questions : bool, default True
+        Whether a screen hides its scores until its question is answered.
 
     Returns
     -------
@@ -108,10 +117,27 @@ def lesson(name: str = "counts") -> View:
     if str(name).partition(".")[0] not in LESSONS:
         raise InputError(f"There is no lesson named {name!r}. Choose from: {', '.join(LESSONS)}.")
 
+    start = Start()
+    if root is not None:
+        protocol = suggest_protocol(root)
+        start = Start(protocol, tuple(open_inputs(root, protocol=protocol)))
+
     def build() -> Any:
-        workspace = Workspace(Start())
+        from explorer.app.learn.page import Page as LearnPage
+
+        workspace, remark = Workspace(start), Markup(margin=(0, 16))
         workspace.open({}, page="learn", lesson=name)
-        return LearnPage(workspace, only=name.partition(".")[0]).layout
+        page = LearnPage(workspace, only=name.partition(".")[0])
+        page.questions = questions
+        layout = ui.box("", page.layout, remark)
+
+        def show_example(_: object) -> None:
+            remark.show(html.info(workspace.remark))
+            if workspace.remark and layout[-1] is remark:
+                layout.append(AuditPage(workspace).layout)
+
+        workspace.param.watch(show_example, "remark")
+        return layout
 
     return View(build)
 

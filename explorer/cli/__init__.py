@@ -32,6 +32,7 @@ for _command in (
     copies.samples,
     copies.notebooks,
     caching.cache,
+    copies.learn,
 ):
     app.command()(expanded(_command))
 

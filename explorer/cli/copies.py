@@ -1,13 +1,16 @@
-"""`samples` and `notebooks`."""
+"""`samples`, `notebooks` and `learn`."""
 
 import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from explorer._files import write_atomically
+from explorer.cli import steps
+from explorer.cli.options import Running
 from explorer.data.datasets.bundled import bundled
+from explorer.errors import InputError
 
 Folder = Annotated[Path, Argument(help="Where to put them. A file that is there already is left as it is.")]
 
@@ -22,6 +25,18 @@ def notebooks(folder: Folder = Path("explorer-notebooks")) -> None:
     """Copy the tutorial notebooks to a folder."""
     _copy(bundled("notebooks"), folder)
     print(f'Open them with: jupyter lab "{folder}"')
+
+
+def learn(
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="An .html file.")] = Path("lessons.html"),
+) -> None:
+    """Write the lessons as one file that needs no Python and no network."""
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{output}: the lessons are a web page. End the name in .html.")
+    from explorer.lessons.offline import course_html
+
+    with steps.workers_of(Running(), "Working out the lessons") as workers:
+        steps.wrote(write_atomically(output, course_html(workers)))
 
 
 def _copy(source: Path, folder: Path) -> None:

@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 import explorer
-from explorer.app.components import Markup
-from explorer.app.learn.page import LESSONS, scenes_of
+from explorer.app.components import LessonView, Markup
 from explorer.app.shell import Shell
 from explorer.app.start import Start
 from explorer.app.task import Task
@@ -18,6 +17,7 @@ from explorer.data.datasets.bundled import SAMPLE_SETS
 from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.running.progress import Meter
 from explorer.evaluation.running.workers import Workers
+from explorer.lessons.course import LESSONS, screens_of
 from explorer.protocols.signature import get_protocol
 from explorer.report.offline import report_html
 from tests.support import make_root
@@ -102,10 +102,11 @@ def test_audit_shows_no_markup(shell, kind):
 
 
 def test_lessons_show_no_markup(shell):
-    for lesson in LESSONS:
-        for address, scene in scenes_of(lesson).items():
+    for address, screen in screens_of(*LESSONS).items():
+        if address != "trust.4":  # It first runs a study of the samples.
             shell.workspace.go(page="learn", lesson=address)
-            assert scene.question in shown(shell)
+            view = shell.layout.select(LessonView)[0].shown
+            assert screen.question in shown(shell) + text_of(view["frame"] + view["scene"] + view["conclusion"])
 
 
 def test_the_report_and_notebook_output(root):

@@ -1,10 +1,13 @@
+import re
 import zipfile
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from explorer.app.learn.page import LESSONS, scenes_of
+from explorer.lessons.course import LESSONS, screens_of
 from tests.browser import served, slide, slow_link
+from tests.support import save
 
 pytestmark = pytest.mark.browser
 
@@ -15,32 +18,59 @@ def url():
         yield address
 
 
-def drag(page, start, end):
-    box = page.locator(".canvas:visible").bounding_box()
+def drag(page, start, end, on=".canvas:visible"):
+    box = page.locator(on).bounding_box()
     page.mouse.move(box["x"] + box["width"] / 2 + start[0], box["y"] + box["height"] / 2 + start[1])
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"] / 2 + end[0], box["y"] + box["height"] / 2 + end[1], steps=4)
 
 
-def test_every_scene_has_an_address_fits_a_projector_and_answers_to_its_control(page, url):
+def test_every_screen_has_an_address_asks_first_and_fits_a_projector(page, url):
     page.set_viewport_size({"width": 1024, "height": 768})
     page.goto(f"{url}?page=learn&lesson=counts")
-    for address, scene in (each for lesson in LESSONS for each in scenes_of(lesson).items()):
-        expect(page.locator(".question:visible")).to_have_text(scene.question)
-        expect(page).to_have_url(f"{url}?page=learn&lesson={address}")
-        view = page.locator(".scene .lesson:visible")
-        before = view.inner_text()
-        if address in ("counts.2", "blind.2", "sandbox"):
-            page.get_by_role("button", name="Erase").click() if address == "sandbox" else None
-            drag(page, (0, 0), (-10, -70))
-            page.mouse.up()
-        elif address == "build":
-            page.get_by_role("button", name="3 Factors").click()
-        else:
-            slide(page.locator(".controls:visible"), 0.95 if address in ("boundary", "ridge") else 0.15)
-        expect(view).not_to_have_text(before, use_inner_text=True)
-        expect(page.locator(".takeaway:visible")).to_be_in_viewport(ratio=0.9)
-        page.get_by_role("button", name="Next ›").click()
+    for address, screen in screens_of(*LESSONS).items():
+        expect(page.locator(".question")).to_have_text(screen.question)
+        expect(page).to_have_url(re.compile(rf"\?page=learn&lesson={address}(&answers|$)"))
+        if screen.choices:
+            expect(page.locator(".score:visible")).to_have_count(0)
+            page.keyboard.press("r")
+        expect(page.locator(".takeaway:visible")).to_be_in_viewport(ratio=0.99)
+        page.keyboard.press("ArrowRight")
+
+
+def test_a_drag_and_an_answer_outlive_a_search_back_and_a_reload(page, url, tmp_path):
+    gt = np.zeros((40, 40), np.uint8)
+    gt[4:14, 4:14] = gt[26:36, 26:36] = 255
+    faint = gt.copy()
+    faint[5, 35] = 1
+    for name, pixels in {"gt/a": gt, "gt/b": gt, "pred/mine/a": gt, "pred/mine/b": faint}.items():
+        save(tmp_path / f"{name}.png", pixels)
+    page.goto(f"{url}?page=learn&lesson=blind.2&data={tmp_path}")
+    page.get_by_role("button", name="Dice").click()
+    expect(page.get_by_text("You said “Dice”")).to_be_visible()
+    drag(page, (60, -60), (-60, -60), ".plate")
+    page.mouse.up()
+    expect(page.get_by_text("You found where the claim turns.")).to_be_visible()
+    page.get_by_role("button", name="In your data").click()
+    expect(page.get_by_text("Such blocks score 0")).to_be_visible()
+    expect(page.get_by_text("flat-block cliff: the").first).to_be_attached()  # Audit finds it too.
+    page.go_back()
+    expect(page.get_by_text("Such blocks score 0")).to_be_hidden()
+    page.reload()
+    expect(page.locator(".takeaway")).to_contain_text(re.compile("You said “Dice”.* top left"), use_inner_text=True)
+    page.get_by_role("link", name="7 Size").click()
+    page.get_by_role("button", name="Show me").click()
+    page.get_by_role("button", name="In your data").click()
+    expect(page.get_by_text("There is no example")).to_be_in_viewport()
+
+
+def test_a_phone_shows_the_header_and_the_scores_while_painting(page, url):
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto(f"{url}?page=learn&lesson=sandbox")
+    expect(page.get_by_role("button", name="Light or dark")).to_be_in_viewport(ratio=1)
+    page.locator(".canvas").evaluate("canvas => canvas.scrollIntoView({block: 'end'})")
+    expect(page.locator(".tiles")).to_be_in_viewport(ratio=0.99)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
 def test_scores_follow_a_stroke_and_a_challenge_checks_itself(page, url):

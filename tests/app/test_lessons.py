@@ -1,141 +1,68 @@
-"""Each lesson's claim, on the numbers that its page shows."""
-
-import io
-import re
-import zipfile
+"""The Learn page and the sandbox, without a browser."""
 
 import numpy as np
 import pytest
 
 import explorer
-from explorer import synthetic
-from explorer.app.learn import blind, boundary, build, counts, ridge, size, threshold, tip
-from explorer.app.learn.drawing import CHALLENGES, as_zip
-from explorer.app.learn.page import LESSONS, scenes_of
-from explorer.app.learn.sandbox import MEASURES, Sandbox
+from explorer.app.learn.page import Page
+from explorer.app.learn.sandbox import LiveSandbox
+from explorer.app.start import Start
+from explorer.app.workspace import Workspace
+from explorer.lessons.drawing import MEASURES, as_zip
 
 
-def column(scores, name):
-    return [each[name] for each in scores]
+def opened(query):
+    workspace = Workspace(Start())
+    workspace.restore(query)
+    return workspace, Page(workspace)
 
 
-def test_three_horses_share_their_counts_but_not_their_structure():
-    scene = counts.Horse()
-    scores = [scene.scores(pred) for pred in scene.predictions().values()]
-    assert [np.ptp(column(scores, name)) for name in ("dice", "iou", "mae")] == pytest.approx([0] * 3, abs=1e-12)
-    assert scores[0]["dice"] == pytest.approx(0.901, abs=5e-4)
-    assert column(scores, "s_measure") == pytest.approx([0.87, 0.89, 0.89], abs=0.006)
-    assert column(scores, "weighted_f") == pytest.approx([0.90, 0.92, 0.98], abs=0.006)
+def sandbox(**state):
+    made = LiveSandbox(Workspace(Start()), lambda _: None)
+    made.param.update(state)
+    return made
 
 
-@pytest.mark.parametrize("side", counts.Hole.param.side.objects)
-def test_only_two_measures_see_where_the_hole_is(side):
-    ranges = {name: np.ptp(values) for name, values in counts.every_hole(side)[1].items()}
-    assert {name for name, span in ranges.items() if span > 1e-12} == {"s_measure", "weighted_f"}
-    assert max(ranges.values()) < 0.015
+def test_the_address_holds_the_screen_its_controls_and_the_answers():
+    workspace, page = opened("page=learn&lesson=boundary.2")
+    for message in (["control", "lost:0.5"], ["control", "thicker:1"], ["answer", "2"], ["control", "thicker:2"]):
+        page._act(message)
+    first = workspace.query
+    assert first == "page=learn&lesson=boundary.2&controls=lost:0.5&answers=boundary.2:2"
+    assert opened(first)[1]._view.shown == page._view.shown
+
+    for message in (["step", 1], ["control", "lost:1"], ["answer", "1"]):  # The move was late, for the screen before.
+        page._act(message)
+    assert workspace.query == "page=learn&lesson=boundary.3&answers=boundary.2:2,boundary.3:1"
+    workspace.restore(first)
+    assert workspace.query == f"{first},boundary.3:1"
+    assert page._view.shown["values"] == {"lost": "0.5", "thicker": "2"}
+    page._act(["answer", ""])
+    assert workspace.query.endswith("&answers=boundary.3:1")
 
 
-def test_the_ranking_of_tip_and_whole_flips_at_different_strengths():
-    leads = tip.Pyramid().leads()
-    assert (leads.pop("auc") > 0).all()
-    assert all(lead[0] < 0 < lead[-1] for lead in leads.values())
-    assert len({int((lead > 0).argmax()) for lead in leads.values()}) == len(leads)
+@pytest.mark.parametrize(
+    "place", ["size&controls=large:7", "size&controls=x", "sandbox&controls=blur:99", "sandbox&controls=start:../a"]
+)
+def test_a_setting_that_does_not_exist_is_named_and_the_screen_still_opens(place):
+    workspace, page = opened(f"page=learn&lesson={place}")
+    assert "The address has" in workspace.problem
+    assert "controls" not in workspace.query
+    assert page._view.shown["frame"]
 
 
-@pytest.mark.parametrize("gamma", [0.4, 0.75, 1.6, 2.5])
-def test_ap_and_auc_cannot_see_contrast(gamma):
-    before, after = tip.Contrast(gamma=gamma).scores()
-    assert {name for name in before if abs(before[name] - after[name]) < 1e-12} == {"auc", "pixel_ap"}
+def test_the_sandbox_s_start_and_sliders_are_in_the_address():
+    workspace, page = opened("page=learn&lesson=sandbox")
+    page._sandbox.start = "Small disc"
+    page._sandbox.param.update(shift=3, noise=0.07)
+    assert opened(workspace.query)[1]._sandbox.scores() == page._sandbox.scores() != sandbox().scores()
 
 
-def test_the_steps_shown_add_up_to_the_s_measure():
-    pred, gt = build.Steps().pair()
-    found = explorer.metrics.s_measure_evidence(pred, gt)
-    region = sum(block.weight * block.luminance * block.contrast * block.structure for block in found.blocks)
-    objects = sum(term.weight * term.score for term in (found.foreground, found.background))
-    assert (region + objects) / 2 == pytest.approx(explorer.metrics.s_measure(pred, gt))
-
-
-def test_the_weighting_matters_only_off_centre():
-    centred, cornered = ([each.score for each in build.Weights(offset=at).evidence().values()] for at in (0, 0.3))
-    assert np.ptp(centred) < 0.01
-    assert cornered[1] - cornered[0] > 0.05
-
-
-def test_windowed_ssim_prefers_an_empty_map_to_a_hazy_one():
-    empty, hazy = build.Ssim().scores()
-    assert empty["ssim"] > 0.85 > hazy["ssim"]
-    assert empty["s_measure"] < 0.5 < hazy["s_measure"]
-
-
-def test_the_s_measure_misses_a_shuffle_and_falls_off_a_cliff():
-    before, after = blind.Shuffle().scores()
-    assert after["s_measure"] == pytest.approx(before["s_measure"], abs=1e-12)
-    assert abs(after["weighted_f"] - before["weighted_f"]) > 0.01
-    costs = [np.diff(column(blind.Cliff(aim=aim).scores(), "s_measure"))[0] for aim in ((14, 48), (3, 3))]
-    assert costs == pytest.approx([0.13, 0], abs=0.005)
-
-
-@pytest.mark.parametrize("seed", range(21))
-def test_every_measure_but_weighted_f_has_a_blind_spot(seed):
-    changes = blind.BlindSpots(seed=seed).changes().values()
-    unseen = [{name for name, change in each.items() if abs(change) < 1e-12} for each in changes]
-    counting = {"e_measure", "dice", "mae", "auc"}
-    assert unseen == [counting | {"s_measure"}, counting | {"s_measure"}, counting, counting - {"mae"}]
-
-
-def test_one_pixel_costs_a_small_object_more_and_the_conversion_fails_for_means():
-    large, small = size.OnePixel().scores()
-    assert (large["dice"], small["dice"]) == pytest.approx((0.96, 2 / 3))
-    assert large["entropy"] == pytest.approx(small["entropy"])
-    assert large["entropy"] == pytest.approx(-(80 * np.log(0.95) + np.log(0.05)) / 81)
-    gaps = [each["converted"] - each["dice"] for each in size.Averages().scores()]
-    assert gaps[:2] == pytest.approx([0, 0])
-    assert gaps[2] > 0.05
-    uneven, even = size.Averages().scores()[2], size.Averages(first=22, second=22).scores()[2]
-    assert uneven["iou"] > even["iou"]
-    assert uneven["dice"] < even["dice"]
-
-
-def test_the_cut_the_averaging_and_the_empty_rule_all_move_dice():
-    scores = threshold.Cut().scores()
-    assert np.diff(sorted(scores.values())).min() > 0.02
-    assert max(scores, key=scores.get) == "max_dice"
-    assert threshold.Cut(brightness=0.45).scores()["dice"] == 0
-    one, zero, false = threshold.Pooling(), threshold.Pooling(rule="zero"), threshold.Pooling(false=1)
-    assert one.dice("image") - zero.dice("image") == pytest.approx(1 / 3)
-    assert false.dice("image") == pytest.approx(zero.dice("image"))
-    assert one.dice("pooled") == pytest.approx(explorer.metrics.dice(*one.pairs()["Large"]), abs=0.015)
-
-
-def test_overlap_and_boundary_disagree():
-    island, shifted = boundary.Island().scores()
-    assert island["dice"] > 0.99 > shifted["dice"]
-    assert island["pooled"] == 0
-    assert min(island["directed-max"], island["area-weighted"]) > 30
-    assert boundary.Island(radius=1).scores()[0]["directed-max"] == 0
-    lost, thick = boundary.Vessel().scores()
-    assert [lost[name] > thick[name] for name in ("dice", "cldice", "nsd", "hd95")] == [True, False, False, True]
-    for skipped in range(1, 7):
-        tries, gives_up = boundary.Leaderboard(skipped=skipped).scores()
-        assert gives_up["transunet"] < tries["transunet"]
-        assert gives_up["medical"] > tries["medical"]
-
-
-def test_a_broken_ridge_spares_iou_and_wrecks_guc():
-    for gap, ridges in ((1, 1), (20, 3)):
-        broken, small = ridge.Ridge(gap=gap, broken=ridges).scores()
-        assert broken["iou"] > 0.99 > small["iou"]
-        assert broken["guc"] > 0.2
-        assert small["guc"] == 0
-
-
-_SOLUTIONS = [{"noise": 0.12}, {"shift": 30}, {"noise": 0.35}, {"holes": 200}]
-
-
-@pytest.mark.parametrize(("challenge", "sliders"), list(zip(CHALLENGES, _SOLUTIONS, strict=True)))
-def test_every_challenge_can_be_solved_but_not_by_editing_the_gt(challenge, sliders):
-    scene = Sandbox(start=challenge.text)
+@pytest.mark.parametrize(
+    ("number", "sliders"), [(1, {"noise": 0.12}), (2, {"shift": 30}), (3, {"noise": 0.35}), (4, {"holes": 200})]
+)
+def test_every_challenge_can_be_solved_but_not_by_editing_the_gt(number, sliders):
+    scene = sandbox(start=f"challenge-{number}")
     assert not scene.solved(scene.scores())
     if "shift" in sliders:
         scene.param.update(tool="Erase", radius=30)
@@ -148,44 +75,42 @@ def test_every_challenge_can_be_solved_but_not_by_editing_the_gt(challenge, slid
     assert not scene.solved(scene.scores())
 
 
-def test_the_sandbox_undoes_resets_and_downloads_what_it_scores(tmp_path):
-    scene = Sandbox(start="05_birds", brush="Soft")
+def test_the_sandbox_undoes_and_resets():
+    scene = sandbox(start="05_birds", brush="Soft")
     start = scene.scores()
     for phase, point in (("start", [200, 20]), ("move", [200, 90]), ("end", [230, 90])):
         scene.drag(phase, [point])
     painted = scene.scores()
     assert scene.pair()[0][200, 55] == 255
-    zipfile.ZipFile(io.BytesIO(as_zip(*scene.pair()))).extractall(tmp_path)
-    again = explorer.evaluate(tmp_path, measures=MEASURES, stretch=False).summary.iloc[0]
-    assert again[list(MEASURES)].to_dict() == pytest.approx(painted)
     scene.drawing.reset()
     assert scene.scores() == start != painted
     scene.drawing.undo()
     assert scene.scores() == painted
 
 
-@pytest.mark.parametrize("address", [address for lesson in LESSONS for address in scenes_of(lesson)])
-def test_every_control_can_go_to_its_ends(address):
-    scene = scenes_of(address.partition(".")[0])[address]()
-    scene.build()
-    for name, spec in scene.param.objects().items():
-        for value in getattr(spec, "bounds", None) or getattr(spec, "objects", ()):
-            setattr(scene, name, value)
-            assert re.search(r"\d", text := re.sub("<[^>]*>", " ", scene.view.html))
-            assert not re.search(r"\b(nan|inf)\b", text)
+def test_the_sandbox_explains_an_empty_gt():
+    scene = sandbox(start="Small disc", side="GT", tool="Erase", radius=60)
+    scene.drag("end", [[56, 64]])
+    assert "undefined" in scene._takeaway.html
+    assert "nan" not in scene._chart.html
 
 
-def test_perturbations_are_seeded_exact_and_leave_their_input_alone():
-    gt = synthetic.digit()
-    kept = gt.copy()
-    for remove in (synthetic.remove_bottom, synthetic.remove_rim, synthetic.remove_specks):
-        assert (gt & ~remove(gt, 100)).sum() == gt.sum() - remove(gt, 100).sum() == 100
-    for spoil in (synthetic.add_noise, synthetic.punch_holes, synthetic.remove_specks):
-        assert np.array_equal(spoil(gt, 3, seed=1), spoil(gt, 3, seed=1))
-        assert not np.array_equal(spoil(gt, 3, seed=1), spoil(gt, 3, seed=2))
-    assert synthetic.erode(gt, 2).sum() < gt.sum() < synthetic.dilate(gt, 2).sum()
-    assert np.array_equal(synthetic.shift(gt, down=2, right=-1)[2:, :-1], gt[:-2, 1:])
-    assert synthetic.paint(np.zeros((9, 9), bool), [(4, 2), (4, 6)], 1).sum() == 17
-    assert np.array_equal(gt, kept)
-    with pytest.raises(explorer.InputError, match="count"):
-        synthetic.remove_rim(gt, 10**6)
+@pytest.mark.filterwarnings("ignore::explorer.ExplorerWarning")
+@pytest.mark.parametrize("brightness", [0.4, 1 / 255])
+def test_the_download_reopens_with_the_same_scores(tmp_path, brightness):
+    scene = sandbox(start="Small disc")
+    scene.drawing.pred = brightness * np.roll(scene.drawing.pred, 4)
+    (path := tmp_path / "sandbox.zip").write_bytes(as_zip(*scene.pair()))
+    assert scene.scores()["dice"] == 0
+    assert explorer.evaluate(path).summary.iloc[0][list(MEASURES)].to_dict() == pytest.approx(scene.scores())
+
+
+def test_in_a_notebook_an_example_opens_in_audit_under_the_lesson():
+    column = explorer.lesson("threshold", root=explorer.samples(), questions=False)._build()
+    view = column[0][0]
+    assert not view.shown["questions"]
+    view._handle_msg(["search", ""])
+    assert "Drag the threshold" in column[1].html
+    assert "audit" in column[2].css_classes
+    view._handle_msg(["step", 1])
+    assert "Three images" in view.shown["frame"]

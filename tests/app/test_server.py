@@ -11,7 +11,7 @@ from explorer import InputError
 from explorer.app import ui
 from explorer.app.start import Start
 from explorer.app.workspace import Workspace
-from tests.browser import served, slide
+from tests.browser import served
 from tests.support import blobs, cli, make_root
 
 
@@ -106,10 +106,11 @@ def test_ten_tabs_keep_their_own_state(page):
         tabs = [page, *(page.context.new_page() for _ in range(9))]
         for number, tab in enumerate(tabs):
             tab.goto(f"{url}?page=learn&lesson={'size' if number % 2 else 'ridge'}")
-        slide(tabs[1].locator(".controls"), 1)
-        tabs[1].get_by_text("First: 69 pixels").wait_for()
+        tabs[1].locator("[name=large]").press("End")
+        tabs[1].get_by_text("first object: 69").wait_for()
+        tabs[1].wait_for_url("**controls=large:69")
         tabs[0].get_by_role("button", name="Next ›").click()
-        tabs[0].wait_for_url("**lesson=counts")
+        tabs[0].wait_for_url("**lesson=trust")
         for number, tab in enumerate(tabs[2:]):
-            tab.get_by_text("First: 13 pixels" if number % 2 else "Every field too small").wait_for()
+            tab.get_by_text("first object: 13" if number % 2 else "Ridges broken: 1").wait_for()
             assert tab.url.endswith("size" if number % 2 else "ridge")

@@ -1,1 +1,1 @@
-"""The Learn page. Each lesson is a module whose `SCENES` each fit one screen."""
+"""The Learn page, which shows the screens of `explorer.lessons`, and the live sandbox."""

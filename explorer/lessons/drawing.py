@@ -9,9 +9,14 @@ import numpy as np
 from PIL import Image
 
 from explorer import synthetic
-from explorer.app.learn.scene import Scores
+from explorer.evaluation.carried import CARRIED_PROTOCOL
+from explorer.lessons.scores import Scores
+from explorer.metrics.catalogue import get_measure
 from explorer.plots.pictures.thumbnails import grey
+from explorer.protocols.protocol import protocol_json
+from explorer.protocols.signature import get_protocol
 
+MEASURES = ("s_measure", "weighted_f", "e_measure", "dice", "mae", "auc", "iou", "f_beta", "pixel_ap")
 _UNDO_STEPS = 40
 
 
@@ -94,10 +99,24 @@ class Drawing:
         self._history = [*self._history[1 - _UNDO_STEPS :], (self.pred, self.gt)]
 
 
+def verdict(scores: Scores) -> str:
+    """How far the measures disagree about the pair."""
+    entries = [get_measure(name) for name, score in scores.items() if not np.isnan(score)]
+    shown = {entry.label: round(scores[entry.name], 4) for entry in entries if entry.higher_is_better}
+    low, high = min(shown, key=shown.__getitem__), max(shown, key=shown.__getitem__)
+    if shown[low] >= 1:
+        return "Every measure calls this map perfect. Spoil it, and try to keep one of them from noticing."
+    if shown[high] - shown[low] < 0.1:
+        return f"So far they agree, from {shown[low]:.4f} for {low} to {shown[high]:.4f} for {high}. Drive them apart."
+    return f"{high} gives this map {shown[high]:.4f}, and {low} {shown[low]:.4f}. That is why papers report several."
+
+
 def as_zip(pred: np.ndarray, gt: np.ndarray) -> bytes:
-    """A folder that the app and `score` open, from an 8-bit map and a mask."""
+    """A data set of an 8-bit map and a mask, with the protocol that scores them as the sandbox does."""
+    protocol = get_protocol(measures=MEASURES, stretch=False, scale=255)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(CARRIED_PROTOCOL, protocol_json(protocol))
         for name, values in (("gt/sandbox.png", grey(gt)), ("pred/painted/sandbox.png", pred)):
             with archive.open(name, "w") as file:
                 Image.fromarray(values).save(file, "PNG")
