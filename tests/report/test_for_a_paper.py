@@ -20,6 +20,7 @@ from explorer.plots import fonts
 from explorer.plots.pictures.thumbnails import comparison_of
 from explorer.report.reference import reference_html
 from explorer.report.sections import leaderboard
+from tests.app.data.driving import BrowserTab
 from tests.browser import served
 from tests.support import cli, make_root, save
 
@@ -202,38 +203,43 @@ def test_the_search_knows_the_fields_words(search, first):
 
 
 @pytest.mark.browser
-def test_from_the_apps_downloads_to_a_paper(sets, page, tmp_path, need):
+def test_from_dropped_folders_to_a_paper(sets, page, tmp_path, need):
     need(shutil.which("pdflatex"), "pdflatex")
 
-    def download(label, name, nth=0):
+    def download(label, nth=0):
         with page.expect_download() as started:
             page.get_by_text(label, exact=True).nth(nth).click()
-        started.value.save_as(tmp_path / name)
-        return name
+        started.value.save_as(tmp_path / started.value.suggested_filename)
+        return started.value.suggested_filename
 
-    options = {"protocol": "medical", "measures": "dice,recall,hd95"}
-    both = explorer.evaluate(sets / "fish", protocol="d3net").combine(explorer.evaluate(sets / "scans", **options))
-    with served(both.save(tmp_path / "both.zip")) as url:
-        page.goto(f"{url}?page=benchmark")
-        page.locator('nav a[data-key="Export"]').click()
-        expect(page.locator(".methods").last).to_contain_text("and then averaged over classes")
-        page.locator("select", has_text="scans").select_option("scans")
+    def drop(name, shown):
+        page.goto(f"{url}?page=benchmark&tab=Export")
+        BrowserTab(page).drop("gt", sets / name)
+        expect(page.locator(".methods")).to_contain_text(shown)
+        page.locator('[data-key=":data"]').click()
+
+    with served() as url:
+        drop("fish", "2 methods on fish (10 images)")
+        parts = list(map(download, ("Paragraph, LaTeX", "LaTeX", "Grid, PDF", "Curves, PDF")))
+        drop("scans", "and then averaged over classes")
         chips = page.locator(".grid-images .chip")
-        expect(chips.first).to_contain_text("c")
-        for left in range(5, 0, -1):
+        for left in (5, 4, 3, 2, 1):
             chips.first.click()
             expect(chips).to_have_count(left)
-        page.locator(".add-image select").select_option("c7")
-        expect(chips.last).to_have_text("c7 ×")
-        parts = [download("Paragraph, LaTeX", "m.tex"), download("LaTeX", "s.tex"), download("LaTeX", "c.tex", 1)]
-        parts += [download("Grid, PDF", "g.pdf"), download("Curves, PDF", "curves.pdf")]
+        added = page.locator(".add-image option").last.inner_text()
+        page.locator(".add-image select").select_option(label=added)
+        expect(chips.last).to_have_text(f"{added} ×")
         images = [text.removesuffix(" ×") for text in chips.all_inner_texts()]
-        download("challengeR, CSV", "long.csv")
-        page.goto(f"{url}?page=choose")
-        page.locator('nav a[data-key="Measure reference"]').click()
+        page.wait_for_url(re.compile(added))
+        page.reload()
+        expect(chips).to_have_text([f"{image} ×" for image in images])
+        parts += [download("Paragraph, LaTeX"), download("LaTeX"), download("LaTeX", 1), download("Grid, PDF")]
+        long, result = pd.read_csv(tmp_path / download("challengeR, CSV")), download("Saved result, ZIP")
+        page.goto(f"{url}?page=choose&tab=Measure reference")
         page.get_by_placeholder("Search all measures").fill("surface dice")
         expect(page.locator(".reference tbody code").first).to_have_text("nsd")
-    same = explorer.export(both, tmp_path / "same.pdf", format="grid", dataset="scans", images=images)
-    assert (tmp_path / "g.pdf").read_bytes() == same.read_bytes()
-    assert set(pd.read_csv(tmp_path / "long.csv")["Task"]) == {"scans dice"}
+    assert len(set(parts)) == 8 and set(long["Task"]) == {"scans dice"}
+    library = explorer.evaluate(sets / "scans", protocol=explorer.load_result(tmp_path / result).signatures[0])
+    same = explorer.export(library, tmp_path / "same.pdf", format="grid", images=images)
+    assert (tmp_path / "grid-scans.pdf").read_bytes() == same.read_bytes()
     assert not re.findall(r"Overfull.*|.*Warning.*", compiled(tmp_path, *parts))

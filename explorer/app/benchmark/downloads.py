@@ -23,10 +23,11 @@ def downloads(asked: Question, _: Workers) -> list[Any]:
     result, own, measure = asked.result, asked.own, asked.measure
 
     def button(label: str, name: str, what: Callable[[], Any] = lambda: result, **options: Any) -> Any:
-        def content() -> str | bytes:
-            return render(what(), Path(name), measure=measure.name, **options)
-
-        return ui.download(label, name, content, asked.workspace)
+        """The file is named for its data sets too, so that those of several can share a paper's folder."""
+        path = Path(name).with_stem(f"{Path(name).stem}-{slug(' '.join(result.datasets))}")
+        return ui.download(
+            label, path.name, lambda: render(what(), path, measure=measure.name, **options), asked.workspace
+        )
 
     def tables(stem: str, what: Callable[[], Any]) -> Any:
         return ui.box("row", *(button(label, f"{stem}.{kind}", what) for label, kind in ui.TABLE_FORMATS.items()))
@@ -68,7 +69,9 @@ class GridImages:
         from explorer.figures.grid import hardest, usual_images  # Matplotlib loads only when this tab opens.
 
         self._offered = hardest(asked.own, asked.measure.name)
-        self.chosen = usual_images(asked.own, asked.measure.name)
+        self._asked, (dataset, *kept) = asked, asked.place.grid.split("|")
+        kept = [image for image in kept if dataset == asked.dataset and image in self._offered]
+        self.chosen = kept or usual_images(asked.own, asked.measure.name)
         self._about = f"The grid shows these images of {asked.dataset}. Click one to take it out."
         self._prompt = f"Add an image, hardest by {asked.measure.label} first"
         self._chips = Markup(on_key=self._remove, css_classes=["grid-images"])
@@ -77,11 +80,15 @@ class GridImages:
         self._show()
 
     def _add(self, image: str) -> None:
-        self.chosen += [image] if image and image not in self.chosen else []
-        self._show()
+        if image and image not in self.chosen:
+            self._choose([*self.chosen, image])
 
     def _remove(self, image: str) -> None:
-        self.chosen = [each for each in self.chosen if each != image]
+        self._choose([each for each in self.chosen if each != image])
+
+    def _choose(self, images: list[str]) -> None:
+        self.chosen = images
+        self._asked.place.note(grid="|".join([self._asked.dataset, *images]))
         self._show()
 
     def _show(self) -> None:

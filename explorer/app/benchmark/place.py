@@ -18,6 +18,7 @@ class Place(param.Parameterized):
     against_method = param.String()
     lead_of = param.String()
     lead_over = param.String()
+    grid = param.String(doc="A data set and then the images of its grid, with | between.")
 
     def __init__(self, address: AddressState, on_restored: Callable[[], None]) -> None:
         super().__init__()
