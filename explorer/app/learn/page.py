@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlencode
 
 import param
 
-from explorer.app import ui
+from explorer.app import messages, ui
 from explorer.app.components import LessonView, Markup
 from explorer.app.learn.sandbox import LiveSandbox
 from explorer.app.task import Task
@@ -181,7 +181,7 @@ class Page(param.Parameterized):
 
         def finish(found: Any) -> None:
             if isinstance(found, InputError):
-                self._absence.show(html.info(str(found)))
+                self._absence.show(html.info(messages.reworded(found)))
             else:
                 then(found)
 
