@@ -44,24 +44,20 @@ def test_a_cap_of_nothing_changes_no_score(folder, tmp_path, monkeypatch):
     monkeypatch.setenv("EXPLORER_MAX_CACHE_MB", "0")
     root = make_root(tmp_path / "set", count=2)
     assert explorer.evaluate(root).summary.equals(explorer.evaluate(root, cache=False).summary)
-    assert "Per-image results: 0," in cli("cache").stdout
+    assert "holds 0 results" in cli("cache").stdout
 
 
 def test_the_command_shows_and_clears_only_what_is_ours(folder):
     fill([b"%d" % number for number in range(100)])
-    (folder / "studies").mkdir()
-    (folder / "studies" / "a.zip").write_bytes(bytes(200_000))
     (folder / "thesis.zip").write_text("not ours")
     shown = cli("cache").stdout
     assert str(folder) in shown
-    assert "results: 100, 0.5 MB (the oldest go at 1,000 MB" in shown
-    assert "studies: 1, 0.2 MB" in shown
+    assert "holds 100 results in 0.5 MB.\nPast 1,000 MB" in shown
     with closing(Cache()) as running:
         assert cli("cache", "--clear").stdout.startswith("Cleared")
         running.put([(b"later", b"kept")])
         assert (running.get(b"1"), running.get(b"later")) == (None, b"kept")
-    assert "results: 1, 0.0 MB" in (shown := cli("cache").stdout)
-    assert "studies: 0," in shown
+    assert "holds 1 result in 0.0 MB" in cli("cache").stdout
     assert (folder / "thesis.zip").exists()
 
 

@@ -203,7 +203,7 @@ def test_a_cluster_that_dies_stops_the_run_and_finished_work_is_kept(dies, tmp_p
         finally:
             gate.set()
     assert dies == "scheduler" or "The last Dask worker is gone. Waiting up to 2.5 s" in caplog.text
-    assert "Per-image results: 2," in cli("cache").stdout
+    assert "holds 2 results" in cli("cache").stdout
 
 
 def toolkit_files(folder):
