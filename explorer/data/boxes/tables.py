@@ -1,10 +1,11 @@
 """Reading boxes from a CSV file or a workbook, one to a row."""
 
 import re
+from functools import lru_cache, partial
 from pathlib import Path
 
 from explorer.data.boxes.collection import LARGEST, BoxFile, NotBoxesError
-from explorer.data.formats.tables import Row, read_table
+from explorer.data.formats.tables import Row, open_table
 from explorer.data.masks.side_tables import SCORE_HEADINGS, image_stem
 from explorer.errors import InputError
 
@@ -29,29 +30,31 @@ def read_box_table(path: Path, inclusive: bool) -> BoxFile:
     """With `inclusive`, x2 and y2 are the last pixel inside. A width is a width under either rule."""
     file = BoxFile(path)
     try:
-        rows = read_table(path, _REQUIRED, _OPTIONAL)
+        rows = open_table(path, _REQUIRED, _OPTIONAL)
     except InputError as error:
         if "a header but no rows" in str(error):
             return file  # A detector may find nothing.
         raise (NotBoxesError if "no row has the headings" in str(error) else InputError)(str(error)) from None
-    columns = set().union(*(row.cells for row in rows))
+    columns = rows.columns
     ends = next((both for both in (("x2", "y2"), ("width", "height")) if columns.issuperset(both)), None)
     if ends is None:
         raise InputError(f"{path}: it has x1 and y1, but neither x2 and y2 nor width and height. Add those columns.")
     images = next((column for column in ("image", "image_id", "image_path") if column in columns), "")
-    names = next((each for each in _CLASS_NAMES if any(_is_word(row.cells.get(each, "")) for row in rows)), "")
+    named = (each for each in _CLASS_NAMES if each in columns)
+    names = next((each for each in named if any(_is_word(row.cells.get(each, "")) for row in rows)), "")
     file.is_one_image, file.heads_ids, file.has_scores = not images, images == "image_id", "score" in columns
     file.unread = sorted(columns - {*_REQUIRED, *_OPTIONAL})
     if file.is_one_image:
         file.image(path.stem)
+    image_of, whole = lru_cache(4096)(partial(_image, file)), lru_cache(4096)(_whole)  # Most rows repeat these cells.
     for row in rows:
-        image = _image(file, row.text(images)) if images else 0
+        image = image_of(row.text(images)) if images else 0
         if not any(row.cells.get(column) for column in ("x1", "y1", *ends)):
             continue  # An image without boxes.
         crowd = _FLAGS.get(row.cells.get("crowd", "").casefold())
         if crowd is None:
             raise row.refusal(f"crowd is {row.cells['crowd']!r}. Use 0 or 1.")
-        label = _whole(row.text("class")) if "class" in columns else ""
+        label = whole(row.text("class")) if "class" in columns else ""
         if label.isdecimal() and row.cells.get(names):
             file.spelled.setdefault(label, row.cells[names])
         file.add(image, _corners(row, ends, inclusive), label, row.number("score") if file.has_scores else 1, crowd)

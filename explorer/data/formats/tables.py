@@ -1,12 +1,14 @@
 """Reading tables that people write, as spreadsheets save them."""
 
 import csv
-import io
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from operator import eq
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
@@ -26,6 +28,10 @@ Columns = Mapping[str, Sequence[str]]
 
 IMAGE_HEADINGS = ("name", "id", "case", "file", "filename", "file_name", "image_id", "image_name", "stem")
 _HEADER_SEARCH_ROWS = 30
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]+)?")
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
+_Lines = Callable[[], Iterator[tuple[int, list[str]]]]
+"""Gives a table's numbered lines from the top."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,8 @@ class Row:
         return self.cells[column]
 
     def number(self, column: str) -> float:
+        if _PLAIN_NUMBER.fullmatch(self.text(column)):
+            return float(self.cells[column])
         text = re.sub(r"\s", "", self.text(column)).replace("−", "-")
         percent = text.endswith("%")
         text = text.removesuffix("%")
@@ -67,18 +75,23 @@ class Row:
 
 def read_table(source: TableSource, required: Columns, optional: Columns | None = None) -> list[Row]:
     """The rows under the first line that holds every required heading."""
+    return list(open_table(source, required, optional))
+
+
+def open_table(source: TableSource, required: Columns, optional: Columns | None = None) -> "Rows":
+    """As `read_table`, for a long table: rows take dozens of times their size in the file."""
     name = str(source) if isinstance(source, str | Path) else "The table"
     meaning = {
         heading(other): column for column, others in {**(optional or {}), **required}.items() for other in others
     }
     first: list[str] = []
     for lines in _readings(source):
-        for index, (_, cells) in enumerate(lines[:_HEADER_SEARCH_ROWS]):
+        for index, (_, cells) in enumerate(islice(lines(), _HEADER_SEARCH_ROWS)):
             plain = [heading(cell) for cell in cells]
             header = _resolve(plain, meaning)
             first = first or [cell for cell in cells if cell]
             if set(required) <= set(header):
-                return _rows(name, header, plain, lines[index + 1 :])
+                return Rows(name, header, plain, lines, index + 1)
     raise InputError(
         f"{name}: no row has the headings {listed(required, 9)} (it starts with {listed(first) or 'nothing'}). "
         "Add a header row with those names."
@@ -99,23 +112,40 @@ def _resolve(plain: list[str], meaning: dict[str, str]) -> list[str]:
     return header
 
 
-def _rows(name: str, header: list[str], plain: list[str], lines: list[tuple[int, list[str]]]) -> list[Row]:
-    if twice := [column for column, count in Counter(header).items() if column and count > 1]:
-        raise InputError(f"{name}: two columns are headed {twice[0]!r}. Rename or delete one.")
-    rows = []
-    for number, cells in lines:
-        if not any(cells) or [heading(cell) for cell in cells] == plain:
-            continue
-        row = Row(f"{name}, line {number}", {key: cell for key, cell in zip(header, cells, strict=False) if key})
-        if any(cells[len(header) :]):
-            raise row.refusal("it has more cells than the header. Quote any cell that holds the separator.")
-        rows.append(row)
-    if not rows:
-        raise InputError(f"{name}: it has a header but no rows. Add the data.")
-    return rows
+class Rows:
+    """A table's rows, parsed anew each time that they are gone through."""
+
+    def __init__(self, name: str, header: list[str], plain: list[str], lines: _Lines, start: int) -> None:
+        if twice := [column for column, count in Counter(header).items() if column and count > 1]:
+            raise InputError(f"{name}: two columns are headed {twice[0]!r}. Rename or delete one.")
+        self._name, self._header, self._plain, self._lines, self._start = name, header, plain, lines, start
+        if next(iter(self), None) is None:
+            raise InputError(f"{name}: it has a header but no rows. Add the data.")
+
+    def __iter__(self) -> Iterator[Row]:
+        header = self._header
+        for number, cells in islice(self._lines(), self._start, None):
+            repeats_header = len(cells) == len(header) and all(map(eq, map(heading, cells), self._plain))
+            if not any(cells) or repeats_header:
+                continue
+            named = {key: cell for key, cell in zip(header, cells, strict=False) if key}
+            row = Row(f"{self._name}, line {number}", named)
+            if any(cells[len(header) :]):
+                raise row.refusal("it has more cells than the header. Quote any cell that holds the separator.")
+            yield row
+
+    @property
+    def columns(self) -> set[str]:
+        """The headings that some row reaches."""
+        reached: set[str] = set()
+        for row in self:
+            reached.update(row.cells)
+            if reached.issuperset(filter(None, self._header)):
+                break
+        return reached
 
 
-def _readings(source: TableSource) -> Iterable[list[tuple[int, list[str]]]]:
+def _readings(source: TableSource) -> Iterator[_Lines]:
     """The table's numbered lines, once for each separator that it might use."""
     if not isinstance(source, str | Path):
         if not hasattr(source, "columns"):
@@ -124,17 +154,23 @@ def _readings(source: TableSource) -> Iterable[list[tuple[int, list[str]]]]:
         in_index = [name for name in frame.index.names if name is not None and name not in frame.columns]
         frame = frame.reset_index(in_index) if in_index else frame  # As `pivot` and `groupby` leave them.
         frame = frame.astype(object).where(frame.notna(), None)
-        yield _numbered([list(frame.columns), *frame.to_numpy().tolist()])
+        yield partial(_numbered, [list(frame.columns), *frame.to_numpy().tolist()])
     elif Path(source).suffix.lower() == ".xlsx":
-        yield _numbered(_sheet(user_path(source)))
+        yield partial(_numbered, _sheet(user_path(source)))
     else:
         text = read_text(source)
         for separator in ",;\t|":
-            reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=separator != "\t")
-            try:
-                yield [(reader.line_num, [_clean(cell) for cell in cells]) for cells in reader]
-            except csv.Error as error:
-                raise InputError(f"{source}, line {reader.line_num}: {error}. Look for an unclosed quote.") from error
+            yield partial(_separated, source, text, separator)
+
+
+def _separated(source: PathLike, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    lines = (line[0] for line in _LINE.finditer(text))  # StringIO would copy the text, at four bytes a character.
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
+    try:
+        for cells in reader:
+            yield reader.line_num, [_clean(cell) for cell in cells]
+    except csv.Error as error:
+        raise InputError(f"{source}, line {reader.line_num}: {error}. Look for an unclosed quote.") from error
 
 
 def _sheet(path: Path) -> list[Sequence[object]]:
@@ -153,14 +189,16 @@ def _sheet(path: Path) -> list[Sequence[object]]:
         raise InputError(f"{path}: it cannot be read as a workbook ({error}). Save it again, or as CSV.") from error
 
 
-def _numbered(lines: Iterable[Sequence[object]]) -> list[tuple[int, list[str]]]:
-    return [(number, [_clean(cell) for cell in cells]) for number, cells in enumerate(lines, 1)]
+def _numbered(lines: Iterable[Sequence[object]]) -> Iterator[tuple[int, list[str]]]:
+    return ((number, [_clean(cell) for cell in cells]) for number, cells in enumerate(lines, 1))
 
 
 def _clean(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
     text = "" if cell is None else plain_text(str(cell))
+    if not text.startswith(("=", "'")):
+        return text
     # Spreadsheets keep a cell as text by wrapping it as ="007" or leading it with an apostrophe.
     return text[2:-1] if re.fullmatch(r'=".*"', text) else re.sub(r"^'(?=[-=+@'0-9])", "", text)
 

@@ -14,7 +14,7 @@ from explorer._options import Choice, Number, checked
 from explorer.errors import InputError
 from explorer.metrics.boxes.geometry import Boxes, class_codes, require_boxes, strongest_of_each_class
 from explorer.metrics.boxes.matching import FALSE, IGNORED, TRUE, DetectionEvidence
-from explorer.metrics.core.compiling import kernel
+from explorer.metrics.core.compiling import kernel, kernel_part
 from explorer.metrics.objects.coco_masks import encoded
 
 IouType = Literal["bbox", "segm"]
@@ -97,21 +97,32 @@ def coco_evidence(
     outcomes[kept & found.is_of(size)] = FALSE  # Unless they find a match.
     partners, iou = np.full(outcomes.shape, -1, np.int32), np.zeros(len(pred))
 
-    pairs = _candidates(pred.scores, kept, pred_groups, gt_groups)
-    overlaps = np.empty((pairs.stops - pairs.starts).sum())
-    if iou_type == "bbox":
-        _box_overlaps(pairs, found.shapes, true.shapes, crowd, overlaps)
-    else:
-        _mask_overlaps(pairs, found.shapes, true.shapes, crowd, overlaps)
     taken = np.zeros((len(thresholds), len(gt)), bool)
-    _match(pairs, overlaps, counted, crowd, _limits(thresholds), taken, outcomes, partners, iou)
+    state = _Matching(_limits(thresholds), counted, crowd, taken, outcomes, partners, iou)
+    pairs = _candidates(pred.scores, kept, pred_groups, gt_groups)
+    if iou_type == "bbox":
+        _match_boxes(state, pairs, found.shapes, true.shapes, np.empty(len(gt)))
+    else:
+        _match_masks(state, pairs, found.shapes, true.shapes)
     return DetectionEvidence(
         thresholds, "101-point", pred.classes, pred.scores, outcomes, partners, iou, gt.classes, counted
     )
 
 
+class _Matching(NamedTuple):
+    """What `_take_best` reads and fills in. `taken` is by threshold and true box."""
+
+    thresholds: np.ndarray
+    counted: np.ndarray
+    crowd: np.ndarray
+    taken: np.ndarray
+    outcomes: np.ndarray
+    partners: np.ndarray
+    highest_overlaps: np.ndarray
+
+
 class _Candidates(NamedTuple):
-    """The detection `rows[i]` may match `boxes[starts[i]:stops[i]]`. Their overlaps are listed in that order."""
+    """The detection `rows[i]` may match `boxes[starts[i]:stops[i]]`."""
 
     rows: np.ndarray
     starts: np.ndarray
@@ -130,65 +141,58 @@ def _candidates(scores: np.ndarray, kept: np.ndarray, pred_groups: np.ndarray, g
 
 
 @kernel
-def _box_overlaps(pairs: _Candidates, found: np.ndarray, true: np.ndarray, crowd: np.ndarray, out: np.ndarray) -> None:
-    """The IoU; with a crowd, the share of the detection that lies on it."""
-    at = 0
+def _match_boxes(
+    state: _Matching, pairs: _Candidates, found: np.ndarray, true: np.ndarray, overlaps: np.ndarray
+) -> None:
+    """An overlap is the IoU; with a crowd, it is the share of the detection that lies on it."""
     for index, row in enumerate(pairs.rows):
         x, y, width, height = found[row, 0], found[row, 1], found[row, 2], found[row, 3]
-        for box in pairs.boxes[pairs.starts[index] : pairs.stops[index]]:
+        boxes = pairs.boxes[pairs.starts[index] : pairs.stops[index]]
+        for at, box in enumerate(boxes):
             true_x, true_y, true_width, true_height = true[box, 0], true[box, 1], true[box, 2], true[box, 3]
             across = min(x + width, true_x + true_width) - max(x, true_x)
             down = min(y + height, true_y + true_height) - max(y, true_y)
-            whole = width * height if crowd[box] else width * height + true_width * true_height - across * down
-            out[at] = across * down / whole if across > 0 and down > 0 else 0.0
-            at += 1
+            whole = width * height if state.crowd[box] else width * height + true_width * true_height - across * down
+            overlaps[at] = across * down / whole if across > 0 and down > 0 else 0.0
+        _take_best(state, row, boxes, overlaps)
 
 
-def _mask_overlaps(pairs: _Candidates, found: list, true: list, crowd: np.ndarray, out: np.ndarray) -> None:
+def _match_masks(state: _Matching, pairs: _Candidates, found: list, true: list) -> None:
     from pycocotools import mask as masks
 
-    at = 0
     for start in np.unique(pairs.starts):
         group = pairs.starts == start
-        boxes = pairs.boxes[start : pairs.stops[group][0]]
-        table = masks.iou([found[row] for row in pairs.rows[group]], [true[box] for box in boxes], crowd[boxes])
-        out[at : at + table.size] = table.ravel()
-        at += table.size
+        rows, boxes = pairs.rows[group], pairs.boxes[start : pairs.stops[group][0]]
+        table = masks.iou([found[row] for row in rows], [true[box] for box in boxes], state.crowd[boxes])
+        _match_table(state, rows, boxes, np.ascontiguousarray(table))
 
 
 @kernel
-def _match(
-    pairs: _Candidates,
-    overlaps: np.ndarray,
-    counted: np.ndarray,
-    crowd: np.ndarray,
-    thresholds: np.ndarray,
-    taken: np.ndarray,
-    outcomes: np.ndarray,
-    partners: np.ndarray,
-    highest: np.ndarray,
-) -> None:
-    """Each detection in turn takes the best free box that counts, or else the best that does not.
+def _match_table(state: _Matching, rows: np.ndarray, boxes: np.ndarray, table: np.ndarray) -> None:
+    for index, row in enumerate(rows):
+        _take_best(state, row, boxes, table[index])
+
+
+@kernel_part
+def _take_best(state: _Matching, row: int, boxes: np.ndarray, overlaps: np.ndarray) -> None:
+    """At each threshold, a detection takes the best free box that counts, or else the best that does not.
 
     Of equally good boxes it takes the last. A crowd stays free.
     """
-    first = 0
-    for index, row in enumerate(pairs.rows):
-        boxes = pairs.boxes[pairs.starts[index] : pairs.stops[index]]
-        for level, threshold in enumerate(thresholds):
-            best, best_overlap = -1, 0.0
-            for at, box in enumerate(boxes):
-                overlap = overlaps[first + at]
-                highest[row] = max(highest[row], overlap)
-                if overlap < threshold or (taken[level, box] and not crowd[box]):
-                    continue
-                if best < 0 or (overlap >= best_overlap if counted[box] == counted[best] else counted[box]):
-                    best, best_overlap = box, overlap
-            if best >= 0:
-                taken[level, best] = True
-                outcomes[row, level] = TRUE if counted[best] else IGNORED
-                partners[row, level] = best if counted[best] else -1
-        first += len(boxes)
+    counted = state.counted
+    for at in range(len(boxes)):
+        state.highest_overlaps[row] = max(state.highest_overlaps[row], overlaps[at])
+    for level, threshold in enumerate(state.thresholds):
+        best, best_overlap = -1, 0.0
+        for at, box in enumerate(boxes):
+            if overlaps[at] < threshold or (state.taken[level, box] and not state.crowd[box]):
+                continue
+            if best < 0 or (overlaps[at] >= best_overlap if counted[box] == counted[best] else counted[box]):
+                best, best_overlap = box, overlaps[at]
+        if best >= 0:
+            state.taken[level, best] = True
+            state.outcomes[row, level] = TRUE if counted[best] else IGNORED
+            state.partners[row, level] = best if counted[best] else -1
 
 
 @lru_cache(16)

@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 
 from explorer.errors import InputError
+from explorer.metrics.core.compiling import kernel
+
+_BITS_READ_RIGHTLY = 30  # pycocotools shifts a C int. Longer numbers may be padded ones, and are encoded again.
 
 
 def encoded(segmentation: Any, shape: tuple[int, int] | None, record: str) -> dict[str, Any]:
@@ -28,7 +31,7 @@ def from_mask(mask: np.ndarray) -> dict[str, Any]:
 
 def decoded(encoding: dict[str, Any]) -> np.ndarray:
     """The mask of a checked encoding."""
-    runs = _unpacked(encoding["counts"]) or []
+    runs, _ = _unpacked(encoding["counts"])
     return (np.arange(len(runs)) % 2 == 1).repeat(runs).reshape(encoding["size"], order="F")
 
 
@@ -36,14 +39,14 @@ def covers(encoding: dict[str, Any], points: np.ndarray) -> np.ndarray:
     """Whether each (x, y) lies on the mask of a checked encoding."""
     height, width = encoding["size"]
     x, y = np.floor(points).T
-    run = np.searchsorted(np.cumsum(_unpacked(encoding["counts"]) or []), x * height + y, side="right")
+    run = np.searchsorted(np.cumsum(_unpacked(encoding["counts"])[0]), x * height + y, side="right")
     return (run % 2 == 1) & (x >= 0) & (x < width) & (y >= 0) & (y < height)
 
 
 def _is_size(size: Any) -> bool:
     if not isinstance(size, list | tuple) or len(size) != 2:
         return False
-    return all(isinstance(side, Integral) and int(side) > 0 for side in size)
+    return all((type(side) is int or isinstance(side, Integral)) and int(side) > 0 for side in size)
 
 
 def _require_few_pixels(size: Any, record: str) -> None:
@@ -61,27 +64,43 @@ def _from_runs(counts: Any, size: Any, record: str) -> dict[str, Any]:
         raise InputError(f"{record} has run lengths, but its size is {size}. Give it as [height, width].")
     _require_few_pixels(size, record)
     counts = counts.encode(errors="replace") if isinstance(counts, str) else counts
-    runs: Any = _unpacked(counts) if isinstance(counts, bytes) else counts
-    whole = isinstance(runs, list | tuple) and all(isinstance(run, int | np.integer) and run >= 0 for run in runs)
-    # Comparing masks whose runs add up differently never ends.
-    if not (whole and sum(runs) == size[0] * size[1]):
+    pixels = size[0] * size[1]
+    if isinstance(counts, bytes):
+        runs, longest = _unpacked(counts)
+        is_whole = longest >= 0 and runs.sum() == pixels
+    else:
+        are_counts = isinstance(counts, list | tuple) and all(isinstance(run, int | np.integer) for run in counts)
+        runs, is_whole = counts, are_counts and min(counts, default=0) >= 0 and sum(counts) == pixels
+    if not is_whole:  # Comparing masks whose runs add up differently never ends.
         raise InputError(f"{record} has run lengths that do not fill its size, {size}. Encode the mask again.")
+    if isinstance(counts, bytes) and longest <= _BITS_READ_RIGHTLY:
+        return {"size": [int(side) for side in size], "counts": counts}
     return masks.frPyObjects({"size": list(size), "counts": list(runs)}, *size)
 
 
-def _unpacked(text: bytes) -> list[int] | None:
-    """The runs in a compressed string: signed numbers in groups of five bits, later ones as differences."""
-    runs: list[int] = []
-    value = shift = 0
+def _unpacked(text: bytes) -> tuple[np.ndarray, int]:
+    """The runs in a compressed string, and the bits that the longest number takes: -1 if the string is not valid."""
+    runs = np.empty(len(text), np.int64)
+    count, longest = _unpack(np.frombuffer(text, np.uint8), runs)
+    return runs[:count], longest
+
+
+@kernel
+def _unpack(text: np.ndarray, runs: np.ndarray) -> tuple[int, int]:
+    """The string holds signed numbers in groups of five bits, later ones as differences."""
+    count = longest = value = shift = 0
     for byte in text:
         if not 48 <= byte < 112 or shift > 35:
-            return None
-        group = byte - 48
+            return 0, -1
+        group = np.int64(byte) - 48
         value, shift = value | (group & 31) << shift, shift + 5
         if group < 32:
-            runs.append(value - (group >> 4 << shift) + (runs[-2] if len(runs) > 2 else 0))
+            runs[count] = value - (group >> 4 << shift) + (runs[count - 2] if count > 2 else 0)
+            if not 0 <= runs[count] < 2**32:
+                return 0, -1
+            count, longest = count + 1, max(longest, shift)
             value = shift = 0
-    return None if shift else runs
+    return count, -1 if shift else longest
 
 
 def _from_polygons(outlines: Any, shape: Any, record: str) -> dict[str, Any]:

@@ -1,18 +1,19 @@
-"""Matching all images of two box files in one pass. One by one, the steps round the matching cost ten times as much.
+"""Matching many images of two box files in one pass. One by one, the steps round the matching cost ten times as much.
 
 Only images that need no note are gathered here. The rest are left to be read alone.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from explorer.data.boxes.collection import NO_CLASS, BoxFile, is_class_number
 from explorer.data.boxes.sources import box_file, is_table, may_be_doubted
-from explorer.data.datasets.dataset import Dataset
+from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.encodings import reading_text
 from explorer.metrics.boxes.geometry import Boxes, covered_share, strongest_on_each
+from explorer.metrics.boxes.options import BoxOptions
 from explorer.metrics.objects.coco import coco_evidence
 from explorer.metrics.objects.entries import RANKED
 from explorer.metrics.objects.steps import ranked_rows
@@ -20,11 +21,22 @@ from explorer.protocols.family import Gathered
 from explorer.protocols.numbering import LABEL_OVERLAPS, matched_overlaps
 from explorer.protocols.protocol import Protocol
 
+_IMAGES_AT_ONCE = 200
+
 
 def gather_box_files(dataset: Dataset, method: str, protocol: Protocol) -> dict[int, Gathered]:
     if not (files := _plain_files(dataset, method, protocol)):
         return {}
-    (file, truth), options, cases = files, protocol.conventions, dataset.cases
+    return {
+        start + row: gathered
+        for start in range(0, len(dataset.cases), _IMAGES_AT_ONCE)
+        for row, gathered in _gather(dataset.cases[start : start + _IMAGES_AT_ONCE], *files, protocol.conventions)
+    }
+
+
+def _gather(
+    cases: Sequence[Case], file: BoxFile, truth: BoxFile, options: BoxOptions
+) -> Iterator[tuple[int, Gathered]]:
     join, images = file.joined(truth), [truth.positions[case.name] for case in cases]
     names = np.array(sorted({*join.classes, *truth.classes}), object)
     pred, pred_starts = file.all_boxes(join.images.get(case.name) for case in cases)
@@ -35,12 +47,12 @@ def gather_box_files(dataset: Dataset, method: str, protocol: Protocol) -> dict[
     pred_rows, gt_rows = (np.arange(len(cases)).repeat(np.diff(starts)) for starts in (pred_starts, gt_starts))
 
     groups = pred_rows * len(names) + pred.classes, gt_rows * len(names) + gt.classes
-    evidence = coco_evidence(pred, gt, *groups, "bbox", options.area, None, options.levels)
+    evidence = coco_evidence(pred, gt, *groups, "bbox", options.area, options.max_detections, options.levels)
     strongest = strongest_on_each(pred, gt, pred_starts, gt_starts)
     shapes = [truth.shapes.get(image) for image in images]
     doubted = _doubted(pred, pred_rows, shapes) | _doubted(gt, gt_rows, shapes)
 
-    gathered, numbers = {}, np.array(class_numbers(names, truth), object)
+    numbers = np.array(class_numbers(names, truth), object)
     for row, (case, shape) in enumerate(zip(cases, shapes, strict=True)):
         own, true = slice(*pred_starts[row : row + 2]), slice(*gt_starts[row : row + 2])
         counts = np.bincount(pred.classes[own], minlength=len(names))
@@ -56,8 +68,7 @@ def gather_box_files(dataset: Dataset, method: str, protocol: Protocol) -> dict[
         if len(present) > 1 and len(places) and len(true_classes):
             met = best >= 0
             found[LABEL_OVERLAPS] = numbered_overlaps(numbers[true_classes[met]], numbers[pred.classes[best[met]]])
-        gathered[row] = Gathered(found, covered_share(gt.corners[true], shape), tuple(names[present].tolist()))
-    return gathered
+        yield row, Gathered(found, covered_share(gt.corners[true], shape), tuple(names[present].tolist()))
 
 
 def class_numbers(names: Iterable[str], truth: BoxFile | None) -> list[int | None]:
