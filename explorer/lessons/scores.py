@@ -19,7 +19,7 @@ _COUNTS = ("betti_error",)
 
 def scored(pred: np.ndarray, gt: np.ndarray, names: Iterable[str], **options: Any) -> Scores:
     """At face value, with masks cut at 0.5."""
-    return score_pair(MapPair.of(pred, gt), list(map(get_measure, names)), Conventions(**options))
+    return score_pair(MapPair.of(pred, gt), [get_measure(name, "map") for name in names], Conventions(**options))
 
 
 def labels_of(names: Iterable[str]) -> list[str]:
