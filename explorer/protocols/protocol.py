@@ -83,8 +83,8 @@ class Protocol(Generic[OptionsT]):
     """
 
     name: str
-    summary: str
-    source: str
+    summary: str = field(compare=False)  # A pickle keeps the words of its release.
+    source: str = field(compare=False)
     measures: tuple[str, ...]
     family: str = DEFAULT_FAMILY
     stretch: bool = True

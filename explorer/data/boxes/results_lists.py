@@ -38,7 +38,8 @@ def read_plain_results(path: Path, text: str) -> BoxFile | None:
         numbers = chain.from_iterable(map(attrgetter("bbox"), records))
         boxes = np.fromiter(numbers, np.float64, 4 * len(records)).reshape(-1, 4)
         repeats_a_key = batch.count(":") != 4 * len(records)
-        if not records or repeats_a_key or boxes[:, 2:].min() < 0 or max(abs(boxes).max(), abs(scores).max()) > LARGEST:
+        is_too_large = any((np.abs(each) > LARGEST).any() for each in (boxes, scores))
+        if not records or repeats_a_key or is_too_large or boxes[:, 2:].min() < 0:
             return None
         boxes[:, 2:] += boxes[:, :2]
         file.add_many(images, boxes, labels, scores)

@@ -33,8 +33,8 @@ class Truth:
         self.ignored = ignored if self.ignored_count else None
         self.mask = frozen(mask if self.ignored is None else mask & ~self.ignored)
         self.bytes = self.mask.view(np.uint8)
-        self.area, self._row_sum, self._column_sum, *box = scans.mask_extent(self.bytes)
-        self.box: Box = tuple(box) if self.area > 0 else (0, 0, 0, 0)
+        self.area, self._row_sum, self._column_sum, top, bottom, left, right = scans.mask_extent(self.bytes)
+        self.box: Box = (top, bottom, left, right) if self.area > 0 else (0, 0, 0, 0)
 
     @cached
     def centroid(self) -> tuple[float, float]:

@@ -33,8 +33,8 @@ def _mask_extent(mask: np.ndarray, per_column: np.ndarray) -> tuple[int, int, in
             per_column[column] += line[column]
             in_row = np.int32(in_row + line[column])  # Narrow, so that more columns fit a vector.
         if in_row:
-            count += in_row
-            row_sum += row * in_row
+            count += int(in_row)
+            row_sum += row * int(in_row)
             top = min(top, row)
             bottom = row + 1
     for column in range(width):

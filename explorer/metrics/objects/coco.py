@@ -73,8 +73,8 @@ def match_coco(
     iou_type = checked("iou_type", iou_type, Choice(*get_args(IouType)))
     size = checked("size", size, Choice(*get_args(Size)))
     max_detections = checked("max_detections", max_detections, Number(1, whole=True))
-    _, *groups = class_codes(pred, gt)
-    return coco_evidence(pred, gt, *groups, iou_type, size, max_detections, tuple(thresholds))
+    codes = class_codes(pred, gt)
+    return coco_evidence(pred, gt, codes.pred, codes.gt, iou_type, size, max_detections, tuple(thresholds))
 
 
 def coco_evidence(

@@ -92,7 +92,7 @@ def _unpack(text: np.ndarray, runs: np.ndarray) -> tuple[int, int]:
     for byte in text:
         if not 48 <= byte < 112 or shift > 35:
             return 0, -1
-        group = np.int64(byte) - 48
+        group = int(np.int64(byte)) - 48
         value, shift = value | (group & 31) << shift, shift + 5
         if group < 32:
             runs[count] = value - (group >> 4 << shift) + (runs[count - 2] if count > 2 else 0)

@@ -83,7 +83,7 @@ def _meeting(boxes: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndar
         group_of = np.arange(len(others)) // size
         most_spread = (high - low).argmax(axis=1)[group_of]
         order = order[np.lexsort((corners[order, most_spread], group_of))]
-        rows, groups, size = rows.repeat(2), (2 * groups[:, None] + [0, 1]).ravel(), size // 2
+        rows, groups, size = rows.repeat(2), (2 * groups[:, None] + np.arange(2)).ravel(), size // 2
 
 
 def _within(points: np.ndarray, others: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:

@@ -44,17 +44,17 @@ class Scene:
 class ParcelPair(Scene):
     """Each side is boolean, and its parcels are components, or it holds one id for each parcel."""
 
-    def pixel_vector(self, _: Options | None = None) -> np.ndarray:
+    def pixel_vector(self, _: Options) -> np.ndarray:
         """TP, FP, FN and TN."""
         tp, found, true = map(np.count_nonzero, (np.logical_and(self.pred, self.gt), self.pred, self.gt))
         size = self.gt.size - (0 if self.void is None else np.count_nonzero(self.void))
         return np.array([tp, found - tp, true - tp, size - found - true + tp], np.float64)
 
-    def object_vector(self, _: Options | None = None) -> np.ndarray:
+    def object_vector(self, _: Options) -> np.ndarray:
         tiles = (pair_parcels(_objects(self.pred[tile]), _objects(self.gt[tile])) for tile in self.tiles)
         return np.sum([evidence.vector for evidence in tiles], axis=0)
 
-    def boundary_vector(self, _: Options | None = None) -> np.ndarray:
+    def boundary_vector(self, _: Options) -> np.ndarray:
         return np.sum([evidence.vector for evidence in self._each_boundary()], axis=0)
 
     @cached

@@ -15,7 +15,7 @@ from explorer.metrics.parcels.pair import Scene
 class RidgePair(Scene):
     """An edge-probability map and a boundary mask."""
 
-    def vector(self, _: Options | None = None) -> np.ndarray:
+    def vector(self, _: Options) -> np.ndarray:
         tiles = (pixel_edge_evidence(self.pred[tile], self.gt[tile], self._void_in(tile)) for tile in self.tiles)
         return np.sum([evidence.vector for evidence in tiles], axis=0)
 

@@ -32,8 +32,8 @@ class SharedSlice:
         spacing = np.array(grid.spacing or (1, 1, 1))
         plane = min(planes_of(grid.affine), key=lambda each: -round(spacing[each.axis], 1))
         sizes = np.count_nonzero(volumes[0], axis=plane.axes)
-        if holds_truth := bool(sizes.any()):
-            index = max(np.flatnonzero(sizes), key=lambda at: (len(np.unique(plane.cut(volumes[0], at))), sizes[at]))
+        if holding := np.flatnonzero(sizes).tolist():
+            index = max(holding, key=lambda at: (len(np.unique(plane.cut(volumes[0], at))), sizes[at]))
         else:
             index = sum(np.count_nonzero(each, axis=plane.axes) for each in volumes).argmax()  # type: ignore[union-attr]
         used = np.logical_or.reduce([plane.cut(each, index) != 0 for each in volumes])
@@ -46,7 +46,7 @@ class SharedSlice:
         )
         start = np.clip((low + high - sides) // 2, 0, extent - sides)
         shape = tuple(np.rint(sides * steps).astype(int).tolist())
-        return cls(grid, plane, int(index), tuple(map(slice, start, start + sides)), shape, holds_truth)
+        return cls(grid, plane, int(index), tuple(map(slice, start, start + sides)), shape, bool(holding))
 
     @property
     def name(self) -> str:

@@ -85,16 +85,17 @@ def numbered_overlaps(true: Iterable[int | None], predicted: Iterable[int | None
 
 def _plain_files(dataset: Dataset, method: str, protocol: Protocol) -> tuple[BoxFile, BoxFile] | None:
     """The detections and the GT, if each is one file with classes, and boxes are only ranked by COCO's rule."""
-    options, sources = protocol.conventions, (dataset.cases[0].preds[method], dataset.cases[0].gt)
+    options, pred, gt = protocol.conventions, dataset.cases[0].preds[method], dataset.cases[0].gt
     by_coco = options.by_pycocotools and options.localisation == "box" and options.classes == "match"
     if not (by_coco and all(entry._evidence is RANKED for entry in protocol._entries())):
         return None
-    each_source = ((case.preds[method], case.gt) for case in dataset.cases)
-    if not all(all(map(is_table, own)) and own == sources for own in each_source):
+    if pred is None or not (is_table(pred) and is_table(gt)):
+        return None
+    if any(case.has_arrays or case.preds[method] != pred or case.gt != gt for case in dataset.cases):
         return None
     with reading_text(protocol.reading.encoding) as guessed:
-        file = box_file(sources[0], options, protocol.reading)
-        truth = box_file(sources[1], options, protocol.reading, is_truth=True)
+        file = box_file(pred, options, protocol.reading)
+        truth = box_file(gt, options, protocol.reading, is_truth=True)
     are_plain = all(each.has_classes and not each.unread and not each.is_one_image for each in (file, truth))
     is_whole = all(case.name in truth.positions for case in dataset.cases)
     return (file, truth) if are_plain and is_whole and not guessed and truth.classes != [NO_CLASS] else None

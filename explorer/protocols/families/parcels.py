@@ -100,7 +100,7 @@ class Parcels(Family[Protocol, LabelMap, ParcelPair]):
             case.preds[method], truth, protocol.reading, options.objects, options.threshold, holds_masks
         )
         pair = ParcelPair(pred, truth.values, truth.void, options.tile)
-        tp, fp, fn, tn = pair.pixel_vector()
+        tp, fp, fn, tn = pair.pixel_vector(options)
         return Prepared(pair, [*notes, INVERTED] if 2 * tp < fn and 2 * tn < fp else notes)
 
     def labelled(self, measure: Measure, protocol: Protocol) -> Measure:
