@@ -139,7 +139,7 @@ def _unpack(source: Path, shown: Path, copy: _Copy) -> Path:
         with zipfile.ZipFile(source) as archive:
             members = _members(archive, shown)
             size = copy.size + _size_on_disk(members)
-            _admit(shown, size)
+            require_small_zip(f"{shown}: it unpacks", size, "Unpack it yourself, or")
             for parts, member in members.items():
                 _extract(archive, member, target.joinpath(*parts))
     except InputError:
@@ -189,11 +189,11 @@ def _size_on_disk(members: dict[tuple[str, ...], zipfile.ZipInfo]) -> int:
     return sum(max(each.file_size, _BLOCK_BYTES) for each in members.values()) + _BLOCK_BYTES * sum(map(len, folders))
 
 
-def _admit(shown: Path, size: int) -> None:
+def require_small_zip(what_unpacks: str, size: int, remedy: str = "If you trust the file,") -> None:
     if size > (limit := number_set("EXPLORER_MAX_ZIP_MB", 2000)) * 1e6:
         raise InputError(
-            f"{shown}: it unpacks to {size / 1e6:,.0f} MB, over the limit of {limit:,g} MB. "
-            "Unpack it yourself, or raise EXPLORER_MAX_ZIP_MB."
+            f"{what_unpacks} to {size / 1e6:,.0f} MB, over the limit of {limit:,g} MB. "
+            f"{remedy} raise EXPLORER_MAX_ZIP_MB."
         )
 
 

@@ -13,6 +13,7 @@ import pytest
 import explorer
 from explorer import InputError, metrics
 from explorer.data.datasets.flags import read_flags
+from explorer.evaluation.results.storage import is_saved_study
 from explorer.metrics.measure import FEW_VALUES, evidence_for
 from explorer.metrics.objects.localisation import _meeting
 from tests.support import CASES
@@ -96,9 +97,19 @@ def test_what_a_saved_file_unpacks_to_is_bounded(name, load, tmp_path, monkeypat
     padded = altered(name, tmp_path / "padded.zip", edit=lambda it: it.update(more=[[]] * 1_000_000))
     with within(5), pytest.raises(InputError, match="manifest unpacks to over 300 times"):
         load(padded)
+    monkeypatch.setenv("EXPLORER_MAX_ZIP_MB", "0.001")
+    with pytest.raises(InputError, match=r"same\.zip: its arrays unpack to .*EXPLORER_MAX_ZIP_MB"):
+        load(tmp_path / "same.zip")
     monkeypatch.setenv("EXPLORER_MAX_TEXT_MB", "0.001")
     with pytest.raises(InputError, match=r"same\.zip: manifest\.json: .*EXPLORER_MAX_TEXT_MB"):
         load(tmp_path / "same.zip")
+
+
+def test_telling_a_study_from_a_result_unpacks_little(tmp_path):
+    with zipfile.ZipFile(tmp_path / "s.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("manifest.json", b" " * 20_000_000)
+    with within(5):
+        assert not is_saved_study(tmp_path / "s.zip")
 
 
 def test_a_study_reads_each_array_once(tmp_path):

@@ -18,7 +18,7 @@ import pandas as pd
 
 from explorer._files import user_path, write_atomically
 from explorer._version import __version__
-from explorer._zips import open_zip
+from explorer._zips import open_zip, require_small_zip
 from explorer.data.formats.array_files import npy_stream
 from explorer.data.formats.decode import PathLike
 from explorer.data.formats.raster import Limits
@@ -115,6 +115,7 @@ class _Reader:
     path: Path
     pixels_left: float = _MOST_MEGAPIXELS * 1e6
     taken: set[str] = field(default_factory=set)
+    bytes_taken: int = 0
 
     def array(self, name: str | None, most: float) -> Any:
         if name is None:
@@ -122,8 +123,10 @@ class _Reader:
         if name in self.taken:  # Or one small array could be unpacked any number of times.
             raise ValueError("it names one array twice")
         self.taken.add(name)
-        if self.archive.getinfo(name).file_size > 8 * most + _HEADER_BYTES:
+        if (size := self.archive.getinfo(name).file_size) > 8 * most + _HEADER_BYTES:
             raise ValueError("an array is larger than the study can need")
+        self.bytes_taken += size
+        require_small_zip("its arrays unpack", self.bytes_taken)
         with self.archive.open(name) as file:
             return npy_stream(name, file, Limits((most + 1) / 1e6))
 

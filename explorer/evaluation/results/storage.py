@@ -23,7 +23,7 @@ import pandas as pd
 
 from explorer._files import user_path
 from explorer._version import __version__
-from explorer._zips import open_zip
+from explorer._zips import open_zip, require_small_zip
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.datasets.exclusion import without_images
 from explorer.data.formats.array_files import npy_header, npy_stream
@@ -93,6 +93,10 @@ def _write_evidence(archive: zipfile.ZipFile, run: Run, folder: str) -> None:
 def read_archive(source: Path | io.BytesIO) -> Contents:
     with open_zip(source) as archive:
         manifest = read_manifest(archive, _FORMAT, _VERSION)
+        # The manifest says how much its measures need, and may overstate that too.
+        evidence = (each for each in archive.infolist() if each.filename.endswith(".npy"))
+        size = sum(each.file_size for each in evidence if not each.filename.startswith(_ARRAYS))
+        require_small_zip("its arrays unpack", size)
         runs = [_read_run(entry, archive, index) for index, entry in enumerate(manifest["runs"])]
     datasets = [read_dataset(entry, source) for entry in manifest["datasets"]]
     if not {run.dataset for run in runs} <= {dataset.name for dataset in datasets}:
@@ -103,9 +107,9 @@ def read_archive(source: Path | io.BytesIO) -> Contents:
 def is_saved_study(path: Path) -> bool:
     """By the start of its manifest, where the format is named. Whoever loads a damaged file explains the damage."""
     try:
-        with zipfile.ZipFile(path) as archive, archive.open("manifest.json") as manifest:
+        with open_zip(path) as archive, archive.open("manifest.json") as manifest:
             return STUDY_FORMAT.encode() in manifest.read(100)
-    except (OSError, KeyError, zipfile.BadZipFile, zlib.error):
+    except (OSError, KeyError, ValueError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error):
         return False
 
 
