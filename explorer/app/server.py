@@ -13,7 +13,6 @@ import webbrowser
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import panel as pn
 from tornado.routing import Rule
 from tornado.websocket import WebSocketClosedError
@@ -22,12 +21,12 @@ from explorer.app.data.drops import uploads_folder
 from explorer.app.guard import Refusal, Unwelcome, is_loopback
 from explorer.app.shell import session
 from explorer.app.start import Start
+from explorer.app.warming import Waiting, WarmUp
 from explorer.data.datasets.bundled import samples
 from explorer.data.datasets.confinement import confine
 from explorer.data.formats.decode import EXTENSIONS, companions, split_extension
 from explorer.data.masks.segments import json_files_near
 from explorer.errors import InputError
-from explorer.metrics import error_breakdown
 
 
 def run_server(start: Start, *, host: str, port: int, browser: bool, max_upload_mb: int) -> None:
@@ -40,7 +39,7 @@ def run_server(start: Start, *, host: str, port: int, browser: bool, max_upload_
     start = replace(start, confined=shared, max_upload_mb=max_upload_mb)
     if shared:
         confine([*start.roots, *_given_tables(start), samples(), uploads_folder()])
-    threading.Thread(target=_load_kernels, daemon=True).start()
+    warm_up = WarmUp(start)
     logging.getLogger("bokeh.server.util").setLevel(logging.ERROR)  # It warns of "*" below; the guard checks origins.
     for name in ("asyncio", "bokeh.server.views.ws", "panel.io.document"):
         logging.getLogger(name).addFilter(_is_not_of_a_closed_tab)
@@ -55,7 +54,7 @@ def run_server(start: Start, *, host: str, port: int, browser: bool, max_upload_
         location=False,
         check_unused_sessions_milliseconds=5000,
     )
-    server._tornado.add_handlers(r".*", [Rule(Unwelcome(password), Refusal)])
+    server._tornado.add_handlers(r".*", [Rule(Unwelcome(password), Refusal), Rule(warm_up, Waiting)])
     name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     url = f"http://{name}:{server.port}/"
     gc.set_threshold(700, 10, 10)  # The command raised it to start quickly, but closed tabs must be collected.
@@ -94,8 +93,3 @@ def _free_port(host: str, port: int) -> int:
         print(f"note: port {port} is taken, so a free one is used.", file=sys.stderr)
         return 0
     return port
-
-
-def _load_kernels() -> None:
-    """Load or compile the kernels while the browser is still starting."""
-    error_breakdown(np.eye(4, dtype=np.uint8) * 200, np.tri(4, dtype=bool))
