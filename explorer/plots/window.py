@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from explorer.metrics.core.compiling import frozen, kernel
 from explorer.plots.colours import channels
 
 MOST_PIXELS_A_SIDE = 1024
@@ -54,19 +55,15 @@ class Window:
         return np.s_[self.top : self.bottom : self.step, self.left : self.right : self.step]
 
     def worst_pixels(self, badness: np.ndarray) -> Pixels:
-        """An index of each block's worst pixel, given the crop's badness. Striding would hide thin errors."""
-        step = self.step
-        if step == 1:
+        """An index of each block's worst pixel, given the crop's badness, whose sign does not count.
+
+        Striding would hide thin errors.
+        """
+        if self.step == 1:
             return self.crop
-        worst = badness[::step, ::step].copy()
-        offsets = np.zeros(worst.shape, np.int32)
-        for offset in range(1, step * step):
-            candidates = badness[offset // step :: step, offset % step :: step]
-            corner = np.s_[: candidates.shape[0], : candidates.shape[1]]
-            np.copyto(offsets[corner], offset, where=candidates > worst[corner])
-            np.maximum(worst[corner], candidates, out=worst[corner])
-        rows, columns = np.arange(worst.shape[0])[:, None], np.arange(worst.shape[1])
-        return self.top + rows * step + offsets // step, self.left + columns * step + offsets % step
+        rows, columns = np.empty((2, *badness[:: self.step, :: self.step].shape), np.intp)
+        _find_worst(frozen(badness), self.step, self.top, self.left, np.empty(rows.shape[1]), rows, columns)
+        return rows, columns
 
     def placed(self, image: np.ndarray) -> dict[str, list]:
         """The columns of an image glyph's data source."""
@@ -89,6 +86,23 @@ class Window:
         joined = np.concatenate([part for i in kept for part in (points[starts[i] : starts[i + 1]], gap)])
         x, y = ((joined - 0.5) * self.step + [self.left, self.top]).astype(np.float32).T
         return {"x": x.copy(), "y": y.copy()}
+
+
+@kernel
+def _find_worst(
+    badness: np.ndarray, step: int, top: int, left: int, worst: np.ndarray, rows: np.ndarray, columns: np.ndarray
+) -> None:
+    """Of equally bad pixels, the first in reading order. `worst` holds each block's so far, in one row of blocks."""
+    for row in range(badness.shape[0]):
+        line, own_rows, own_columns = badness[row], rows[row // step], columns[row // step]
+        is_first_row = row % step == 0
+        for block in range(worst.size):
+            most, at = -1.0 if is_first_row else worst[block], -1
+            for column in range(block * step, min(block * step + step, line.size)):
+                size = abs(np.float64(line[np.uint64(column)]))
+                at, most = column if size > most else at, max(size, most)
+            if at >= 0 or is_first_row:
+                worst[block], own_rows[block], own_columns[block] = most, top + row, left + max(at, block * step)
 
 
 def packed_rgba(rgb: np.ndarray) -> np.ndarray:

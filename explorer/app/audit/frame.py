@@ -4,19 +4,26 @@ A family's folder has two modules. `panels` holds one method's pictures and tabl
 subclass of `Frame` that makes them and owns what the methods share, such as a threshold.
 """
 
+import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import panel as pn
 
 from explorer.app import ui
 from explorer.app.audit import scores
+from explorer.app.audit.ahead import ReadAhead
 from explorer.app.audit.panels.losses import Losses
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.app.workspace import Workspace
+from explorer.data.datasets.dataset import Case
 from explorer.data.notes import Notice
 from explorer.report import html
+
+# Smaller images are read in no time, and a second larger one would take too much memory.
+_PIXELS_READ_AHEAD = range(1 << 20, (1 << 25) + 1)
 
 
 class Panels(Protocol):
@@ -62,6 +69,7 @@ class Frame(Generic[PanelsT]):
         )
         self._panels: dict[tuple[int, int], PanelsT] = {}
         self._sections: list[pn.Column] = []
+        self.ahead = ReadAhead(workspace)
         self.keep_enlarged(self.all_scores)
 
     @property
@@ -84,7 +92,16 @@ class Frame(Generic[PanelsT]):
         raise NotImplementedError
 
     def read(self) -> Subject:
-        return Subject(self.workspace)
+        return self.ahead.take() or Subject(self.workspace)
+
+    def reader(self) -> Callable[[Case], Subject]:
+        """What reads another image on a thread, with whatever else is slow to show. It must touch no widget."""
+        return partial(Subject, self.workspace)
+
+    def expect(self, case: Case) -> None:
+        """Begin on the image that is likely to be asked for next."""
+        if math.prod(self.subject.shape) in _PIXELS_READ_AHEAD and case is not self.subject.case:
+            self.ahead.start(case, self.reader())
 
     def show_shared(self) -> None:
         """Bring what the methods share to `subject`, before their panels show it."""

@@ -27,6 +27,7 @@ class Page:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._shown: tuple = ()
+        self._heading = 1
         self._views: dict[str, Frame] = {}
         self._selects = {name: self._select(name, widest) for name, widest in _WIDEST.items()}
         self._steppers = {"image": self._stepper("image", "← →"), "method": self._stepper("method", "Shift ← →")}
@@ -69,6 +70,7 @@ class Page:
             self._review.flag(KEYS[press["letter"]])
 
     def _step(self, what: str, by: int) -> None:
+        self._heading = by if what == "image" else self._heading
         self._workspace.step(what, by, self.images.names() if what == "image" else None)
 
     def _select(self, name: str, widest: int) -> ui.Choice:
@@ -87,7 +89,7 @@ class Page:
         place = tuple(id(workspace.datasets) if name == "datasets" else getattr(workspace, name) for name in _PLACE[1:])
         if workspace.page != "audit" or place == self._shown:
             return
-        if self._is_slow:
+        if self._is_slow or workspace.protocol.family not in self._views:  # A new family may have kernels to compile.
             self._busy.show(html.p("Scoring…", class_="busy", role="status"))
         start = time.perf_counter()
         with ui.batched(self.layout):
@@ -96,6 +98,13 @@ class Page:
             self._busy.show(" ")
         self._is_slow = time.perf_counter() - start > 0.5
         self._shown, self._held = place, workspace.datasets  # Held, so that other data cannot get its id.
+        self._expect_step()
+
+    def _expect_step(self) -> None:
+        workspace, names = self._workspace, self.images.names()
+        view = self._views.get(workspace.protocol.family)
+        if view and view.layout.visible and workspace.image in names:
+            view.expect(workspace.current.case(names[(names.index(workspace.image) + self._heading) % len(names)]))
 
     def _list_changed(self) -> None:
         self._show_choices()

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from explorer.app.workspace import Workspace
+from explorer.data.datasets.dataset import Case
 from explorer.data.formats.decode import is_path
 from explorer.data.masks.grids import fit_scan
 from explorer.data.masks.labels import LabelMap
@@ -29,8 +30,8 @@ class Subject:
 
     also_shown: tuple[str, ...] = ()
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.case, self.protocol = case, protocol = workspace.case, workspace.settled
+    def __init__(self, workspace: Workspace, case: Case | None = None) -> None:
+        self.case, self.protocol = case, protocol = case or workspace.case, workspace.settled
         widened = replace(protocol, measures=tuple(dict.fromkeys(protocol.measures + self.also_shown)), average="image")
         self.measures, self.all_measures = protocol._entries(), widened._entries()
         reader = CaseReader(case, protocol)

@@ -203,7 +203,7 @@ def break_down(
     """
 
     def lost_on(mask: np.ndarray, window: tuple[slice, slice] = np.s_[:, :]) -> dict[str, float]:
-        known = {name: float(loss[window][mask].sum()) for name, loss in (losses or {}).items()}
+        known = {name: float(loss[window].sum(where=mask)) for name, loss in (losses or {}).items()}
         return {measure.name: known.get(measure.name, math.nan) for measure in measures}
 
     kinds = classify(pair, cut, strict=options.compare == ">")
@@ -219,7 +219,8 @@ def break_down(
 
     by_kind = tuple(fix(kind, *_cropped(kinds == kind.value)) for kind in ErrorKind)
     largest = tuple(fix(*region) for region in largest_regions(kinds, regions))
-    return Breakdown(cut, boundary_width(kinds.shape), scores, kinds, by_kind, largest, lost_on(kinds != 0))
+    lost = {name: sum(each.lost[name] for each in by_kind) for name in scores}
+    return Breakdown(cut, boundary_width(kinds.shape), scores, kinds, by_kind, largest, lost)
 
 
 def boundary_width(shape: tuple[int, ...]) -> float:

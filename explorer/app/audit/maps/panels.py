@@ -11,7 +11,7 @@ from bokeh.plotting import figure
 
 from explorer.app import ui
 from explorer.app.audit.maps.structure import StructurePanel
-from explorer.app.audit.maps.subject import cliff_notices
+from explorer.app.audit.maps.subject import MapSubject, cliff_notices
 from explorer.app.audit.maps.threshold import ThresholdControl
 from explorer.app.audit.maps.why import WhyTable
 from explorer.app.audit.panels.loss_cards import LossCards
@@ -19,14 +19,13 @@ from explorer.app.audit.panels.losses import Losses
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.data.notes import Notice
-from explorer.metrics.maps.breakdown import ErrorKind, break_down
+from explorer.metrics.maps.breakdown import ErrorKind
 from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair
 from explorer.plots import colours, stage
 from explorer.plots.layers import maps as map_layers
 from explorer.report import html
 
-_REGIONS = 5
 _TITLES = {
     "overlay": "Overlay",
     "outcome": "Right and wrong",
@@ -164,6 +163,7 @@ class MapPanels:
             plots[name].line(source=shared.stage.highlight, line_color=colours.HIGHLIGHT, line_width=1.5)
 
     def show(self, subject: Subject, method: str) -> None:
+        assert isinstance(subject, MapSubject)
         self._method, self._subject = method, subject
         self._pair: MapPair = subject.read(method).pair
         self._options: Conventions = subject.protocol.conventions
@@ -255,9 +255,8 @@ class MapPanels:
     def _break_down(self) -> None:
         measures, shown, method = self._subject.measures, self._shared.losses.shown, self._method
         explained = [each.measure for each in shown]
-        losses = {each.measure.name: each.losses[method].values for each in shown if method in each.losses}
-        scored = list({each.name: each for each in (*measures, *explained)}.values())
-        self._breakdown = break_down(self._pair, self._shared.threshold.cut, scored, self._options, _REGIONS, losses)
+        losses = {each.measure.name: each.losses[method] for each in shown if method in each.losses}
+        self._breakdown = self._subject.breakdown(method, self._shared.threshold.cut, explained, losses)
         self.why.show(self._breakdown, measures, explained, self._subject.protocol.signature)
         stage.clear(self._shared.stage.highlight)
 

@@ -1,12 +1,54 @@
 """A grey map under audit, and the traps of the S-measure that it sets off."""
 
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+
 from explorer.app.audit.subject import Subject
+from explorer.app.workspace import Workspace
+from explorer.data.datasets.dataset import Case
 from explorer.data.notes import Notice
+from explorer.metrics.loss.maps import Loss, UndefinedLossError, loss_of
+from explorer.metrics.maps.breakdown import Breakdown, break_down
+from explorer.metrics.maps.pair import MapPair
 from explorer.metrics.maps.structure import StructureEvidence, cliff_blocks
+from explorer.metrics.measure import Measure
+
+_REGIONS = 5
 
 
 class MapSubject(Subject):
     also_shown = ("auc", "pixel_ap", "dice", "iou", "precision", "recall", "specificity", "accuracy")
+
+    def __init__(self, workspace: Workspace, case: Case | None = None) -> None:
+        super().__init__(workspace, case)
+        # What `work_out` has left. Each is handed over once, and is then the view's to keep or to free.
+        self._losses: dict[tuple[str, str], Loss] = {}
+        self._breakdowns: dict[tuple[str | float, ...], Breakdown] = {}
+
+    def loss(self, method: str, measure: Measure) -> Loss:
+        ready = self._losses.pop((method, measure.name), None)
+        return ready or loss_of(self.read(method).pair, measure, self.protocol.conventions)
+
+    def breakdown(self, method: str, cut: float, explained: Sequence[Measure], losses: Mapping[str, Loss]) -> Breakdown:
+        """`losses` has the maps of those `explained` that have one."""
+        if ready := self._breakdowns.pop((method, cut, *(each.name for each in explained)), None):
+            return ready
+        scored = list({each.name: each for each in (*self.measures, *explained)}.values())
+        values = {name: loss.values for name, loss in losses.items()}
+        return break_down(self.read(method).pair, cut, scored, self.protocol.conventions, _REGIONS, values)
+
+    def work_out(
+        self, methods: Sequence[str], explained: Sequence[Measure], cut_of: Callable[[MapPair], float]
+    ) -> None:
+        """Have the loss maps and the breakdowns ready, at the first method's cut."""
+        cut = cut_of(self.read(methods[0]).pair)
+        for method in methods:
+            losses = {}
+            for measure in explained:
+                with suppress(UndefinedLossError):
+                    losses[measure.name] = self._losses[method, measure.name] = self.loss(method, measure)
+            key = method, cut, *(each.name for each in explained)
+            self._breakdowns[key] = self.breakdown(method, cut, explained, losses)
 
     def notices_of(self, method: str) -> list[Notice]:
         pair, notices = self.read(method).pair, super().notices_of(method)

@@ -141,8 +141,7 @@ class ThresholdControl(param.Parameterized):
     def show(self, pairs: dict[str, MapPair]) -> None:
         """A rule such as "adaptive" carries over to the next map, and is the first method's."""
         first, options = next(iter(pairs.values())), self._options
-        best = options.sweep[np.nan_to_num(map_layers.sweep_columns(first, options.sweep, options)["f"]).argmax()]
-        self._marks = {"adaptive": first.cut("adaptive"), "mean+sd": min(first.cut("mean+sd"), 1), "best": best}
+        self._marks = self._marks_of(first)
         self.thresholds = np.unique([*DEFAULTS.sweep, 0.5, min(first.cut(options.threshold), 1), *self._marks.values()])
         if not self.has_stop:
             self.thresholds = np.unique([*self.thresholds, self._value])
@@ -158,6 +157,15 @@ class ThresholdControl(param.Parameterized):
             html.hint("; ".join(f"{method}: {style}" for method, style in styles) if len(pairs) > 1 else "")
         )
         self.paint()
+
+    def cut_of(self, pair: MapPair) -> float:
+        """Where the threshold would stand on another map."""
+        return self._marks_of(pair)[self._rule] if isinstance(self._rule, str) else self.cut
+
+    def _marks_of(self, pair: MapPair) -> dict[str, float]:
+        options = self._options
+        best = options.sweep[np.nan_to_num(map_layers.sweep_columns(pair, options.sweep, options)["f"]).argmax()]
+        return {"adaptive": pair.cut("adaptive"), "mean+sd": min(pair.cut("mean+sd"), 1), "best": best}
 
     def _choose(self, rule: float | str) -> None:
         text = rule if isinstance(rule, str) else f"{round(rule, 4):g}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import cast
 
 import numpy as np
 import panel as pn
@@ -15,8 +16,8 @@ from explorer.app.audit.maps.subject import MapSubject
 from explorer.app.audit.maps.threshold import ThresholdControl
 from explorer.app.audit.panels.losses import Losses
 from explorer.app.workspace import Workspace
+from explorer.data.datasets.dataset import Case
 from explorer.data.notes import Notice
-from explorer.metrics.loss.maps import loss_of
 from explorer.plots import stage
 from explorer.plots.window import Window
 from explorer.protocols.protocol import Protocol
@@ -25,6 +26,7 @@ from explorer.report import html
 
 class View(Frame[MapPanels]):
     losses: Losses
+    subject: MapSubject
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -53,12 +55,22 @@ class View(Frame[MapPanels]):
     def read(self) -> MapSubject:
         self.losses.forget()
         self.losses.region = None
-        subject = MapSubject(self.workspace)
+        subject = cast(MapSubject | None, self.ahead.take()) or MapSubject(self.workspace)
         self._stage.show(subject.shape, subject.photo)
         if subject.protocol != self._protocol:
             self._follow(subject.protocol)
         self._outline(subject.truth.mask)
         return subject
+
+    def reader(self) -> Callable[[Case], MapSubject]:
+        workspace, wanted = self.workspace, (self.methods, self.losses.measures, self._threshold.cut_of)
+
+        def read(case: Case) -> MapSubject:
+            subject = MapSubject(workspace, case)
+            subject.work_out(*wanted)
+            return subject
+
+        return read
 
     def _follow(self, protocol: Protocol) -> None:
         """Take the protocol's settings, unless the address has others."""
@@ -89,9 +101,8 @@ class View(Frame[MapPanels]):
         )
 
     def _explain(self) -> None:
-        read, options = self.subject.read, self.subject.protocol.conventions
         self.losses.choose(self.subject)
-        self.losses.explain(self.methods, lambda method, measure: loss_of(read(method).pair, measure, options))
+        self.losses.explain(self.methods, self.subject.loss)
 
     def _outline(self, truth: np.ndarray) -> None:
         window = self._stage.window
