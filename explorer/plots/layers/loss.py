@@ -22,16 +22,23 @@ _TOP_PERCENTILE = 99.5
 _HEAVY_SHARE, _HEAVY_OVER_TOP = 0.01, 20
 _CELLS_A_SIDE, _MOST_RINGS = 16, 30
 _MOST_SAMPLED = 100_000
+_SAMPLE_STEP = 61  # A prime, so that the sample seldom falls into columns.
 
 
 def scale_top(*losses: np.ndarray) -> float:
     """The loss of one pixel at which the colours saturate. Maps that are compared share one."""
     tops = []
     for loss in losses:
-        losing = loss[loss != 0]
+        losing = _some_losing(loss.ravel())
         if losing.size:
             tops.append(np.percentile(np.abs(losing[:: math.ceil(losing.size / _MOST_SAMPLED)]), _TOP_PERCENTILE))
     return float(max(tops, default=1))
+
+
+def _some_losing(loss: np.ndarray) -> np.ndarray:
+    """Values other than 0: of a sample if that has enough of them, which spares copying a large map."""
+    sample = loss[::_SAMPLE_STEP]
+    return sample[sample != 0] if np.count_nonzero(sample) >= _MOST_SAMPLED // 2 else loss[loss != 0]
 
 
 def shades(loss: np.ndarray, top: float) -> np.ndarray:

@@ -23,7 +23,7 @@ class MapSubject(Subject):
         super().__init__(workspace, case)
         # What `work_out` has left. Each is handed over once, and is then the view's to keep or to free.
         self._losses: dict[tuple[str, str], Loss] = {}
-        self._breakdowns: dict[tuple[str | float, ...], Breakdown] = {}
+        self._breakdowns: dict[tuple[object, ...], Breakdown] = {}
 
     def loss(self, method: str, measure: Measure) -> Loss:
         ready = self._losses.pop((method, measure.name), None)
