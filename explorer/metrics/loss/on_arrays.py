@@ -255,5 +255,5 @@ def error_breakdown(
             "channel, or threshold it, as in gt > 128."
         )
     pair, options = MapPair.of(pred, gt), Conventions(threshold=threshold)
-    entries = [get_measure(name) for name in measure_names(measures)]
+    entries = [get_measure(name, "map") for name in measure_names(measures)]
     return break_down(pair, pair.cut(options.threshold), entries, options, regions, loss_maps(pair, entries, options))
