@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from explorer.data.datasets.listing import Listing, list_files
+from explorer.data.datasets.listing import Listing, list_files, unread_advice
 from explorer.data.datasets.names import Affix, Match, match_names, names_around, natural_key
 from explorer.data.datasets.unread import with_unread
 from explorer.data.formats.decode import PathLike
@@ -133,6 +133,9 @@ def _match(truths: Listing, preds: Listing, method: str, notices: list[Notice]) 
     if extra and (match.other.length or not match.partners):
         _refuse_ambiguous(stems, match, preds)
     if not match.partners:
+        for side in (preds, truths):  # Such as one HDF5 file or archive that holds all the maps.
+            if unread := unread_advice(side.files.values()):
+                raise InputError(f"{side.origin}: {unread}")
         advice = "Check the folders, or rename the files so that they share a stem."
         if "/" in names[0] and "/" not in stems[0]:
             advice = "If its folders are methods, give each a --pred of its own."

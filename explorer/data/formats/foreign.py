@@ -54,6 +54,9 @@ _FORMATS = (
         ((4, b"ftyp"), (8, b"AVI ")),
     ),
     Foreign(
+        "an archive other than a zip", "Unpack it, and give the folder", ".rar .7z .tar .tgz .tar.gz .tar.bz2 .tar.xz"
+    ),
+    Foreign(
         "a Git LFS pointer in place of the data",
         "Fetch the data with `git lfs pull`",
         "",
@@ -64,7 +67,7 @@ _BY_EXTENSION = {extension: each for each in _FORMATS for extension in each.exte
 
 
 def foreign_by_name(path: Path) -> Foreign | None:
-    return _BY_EXTENSION.get(path.suffix.lower())
+    return _BY_EXTENSION.get(path.suffix.lower()) or _BY_EXTENSION.get("".join(path.suffixes[-2:]).lower())
 
 
 def foreign_format(path: Path) -> Foreign | None:

@@ -79,3 +79,11 @@ def test_a_folder_of_nothing_else_names_the_format(tmp_path):
     assert "pred/poor. 00.h5 is HDF5" in said(cli("check", tmp_path))
     replaced(tmp_path / "gt/00.png", ".dcm")
     assert "00.dcm is DICOM" in said(cli("score", tmp_path))
+
+
+@pytest.mark.parametrize(("name", "says"), [("A.rar", "Unpack it"), ("A.v2.tar.gz", "Unpack it"), ("A.h5", "HDF5")])
+def test_one_file_in_place_of_a_folder_is_named_for_what_it_is(tmp_path, name, says):
+    make_root(tmp_path, 2)
+    (tmp_path / name).write_bytes(b"content")
+    for gt, pred in (("gt", name), (name, "pred/good")):
+        assert says in said(cli("score", "--gt", tmp_path / gt, "--pred", tmp_path / pred))
