@@ -64,7 +64,16 @@ class CommonNotes:
     EMPTY_TRUTH = FileNote(
         "the GT is empty, so overlap scores follow the empty-case rule, and AUC and AP are undefined", True
     )
-    NOISE_STRETCHED = FileNote("the map spans only a few grey levels, so the stretch blows up what may be noise", True)
+    NOISE_STRETCHED = FileNote(
+        "the map spans only a few grey levels, so the stretch blows up what may be noise; if they number classes, "
+        "use --protocol semantic",
+        True,
+    )
+    LIKE_LABELS = FileNote(
+        "its few values look like class numbers, but it was scored as one object's map; if they are classes, "
+        "use --protocol semantic",
+        True,
+    )
     INVERTED = FileNote(
         "the inverse of the map fits far better; it was scored as it is, so check which colour is the object", True
     )

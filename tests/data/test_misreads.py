@@ -195,3 +195,25 @@ def test_a_tiff_in_ycbcr_is_read_only_where_jpeg_converts_it(tmp_path):
     with pytest.raises(InputError, match="YCbCr"):
         explorer.score(save(tmp_path / "a.tif", image), MASK)
     assert explorer.score(save(tmp_path / "b.tif", image, compression="jpeg", quality=95), MASK)["mae"] < 0.02
+
+
+@pytest.mark.parametrize("numbers", [(0, 1, 2), (0, 15, 15), (0, 7, 26), (0, 12, 150), (3, 40, 91)])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.int64])
+def test_class_numbers_are_never_scored_as_greys_in_silence(numbers, dtype):
+    labels = np.array(numbers, dtype)[LABELS]
+    for pred in (labels, labels[::2, ::2]):
+        with pytest.warns(ExplorerWarning) as caught:
+            explorer.score(pred, MASK, measures="mae")
+        assert sum("--protocol semantic" in str(each.message) for each in caught) == 1
+
+
+def test_a_folder_of_class_numbers_is_told_from_dim_maps_and_grey_masks(tmp_path):
+    grey, gt = blobs(0)
+    methods = {"gaps": 9 * (grey // 64), "no gaps": grey // 14, "dim": grey // 3, "mask": gt * np.uint8(128)}
+    methods |= {"second index": with_palette(gt * np.uint8(2)), "first index": with_palette(gt * np.uint8(1))}
+    save(tmp_path / "gt/a.png", gt)
+    for name, pixels in methods.items():
+        save(tmp_path / "pred" / name / "a.png", pixels)
+    with pytest.warns(ExplorerWarning, match="--protocol semantic") as caught:
+        explorer.evaluate(tmp_path, measures="mae")
+    assert sorted(str(each.message).partition(",")[0] for each in caught) == ["gaps", "no gaps", "second index"]

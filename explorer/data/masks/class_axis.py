@@ -1,5 +1,7 @@
 """Arrays with a channel for each class (one-hot, softmax or logits), and the label maps that they stand for."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from explorer.data.formats.raster import Raster
@@ -17,6 +19,7 @@ _MAYBE_SIGMOID = FileNote(
 # bfloat16 and 8-bit probabilities sum to 1 no more exactly than this.
 _SUM_SLACK = 0.04
 _FEWEST_IN_A_MASK = 16
+_MOST_IN_A_STACK = 8
 _IF_VOLUME = "If it is a volume, pass --set class_axis=none."
 
 
@@ -49,6 +52,22 @@ def may_hold_scores(pixels: np.ndarray) -> bool:
     if pixels.dtype.kind == "f" and (low < 0 or not np.array_equal(pixels, np.rint(pixels))):
         return True
     return bool(low >= 0) and _is_two_valued(pixels)
+
+
+def may_be_masks(volume: np.ndarray) -> bool:
+    """Whether a volume may as well be the overlapping masks of some classes, along its first or last axis.
+
+    Masks are few for their size, or else unlike their neighbours, which slices are not.
+    """
+    planes = volume if len(volume) < volume.shape[-1] else np.moveaxis(volume, -1, 0)
+    side = min(planes.shape[1:])
+    if len(planes) >= side or not volume.any() or not _is_two_valued(volume):
+        return False
+    if len(planes) <= min(_MOST_IN_A_STACK, side // 4):
+        return True
+    filled = (plane != 0 for plane in planes if plane.any())
+    overlaps = [(np.count_nonzero(a & b), np.count_nonzero(a | b)) for a, b in pairwise(filled)]
+    return bool(3 * sum(both for both, _ in overlaps) < sum(either for _, either in overlaps))
 
 
 def _sums_to_one(pixels: np.ndarray, axis: int) -> bool:

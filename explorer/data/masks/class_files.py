@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -15,8 +15,9 @@ from explorer.data.datasets.listing import Listing, list_files
 from explorer.data.datasets.names import natural_key
 from explorer.data.formats.decode import PathLike
 from explorer.data.formats.paired import context_of, with_context
+from explorer.data.formats.volumes.extent import WIDENED
 from explorer.data.masks.class_lists import ClassList
-from explorer.data.masks.grids import fit_labels
+from explorer.data.masks.grids import CUT_TO_TRUTH, PARTLY_ON_TRUTH, fit_labels
 from explorer.data.masks.labels import LabelMap, read_true_labels
 from explorer.data.notes import FileNote, Notice, listed
 from explorer.data.reading import Reading
@@ -25,6 +26,11 @@ from explorer.metrics.core.arrays import two_valued
 
 _HINT = "If each folder is one case, with a file for each class, pass --class-files."
 _MERGED = FileNote("it is a folder, and each file was read as the mask of one class")
+_CROPPED = FileNote(
+    "its masks differ in extent, so they were placed by their headers and the rest is background; "
+    "if one was cropped without its header being updated, save it whole",
+    True,
+)
 _PREVIEWS = (".png", ".jpg", ".jpeg")
 _ORGANS = re.compile(
     r"(left_|right_)?(aorta|bladder|brain|brainstem|colon|esophagus|gallbladder|heart|kidney|liver|lung|pancreas"
@@ -56,6 +62,12 @@ def files_of(source: Path) -> list[Path]:
     with suppress(InputError):
         return list(masks_in(source).values()) if is_case_folder(source) else [source]
     return [source]
+
+
+def padded_to(truth: Any, others: Iterable[Path]) -> Any:
+    """A GT's file, to be read at the extent of these files and of the masks in these folders."""
+    files = tuple(file for other in others for file in files_of(other))
+    return with_context(truth, context_of(truth)._replace(others=files))
 
 
 @contextmanager
@@ -158,13 +170,20 @@ def _lacks_numbers(label_map: object) -> InputError:
 
 
 def true_class_files(folder: Path, classes: ClassList, reading: Reading) -> LabelMap:
-    """A case's masks as one label map, on the grid of the first."""
+    """A case's masks as one label map, on the lattice of the first, padded to hold the others and the predictions."""
     plain = replace(_for_masks(reading), resize="never")
     files, notes = _chosen(folder, classes)
-    truth = read_true_labels(next(iter(files.values())), plain)
+    first, *rest = files.values()
+    truth = read_true_labels(padded_to(first, (*rest, *context_of(folder).others)), plain)
     truth = replace(truth, name=str(folder), palette=None, is_coloured=False)
     truth.values, found = _merged(files, truth, classes, plain)
-    truth.notes = list(dict.fromkeys([*truth.notes, *found, *notes]))
+    found = [*truth.notes, *found, *notes]
+    if PARTLY_ON_TRUTH in found:  # That note is worded for a prediction.
+        own = read_true_labels(padded_to(first, rest), plain)
+        worded = {WIDENED: _CROPPED} if own.values.shape == truth.values.shape else {}
+        found = [worded.get(note, note) for note in found if note not in (PARTLY_ON_TRUTH, CUT_TO_TRUTH)]
+        found += [] if WIDENED in found else [_CROPPED]
+    truth.notes = list(dict.fromkeys(found))
     if lacking := _lacking(files, classes, classes.regions):
         truth.notes.append(FileNote(f"it has no file for {listed(lacking, 3)}, taken to be absent"))
     return truth

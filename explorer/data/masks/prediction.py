@@ -17,6 +17,7 @@ from explorer.errors import InputError
 from explorer.metrics.core.arrays import two_valued
 
 _OVERSHOOT = 1e-3
+_MOST_CLASSES = 32  # In one image.
 
 
 def read_prediction(
@@ -69,6 +70,8 @@ def _from_colours(raster: Raster, plane: Plane, reading: Reading, holds_masks: C
     if mask is not None and not reading.foreground:
         if plane is Plane.COLOURS:
             raster.notes.append(CommonNotes.ALL_ONE_COLOUR if mask.all() else CommonNotes.ONE_COLOUR)
+        elif 1 < raster.pixels.max() < 255:  # A mask's palette has the object at one end.
+            raster.notes.append(CommonNotes.LIKE_LABELS)
         return mask
     if mask is not None and raster.pixels.max() == 1 and holds_masks():  # Else 1 is one class among others.
         raster.notes.append(CommonNotes.BINARY_METHOD)
@@ -121,10 +124,21 @@ def _levels(raster: Raster, reading: Reading, holds_masks: Callable[[], bool]) -
     if high == 1 and holds_masks():
         raster.notes.append(CommonNotes.BINARY_METHOD)
         return pixels.astype(np.uint8) * np.uint8(255)
+    if 1 < high < 255 and not raster.lossy and _are_like_labels(pixels, int(low), int(high)):
+        raster.notes.append(CommonNotes.LIKE_LABELS)
     if pixels.dtype == np.uint16:
         raster.notes.append(CommonNotes.SIXTEEN_BIT)
         return pixels
     return pixels.astype(np.uint8, copy=False)
+
+
+def _are_like_labels(pixels: np.ndarray, low: int, high: int) -> bool:
+    """A faint map passes through the levels below its peak, and classes skip most. One bright grey is a mask."""
+    most = min(_MOST_CLASSES, (high - low) // 2)
+    for part in (pixels[::8, ::8], pixels):  # A sample is enough to tell most maps.
+        if (count := np.count_nonzero(np.bincount(part.ravel().astype(np.intp)))) > most:
+            return False
+    return bool(count > 2 or high < 128)
 
 
 def _holds_logits(raster: Raster, reading: Reading) -> bool:

@@ -10,11 +10,11 @@ from PIL.PngImagePlugin import PngImageFile
 
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import NIFTI_EXTENSIONS, Source, is_path, split_extension
-from explorer.data.masks.class_axis import ARGMAX
+from explorer.data.masks.class_axis import ARGMAX, may_be_masks
 from explorer.data.masks.grids import fit_labels
 from explorer.data.masks.labels import LabelMap, read_grid, read_labels, read_true_labels
 from explorer.data.masks.prediction import read_prediction
-from explorer.data.notes import FileNote
+from explorer.data.notes import CommonNotes, FileNote
 from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.metrics.core.arrays import two_valued
@@ -25,6 +25,11 @@ PALETTE_VOID = FileNote("the palette's index 255 was left out as void")
 MASK_CUT = FileNote("it holds greys, so it was cut at 128 of 255")
 FEW_SLICES = FileNote(
     "it was read as a volume of a few slices; if those are colours or classes, save one label map", True
+)
+_MAYBE_MASKS = FileNote(
+    "it was read as a volume of one class, but its slices may be the masks of several; if so, save a file for each "
+    "and pass --class-files, and if not, pass --spacing or --set class_axis=none",
+    True,
 )
 MERGED = FileNote("its classes were merged into one, as the task is binary; to keep them, pass --set task=labels", True)
 FAINT = FileNote("its few low values were read as faint greys; if they are classes, pass --set task=labels", True)
@@ -122,8 +127,11 @@ def _samples(dataset: Dataset, reading: Reading) -> Iterator[tuple[Case, LabelMa
 
 def true_labels(source: Source, reading: Reading, task: str, *, surgical: bool, palette_void: bool) -> LabelMap:
     labels = read_true_labels(source, reading)
-    if labels.values.ndim == 3 and not labels.spacing and min(labels.values.shape[::2]) <= _MOST_CHANNELS:
-        labels.notes.append(FEW_SLICES)
+    if labels.values.ndim == 3 and not reading.spacing and reading.class_axis != "none" and ARGMAX not in labels.notes:
+        if not labels.spacing and min(labels.values.shape[::2]) <= _MOST_CHANNELS:
+            labels.notes.append(FEW_SLICES)
+        elif set(labels.spacing) <= {1} and may_be_masks(labels.values):  # Any array saved as NIfTI gets 1 mm.
+            labels.notes.append(_MAYBE_MASKS)
     if palette_void and labels.palette is not None:
         labels.make_void(labels.values == 255, PALETTE_VOID)
     if surgical and labels.values.shape == _FRAME:
@@ -200,7 +208,9 @@ def _cut(
         with suppress(InputError):  # Floats of 0 and 255 are no grey map, but they are a mask.
             return _stored_mask(source, truth, reading)
         raise
-    if levels.dtype.kind == "u" and _has_low_labels(levels) and truth.values.any():
+    like_greys = CommonNotes.LIKE_LABELS in notes and CommonNotes.PALETTE_INDICES not in notes
+    notes = [note for note in notes if note != CommonNotes.LIKE_LABELS]  # Its remedy is for other protocols.
+    if (like_greys or (levels.dtype.kind == "u" and _has_low_labels(levels))) and truth.values.any():
         notes.append(FAINT)
     return (levels >= (0.5 if levels.dtype.kind == "f" else np.iinfo(levels.dtype).max / 2)).view(np.uint8), notes
 

@@ -14,6 +14,7 @@ from explorer.data.datasets.dataset import Case, Dataset, pair_listings
 from explorer.data.datasets.groups import with_groups
 from explorer.data.datasets.listing import list_files
 from explorer.data.formats.decode import PathLike, is_path
+from explorer.data.formats.paired import context_of
 from explorer.data.formats.parsed_files import state_of
 from explorer.data.formats.text_files import read_text
 from explorer.data.masks import class_files
@@ -168,8 +169,9 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
         if options.class_files and class_files.is_case_folder(case.gt):
             truth = class_files.true_class_files(case.gt, options.classes, protocol.reading)
         else:
+            gt = class_files.padded_to(case.gt, context_of(case.gt).others) if options.class_files else case.gt
             truth = label_tasks.true_labels(
-                case.gt, protocol.reading, options.task, surgical=surgical, palette_void=options.void
+                gt, protocol.reading, options.task, surgical=surgical, palette_void=options.void
             )
         if truth.shared and (whole := _WHOLE_MATRIX.intersection(protocol.measures)):
             raise truth.refusal(_overlapping(whole))

@@ -1,5 +1,7 @@
 """A protocol's steps from a file to a scorable pair, and the traps that the pair walks into."""
 
+import numpy as np
+
 from explorer.data.formats.decode import Source
 from explorer.data.masks.photo import lazy_photo
 from explorer.data.masks.prediction import read_prediction
@@ -25,7 +27,10 @@ def prepare(
     levels, notes = read_prediction(pred, truth.mask.shape, protocol.reading, holds_masks)
     photo = lazy_photo(image, truth.mask.shape, protocol.reading)
     pair = MapPair.from_levels(levels, truth, stretch=protocol.stretch, photo=photo)
-    return pair, notes + _traps(pair, protocol)
+    traps = _traps(pair, protocol)
+    if CommonNotes.LIKE_LABELS in notes:  # It names the cause of these.
+        traps = [note for note in traps if note not in (CommonNotes.NOISE_STRETCHED, CommonNotes.FAINT)]
+    return pair, notes + traps
 
 
 def truth_traps(truth: Truth) -> list[FileNote]:
@@ -44,6 +49,8 @@ def _traps(pair: MapPair, protocol: Protocol) -> list[FileNote]:
     }
     if protocol.reading.foreground or not protocol.stretch:
         found[CommonNotes.FAINT] = 0 < pair.levels.max() <= _FAINT * full
+    elif _FEW_LEVELS * full < pair.span and pair.levels.dtype == np.uint8:
+        found[CommonNotes.FAINT] = pair.low + pair.span <= _FAINT * full
     if options.empty in ("salmetric", "kvasir", "pranet"):
         counts = pair.counts(0.5, strict=options.compare == ">")
         found[CommonNotes.FREE_PRECISION] = options.empty != "pranet" and bool(counts.tp + counts.fp == 0)

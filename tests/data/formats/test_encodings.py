@@ -139,3 +139,9 @@ def test_labels_of_polygons(tmp_path, true, called, encoding):
     write(tmp_path / "m/a.json", drawn(called), encoding)
     result = explorer.evaluate(tmp_path / "gt", tmp_path / "m", "semantic", encoding=encoding)
     assert result.summary["miou"].item() == 1
+
+
+@pytest.mark.parametrize("name", ["猫", "牛", "café", "абвгдежз"])
+def test_the_named_encoding_wins_where_a_file_is_utf8_by_chance(tmp_path, name):
+    given, measure = classes(tmp_path, name, "gbk")
+    assert cli_table("score", *given, "--encoding", "gbk")[measure].item() == 1

@@ -212,3 +212,26 @@ def test_tensors_that_numpy_cannot_take():
 def test_real_tensors():
     torch = pytest.importorskip("torch")
     assert_tensors_score_as_arrays(lambda values: torch.tensor(values).bfloat16().requires_grad_())
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+def test_overlapping_masks_on_both_sides_are_no_volume_in_silence(axis, tmp_path):
+    def warns(planes, **options):
+        stack = np.stack(planes, axis)
+        notices = explorer.score(stack, stack, "medical", measures="dice", **options).notices
+        return any(each.warning and "--class-files" in each.text for each in notices)
+
+    rows, columns = np.mgrid[:48, :60]
+    nested = [np.hypot(rows - 24, columns - 30) < 20 - radius for radius in range(14)]
+    scattered = [np.hypot(rows - 24, columns - 17 * place % 60) < 14 for place in range(14)]
+    assert warns(nested[:5])
+    assert warns(scattered)
+    assert warns(scattered, class_axis="first" if axis == 0 else "last")
+    assert not warns(nested)
+    for step, count in ((1, 1), (3, 0)):
+        nibabel.Nifti1Image(np.stack(scattered, axis).astype("u1"), np.diag([1, 1, step, 1])).to_filename(
+            file := tmp_path / "a.nii"
+        )
+        assert sum(each.warning for each in explorer.score(file, file, "medical", measures="dice").notices) == count
+    assert not warns(scattered, class_axis="none")
+    assert not warns(scattered, spacing=(1, 1, 1))

@@ -133,3 +133,25 @@ def test_totalsegmentator(real_data, pred):
     result = explorer.evaluate(root / "example_seg.nii.gz", {"fast": root / pred}, "medical", **options)
     organs = result.per_class.set_index("name")["dice"].dropna()
     assert (len(organs), round(organs["liver"], 6), round(result.summary["dice"][0], 6)) == (41, 0.981355, 0.901996)
+
+
+@pytest.mark.parametrize(
+    ("gt", "pred", "cropped", "says"),
+    [
+        ("files", "files", "gt/*/*", "part of a prediction's grid"),
+        ("files", "maps", "gt/*/*", "part of a prediction's grid"),
+        ("maps", "files", "gt/*", "part of a prediction's grid"),
+        ("files", "files", "gt/*/liver*", "differ in extent"),
+        ("files", "files", "gt/*/kidney*", "differ in extent"),
+        ("maps", "files", "pred/m/*/*", "part of the GT's grid"),
+    ],
+)
+def test_cropped_masks_are_placed_by_their_headers(tmp_path, gt, pred, cropped, says):
+    arguments = ("score", write(tmp_path, gt, pred), *MEDICAL, "--class-files", "--classes", CLASSES)
+    expected = cli_table(*arguments)
+    for file in tmp_path.glob(cropped):
+        whole = nibabel.load(file)
+        whole.slicer[tuple(slice(at.min(), at.max() + 1) for at in whole.get_fdata().nonzero())].to_filename(file)
+    assert cli_table(*arguments).equals(expected)
+    [warning] = (line for line in cli(*arguments).stderr.splitlines() if line.startswith("warning"))
+    assert says in warning
