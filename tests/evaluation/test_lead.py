@@ -89,3 +89,12 @@ def test_refusals(maps, label_maps):
         result.explain_lead("good", "poor", dataset="other")
     with pytest.raises(InputError, match="no loss maps"):
         explorer.evaluate(label_maps, protocol="surgical").explain_lead("good", "poor", "dice_sd")
+
+
+@pytest.mark.parametrize("measure", ["s_measure", "max_f"])
+def test_after_an_exclusion_the_lead_is_split_with_those_images_too(maps, measure):
+    result = explorer.evaluate(maps, measures=measure, exclude=["01", "empty"])
+    lead, whole = assert_adds_up(result, measure), assert_adds_up(explorer.evaluate(maps, measures=measure), measure)
+    assert (len(lead.by_image), set(lead.by_image["excluded"]), set(lead.by_kind["excluded"])) == (3, {2}, {2})
+    for column in ("lost_a", "lost_b", "lead"):
+        np.testing.assert_array_equal(lead.by_kind[f"{column}_with_excluded"], whole.by_kind[column])

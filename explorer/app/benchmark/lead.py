@@ -1,6 +1,7 @@
 """The Compare tab's account of a lead: which kinds of error it comes from, and which images."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,13 +13,14 @@ from explorer.app.components import Markup
 from explorer.app.task import Task
 from explorer.app.workspace import Workspace
 from explorer.data.notes import plural
+from explorer.evaluation.results.excluded import WITH_THEM
 from explorer.evaluation.results.lead import Lead, can_explain, explain_lead, is_estimated
 from explorer.metrics.maps.breakdown import ErrorKind
 from explorer.plots import colours
 from explorer.report import html
 from explorer.report.export import render
 from explorer.report.formats import footer_html
-from explorer.report.table import Table, show
+from explorer.report.table import Table, beside, show
 
 _LISTED = 8
 _MOST_UNASKED = 2000
@@ -143,17 +145,22 @@ def _headline(lead: Lead, label: str) -> html.Html:
 
 def _kinds_table(lead: Lead) -> html.Html:
     table, widest = lead.by_kind, lead.by_kind["lead"].abs().max()
+
+    def both(row: pd.Series, name: str, shown: Callable[[float], str] = show) -> str:
+        return beside(shown(row[name]), shown(row[name + WITH_THEM])) if name + WITH_THEM in row else shown(row[name])
+
     rows = [
         html.row(
-            (html.swatch(_COLOURS.get(row.kind, colours.AXIS)), row.kind),
-            _signed(row.lead),
-            _bar(row.lead / widest if widest else 0.0),
-            show(row.lost_a),
-            show(row.lost_b),
+            (html.swatch(_COLOURS.get(row["kind"], colours.AXIS)), row["kind"]),
+            both(row, "lead", _signed),
+            _bar(row["lead"] / widest if widest else 0.0),
+            both(row, "lost_a"),
+            both(row, "lost_b"),
         )
-        for row in table.itertuples()
+        for _, row in table.iterrows()
     ]
-    totals = _signed(lead.total), "", show(table["lost_a"].sum()), show(table["lost_b"].sum())
+    sums = table.sum(numeric_only=True)
+    totals = both(sums, "lead", _signed), "", both(sums, "lost_a"), both(sums, "lost_b")
     sides = html.cell(f"◂ {lead.b} better{html.GAP}·{html.GAP}{lead.a} better ▸", style="text-align:center")
     head = ["Kind of error", "Lead", sides, f"{lead.a} lost", f"{lead.b} lost"]
     return html.table(head, [*rows, html.row("All", *totals, class_="total")])

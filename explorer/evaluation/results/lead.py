@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from explorer.data.datasets.dataset import Case, Dataset
 from explorer.errors import InputError
 from explorer.evaluation.pairs import CaseReader, mask_check
 from explorer.evaluation.results.averaging import is_pooled
-from explorer.evaluation.results.excluded import COUNT
+from explorer.evaluation.results.excluded import marked
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.results.statistics import on_common_images
 from explorer.evaluation.running.workers import Workers
@@ -48,7 +49,8 @@ class Lead:
         Whether the measure's loss maps are estimates. The sums are exact either way.
     by_kind : pandas.DataFrame
         A row for each `kind` of error. Its `lead` adds up to `total`. Points that no loss map accounts for, as where
-        a score is undefined, get a last row, "Unexplained".
+        a score is undefined, get a last row, "Unexplained". If images were excluded, the columns that end in
+        ``_with_excluded`` split the lead over all of them.
     by_image : pandas.DataFrame
         A row for each `image`, from the one that adds most to the lead to the one that takes most from it. `score_a`
         and `score_b` are its own scores, and `kind` is the kind of error that makes most of its difference.
@@ -95,20 +97,37 @@ def explain_lead(first: Run, second: Run, measure: Measure, dataset: Dataset, wo
     runs = on_common_images([first, second])
     if not len(runs[0]):
         raise InputError(f"{first.method} and {second.method} were scored on no image in common. See `failures`.")
-    scores = [run.scores[measure.name] for run in runs]
-    total = maps.points_lost(measure, scores[1], scores[0])
-    if math.isnan(total):
+    if math.isnan(total := _total(runs, measure)):
         raise InputError(f"{measure.name} is undefined on these images, so there is no lead. Choose another measure.")
-    workers.expect(2 * len(runs[0]))
-    found = [_read_losses(run, measure, dataset, workers) for run in runs]
+    with_them = [run.with_excluded for run in (first, second) if run.with_excluded is not None]
+    wholes = on_common_images(with_them) if len(with_them) == 2 else []
+    losses = _Losses(measure, dataset.whole, workers, [*runs, *wholes])
+    kinds, images = _split(runs, measure, [losses.of(run) for run in runs])
+
+    def kinds_of_all() -> pd.DataFrame:
+        return _split(wholes, measure, [losses.of(run) for run in wholes])[0]
+
+    counts = {dataset.name: first.excluded}
+    signature = "; ".join(dict.fromkeys(run.protocol.signature for run in runs))
+    tables = marked(kinds, counts, kinds_of_all if wholes else None), marked(images, counts)
+    signed = (table.assign(signature=signature) for table in tables)
+    return Lead(first.method, second.method, measure.name, total, is_estimated(first, measure), *signed)
+
+
+def _total(runs: Sequence[Run], measure: Measure) -> float:
+    return maps.points_lost(measure, runs[1].scores[measure.name], runs[0].scores[measure.name])
+
+
+def _split(runs: Sequence[Run], measure: Measure, found: Sequence[_Found]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """By kind, and by image."""
     lost_a, lost_b = (_points(run, measure, own, found) for run, own in zip(runs, found, strict=True))
 
     names = [kind.label for kind in ErrorKind]
     kinds = pd.DataFrame({"kind": names, "lost_a": lost_a.sum(axis=0), "lost_b": lost_b.sum(axis=0)})
     kinds["lead"] = kinds["lost_b"] - kinds["lost_a"]
-    if not first.protocol._family.scores_grey_maps:
+    if not runs[0].protocol._family.scores_grey_maps:
         kinds = kinds[kinds["kind"] != ErrorKind.LOW_CONFIDENCE.label]
-    if abs(rest := total - kinds["lead"].sum()) > 1e-10:
+    if abs(rest := _total(runs, measure) - kinds["lead"].sum()) > 1e-10:
         kinds.loc[len(kinds)] = UNEXPLAINED, math.nan, math.nan, rest
     leads = lost_b - lost_a
     main_kinds = np.array(names)[(leads * np.sign(leads.sum(axis=1, keepdims=True))).argmax(axis=1)]
@@ -121,10 +140,7 @@ def explain_lead(first: Run, second: Run, measure: Measure, dataset: Dataset, wo
         | {"lost_a": lost_a.sum(axis=1), "lost_b": lost_b.sum(axis=1), "lead": leads.sum(axis=1)}
         | {"kind": np.where(leads.any(axis=1), main_kinds, "")}
     ).sort_values("lead", ascending=False, kind="stable", ignore_index=True)
-    signature = "; ".join(dict.fromkeys(run.protocol.signature for run in runs))
-    counted = {COUNT: first.excluded} if first.excluded else {}
-    tables = (table.assign(**counted, signature=signature) for table in (kinds, images))
-    return Lead(first.method, second.method, measure.name, total, is_estimated(first, measure), *tables)
+    return kinds, images
 
 
 def _is_mean_of_classes(run: Run, measure: Measure) -> bool:
@@ -132,24 +148,41 @@ def _is_mean_of_classes(run: Run, measure: Measure) -> bool:
     return measure.per_class and run.protocol.average != "score" and bool(np.isnan(run.terms(measure)[-1]))
 
 
-def _read_losses(run: Run, measure: Measure, dataset: Dataset, workers: Workers) -> _Found:
-    protocol, options = run.protocol, run.protocol.conventions
-    pooled, by_class = is_pooled(measure, protocol), _is_mean_of_classes(run, measure)
-    if protocol._family.scores_grey_maps and protocol.average != "score":
-        measure, options = by_kind.at_best_cut(measure, run.terms(measure), options)
-    holds_masks = mask_check(dataset, run.method, protocol)
+class _Losses:
+    """Reads the images of some runs. A run with the excluded images reads again only what it must take another way."""
 
-    def read(case: Case) -> dict[str, KindLosses]:
-        pair = CaseReader(case, protocol).pair(run.method, holds_masks).pair
-        if protocol._family.scores_grey_maps:
-            return by_kind.of_map(pair, measure, options, pooled=pooled)
-        return by_kind.of_labels(pair, measure, options, pooled=pooled, by_class=by_class)
+    def __init__(self, measure: Measure, dataset: Dataset, workers: Workers, runs: Sequence[Run]) -> None:
+        self._measure, self._dataset, self._workers = measure, dataset, workers
+        self._found: dict[tuple, dict[str, KindLosses]] = {}
+        workers.expect(len({key for run in runs for key in self._keys(run)}))
 
-    cases, found = {case.name: case for case in dataset.cases}, {}
-    for image, losses in workers.map(read, ((image, (cases[image],)) for image in run.images)):
-        found[image] = losses
-        workers.advance(1)
-    return [found[image] for image in run.images]
+    def of(self, run: Run) -> _Found:
+        protocol, (measure, options, by_class) = run.protocol, self._way(run)
+        pooled, holds_masks = is_pooled(self._measure, protocol), mask_check(self._dataset, run.method, protocol)
+
+        def read(case: Case) -> dict[str, KindLosses]:
+            pair = CaseReader(case, protocol).pair(run.method, holds_masks).pair
+            if protocol._family.scores_grey_maps:
+                return by_kind.of_map(pair, measure, options, pooled=pooled)
+            return by_kind.of_labels(pair, measure, options, pooled=pooled, by_class=by_class)
+
+        cases, keys = {case.name: case for case in self._dataset.cases}, self._keys(run)
+        for key, losses in self._workers.map(read, ((key, (cases[key[0]],)) for key in keys if key not in self._found)):
+            self._found[key] = losses
+            self._workers.advance(1)
+        return [self._found[key] for key in keys]
+
+    def _way(self, run: Run) -> tuple[Measure, Any, bool]:
+        """The measure and options that an image's loss is taken under, and whether by class."""
+        measure, options = self._measure, run.protocol.conventions
+        by_class = _is_mean_of_classes(run, measure)
+        if run.protocol._family.scores_grey_maps and run.protocol.average != "score":
+            measure, options = by_kind.at_best_cut(measure, run.terms(measure), options)
+        return measure, options, by_class
+
+    def _keys(self, run: Run) -> list[tuple]:
+        _, options, by_class = self._way(run)
+        return [(image, run.method, options, by_class) for image in run.images]
 
 
 def _points(run: Run, measure: Measure, found: _Found, of_both: Sequence[_Found]) -> np.ndarray:
