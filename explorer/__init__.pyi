@@ -35,6 +35,7 @@ from .studies.lab.response import error_response as error_response
 from .studies.lab.search import check_properties as check_properties
 from .studies.lab.study import Study as Study
 from .studies.meta.result import MetaStudy as MetaStudy
+from .studies.meta.settings import register_meta_measure as register_meta_measure
 from .studies.meta.study import meta_study as meta_study
 from .studies.meta.votes import vote_summary as vote_summary
 from .studies.salcut.method import salcut as salcut

@@ -23,6 +23,7 @@ def _own_measures():
     """What one file's tests register is gone for the next."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("explorer.metrics.catalogue._OWN", {})
+        patch.setattr("explorer.studies.own._OWN", {})
         yield
 
 

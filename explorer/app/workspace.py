@@ -67,7 +67,7 @@ class Workspace(param.Parameterized):
     method = param.String()
     versus = param.String(doc="A second method to show beside the first.")
     measure = param.String(doc="The one that Audit explains, and orders images by. Empty means the first.")
-    exclude = param.String(doc='The images that Benchmark leaves out: "flagged", or names with commas between.')
+    exclude = param.String(doc='The images that are left out: "flagged", or names with commas between.')
     result = param.Parameter(doc="The benchmark's result for the data sets in `together`, once there is one.")
     lesson = param.String()
     problem = param.String(doc="Why the last request could not be met.")
@@ -80,7 +80,8 @@ class Workspace(param.Parameterized):
         self.address = AddressState()
         self.address.param.watch(lambda event: setattr(self, "problem", event.new or self.problem), "refusal")
         self.address.keep("audit", self, "measure")
-        self.address.keep("benchmark", self, "exclude")
+        for page in PAGES.keys() - {"learn"}:  # A lesson's address is handed out.
+            self.address.keep(page, self, "exclude")
         self.param.watch(lambda *_: setattr(self, "remark", ""), ["page", "datasets", "dataset", "image", "method"])
         self.opened = Request({}, Found(()), {})
         self._refused_address = ("", "")

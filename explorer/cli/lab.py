@@ -1,6 +1,6 @@
 """`study` and `card`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from explorer.cli import steps
-from explorer.cli.meta import Design, SaveStudy, reopened, require_zip
+from explorer.cli.meta import Design, SaveStudy, protocol_of, reopened, require_zip
 from explorer.cli.options import Input, Output, Recipe, Running, Seed
 from explorer.errors import InputError
 
@@ -26,9 +26,9 @@ _READS = {
 
 @dataclass
 class LabDesign:
-    errors: Annotated[str | None, Option(metavar="A,B", help="Such as dilate,shift,holes. Default: all.")] = None
+    errors: Annotated[str | None, Option(metavar="A,B", help="Such as dilate,holes. all adds plugins'.")] = None
     severities: Annotated[str | None, Option(metavar="S,S", help="For all those errors, in place of their own.")] = None
-    properties: Annotated[str | None, Option(metavar="A,B", help="Such as flip,padding. Default: all.")] = None
+    properties: Annotated[str | None, Option(metavar="A,B", help="Such as flip,padding, or all.")] = None
     sample: Annotated[str | None, Option(metavar="N|all", help="Objects or pairs to draw from each data set.")] = None
 
     def given(self) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def study(
     if idle := design.given().keys() - _READS[kind]:
         raise InputError(f"--{min(idle)} has no effect on the {kind} study. Drop it.")
     figure = out.output if out.output and out.output.suffix.lower() in (".pdf", ".svg", ".png") else None
-    emit, protocol = None if figure else steps.Printer(out), _protocol(recipe)
+    emit, protocol = None if figure else steps.Printer(out), protocol_of(recipe)
     require_zip(save)
     found = reopened(source, recipe, design.given(), KINDS[kind])
     if found is None:
@@ -103,12 +103,9 @@ def card(
     """
     from explorer.report.card.card import ReportCard, folder_beside
     from explorer.report.card.contents import run_card
-    from explorer.studies.meta.settings import StudySettings, usual_generic
 
-    beside, protocol = folder_beside(output), _protocol(recipe)
-    given: dict[str, Any] = {"generic": usual_generic(protocol)}
-    given |= {name: value for name, value in vars(tests).items() if value is not None}
-    settings = StudySettings(seed=seed, **given)
+    beside, protocol = folder_beside(output), protocol_of(recipe)
+    settings = tests.settings(protocol, seed)
     datasets = steps.datasets_of(source, protocol)
     with steps.workers_of(running, "Studying") as workers:
         made = ReportCard(run_card(datasets, protocol, settings, workers, **design.given()))
@@ -116,16 +113,6 @@ def card(
     steps.wrote(f"{made.save(output, folder or beside)} and {folder or beside}")
     print(made)
     raise typer.Exit(int(made.failed))
-
-
-def _protocol(recipe: Recipe) -> "Protocol":
-    from explorer.studies.meta.paper import PAPER_MEASURES
-    from explorer.studies.meta.scored import require_pixels
-
-    if recipe.measures is None and recipe.protocol in (None, "saliency"):
-        recipe = replace(recipe, measures=",".join(PAPER_MEASURES))
-    require_pixels(protocol := steps.protocol_of(recipe))
-    return protocol
 
 
 def _datasets(kind: str, source: Input, protocol: "Protocol") -> list["Dataset"]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 from typer import Option
@@ -10,6 +10,10 @@ from typer import Option
 from explorer.cli import steps
 from explorer.cli.options import Input, Output, Recipe, Running, Seed
 from explorer.errors import InputError
+
+if TYPE_CHECKING:
+    from explorer.protocols.protocol import Protocol
+    from explorer.studies.meta.settings import StudySettings
 
 StudyT = TypeVar("StudyT")
 SaveStudy = Annotated[Path | None, Option(metavar="FILE.zip", help="Also save the study, to reopen later.")]
@@ -19,7 +23,7 @@ SaveStudy = Annotated[Path | None, Option(metavar="FILE.zip", help="Also save th
 class Design:
     """Each field is the study's setting of the same name."""
 
-    tests: Annotated[str | None, Option(metavar="A,B", help="Of mm1, mm2, mm3, mm4 and noise. Default: all.")] = None
+    tests: Annotated[str | None, Option(metavar="A,B", help="Default: mm1 to mm4, noise. all adds plugins'.")] = None
     generic: Annotated[str | None, Option(metavar="gaussian|disc|mean-gt|FILE", help="MM2's map.")] = None
     size: Annotated[float | None, Option(metavar="S", help="Its σ or radius, of the side. Default: 0.25.")] = None
     wrong_gts: Annotated[int | None, Option(metavar="N", help="MM3's wrong GTs an image. Default: 100.")] = None
@@ -28,6 +32,17 @@ class Design:
     radius: Annotated[int | None, Option(metavar="N", help="MM4's edit, in pixels. Default: 2.")] = None
     ranking: Annotated[Path | None, Option(metavar="TABLE", help="MM1's order: image, method, rank.")] = None
     salcut_side: Annotated[int | None, Option(metavar="N", help="SalCut's longer side. Default: 500.")] = None
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def settings(self, protocol: "Protocol", seed: int) -> "StudySettings":
+        from explorer.studies.meta.settings import StudySettings, usual_generic
+
+        if self.good_fraction is not None and self.good_score is not None:
+            raise InputError("--good-score takes the place of --good-fraction. Drop one.")
+        given: dict[str, Any] = {"generic": usual_generic(protocol), **self.given()}
+        return StudySettings(seed=seed, **given)
 
 
 def meta(
@@ -49,36 +64,29 @@ def meta(
     from explorer.evaluation.results.excluded import marked
     from explorer.report.formats import to_latex, to_markdown, writer_for
     from explorer.report.studies import study_table
-    from explorer.studies.meta.paper import PAPER_MEASURES
     from explorer.studies.meta.result import MetaStudy
-    from explorer.studies.meta.settings import StudySettings, usual_generic
     from explorer.studies.meta.study import run_study
 
     emit = steps.Printer(out)
-    given = {name: value for name, value in vars(design).items() if value is not None}
+    given = design.given()
     if votes:
         if given or trials or compare or any(vars(source).values()) or recipe != Recipe():
             raise InputError("--votes analyses that file alone. Drop the input and the study's options.")
         return _analyse_votes(votes, seed, emit)
-    if {"good_fraction", "good_score"} <= given.keys():
-        raise InputError("--good-score takes the place of --good-fraction. Drop one.")
     if trials and compare:
         raise InputError("--trials and --compare are different tables. Ask for one at a time.")
     require_zip(save)
     study = reopened(source, recipe, given, MetaStudy)
     if study is None:
-        if recipe.measures is None and recipe.protocol in (None, "saliency"):
-            recipe = replace(recipe, measures=",".join(PAPER_MEASURES))
-        protocol = steps.protocol_of(recipe)
-        given.setdefault("generic", usual_generic(protocol))
-        settings = StudySettings(seed=seed, **given)
+        protocol = protocol_of(recipe)
+        settings = design.settings(protocol, seed)
         if compare and len(protocol.measures) < 2:
             raise InputError("--compare sets measures against each other. Give at least two with --measures.")
         datasets = steps.datasets_of(source, protocol)
         with steps.workers_of(running, "Testing") as workers:
             study = run_study(datasets, protocol, settings, workers)
     else:
-        datasets, protocol, settings = list(study.datasets.values()), study.protocol, study.settings
+        datasets = []  # A saved study is not run again, so it has only the count of any excluded images.
     if save:
         steps.wrote(study.save(save))
     steps.tell(study.notices)
@@ -89,7 +97,7 @@ def meta(
             return run_study([dataset.whole for dataset in datasets], protocol, settings, workers)
 
     if trials:
-        emit(marked(study.trials.assign(signature=study.signature), excluded))
+        emit(study.trials.assign(signature=study.signature))
     elif compare:
         emit(marked(study.compare(), excluded, lambda: with_excluded().compare()))
     elif writer_for(out.output, out.format) in (to_latex, to_markdown):
@@ -97,6 +105,13 @@ def meta(
     else:
         emit(marked(study.summary, excluded, lambda: with_excluded().summary))
     raise typer.Exit(int(study.failed))
+
+
+def protocol_of(recipe: Recipe) -> "Protocol":
+    from explorer.studies.meta.scored import study_protocol
+
+    usual = study_protocol(recipe.protocol or "saliency", recipe.measures)
+    return steps.protocol_of(replace(recipe, protocol=None, measures=None), usual)
 
 
 def require_zip(path: Path | None) -> None:

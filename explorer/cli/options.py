@@ -110,7 +110,9 @@ class Output:
     ] = None
 
 
-Plugins = Annotated[list[Path] | None, Option(metavar="FILE.py", help="Run this file, which registers your measures.")]
+Plugins = Annotated[
+    list[Path] | None, Option(metavar="FILE.py", help="Run this file, which registers your measures or tests.")
+]
 Seed = Annotated[int, Option(metavar="N", min=0, help="Seeds every random draw.")]
 
 
@@ -173,10 +175,12 @@ def _discard_output() -> None:
 def _load_plugins(files: Iterable[Path]) -> None:
     for file in files:
         from explorer.metrics.own.plugins import load_plugin
+        from explorer.studies import own
 
+        before = own.everything()
         with redirect_stdout(sys.stderr):  # What it prints must not end up in a table.
             names = load_plugin(file)
-        if not names:
+        if not names and own.everything() == before:
             print(f"note: {file} registers no measure. Call explorer.register_measure in it.", file=sys.stderr)
 
 

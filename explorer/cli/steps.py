@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _MOST_NOTICES = 60
 
 
-def protocol_of(recipe: Recipe, default: str = "saliency") -> "Protocol":
+def protocol_of(recipe: Recipe, default: "str | Protocol" = "saliency") -> "Protocol":
     from explorer.protocols.signature import get_protocol
 
     options = vars(recipe).copy()

@@ -7,7 +7,6 @@ import pytest
 
 import explorer
 from explorer import InputError
-from explorer.studies.lab import errors, properties
 from tests.support import cli, cli_table, make_root
 
 NAME = "<b>R&D_$1 {x}"
@@ -87,20 +86,6 @@ def test_the_commands_give_what_python_does(card, root, tmp_path):
     assert "MAE breaks padding" in cli("study", "properties", "--measures", "mae", "--properties", "padding").stdout
     assert cli("study", "cost", root, "--sample", 1, "-o", tmp_path / "cost.svg").exit_code == 0
     assert "milliseconds a pair" in (tmp_path / "cost.svg").read_text("utf-8")
-
-
-def test_a_plugin_brings_errors_and_properties_to_the_card_command(root, tmp_path, monkeypatch):
-    for module in (errors, properties):
-        monkeypatch.setattr(module, "_OWN", {})
-    (tmp_path / "mine.py").write_text(
-        "import explorer\n"
-        "explorer.register_error('nothing', lambda gt, severity, rng: gt, severities=[1])\n"
-        "explorer.register_property(explorer.Property('inverse', lambda pred, gt, rng: (1 - pred, ~gt)))\n"
-    )
-    own = "--plugin", tmp_path / "mine.py", "--errors", "nothing", "--properties", "inverse"
-    done = cli("card", root, "--measures", "dice,iou", "--tests", "mm2", "--sample", 1, *own, "-o", tmp_path / "c.html")
-    assert done.exit_code == 0 and (tmp_path / "c_files/card.tex").exists()
-    assert "Dice breaks inverse" in done.stdout and "does not respond at all to nothing" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,11 @@ import param
 from explorer.app import messages, ui
 from explorer.app.benchmark import answers, classes, downloads, images
 from explorer.app.benchmark.answers import Question
-from explorer.app.benchmark.exclusion import Exclusion
 from explorer.app.benchmark.lead import LeadCard
 from explorer.app.benchmark.place import Place
 from explorer.app.benchmark.scoring import score_together
 from explorer.app.components import Markup
+from explorer.app.exclusion import Exclusion
 from explorer.app.task import Task
 from explorer.app.workspace import Workspace
 from explorer.data.notes import Notice, listed, plural
@@ -64,8 +64,7 @@ class Page(param.Parameterized):
             "toolbar",
             self._tabs,
             *choices,
-            self._exclusion.choice.widget,
-            self._exclusion.field,
+            *self._exclusion.widgets,
             ui.button("Rescore", self._rescore),
         )
         remarks = self._drift, self._moved, self._apart, self._notices
@@ -111,7 +110,7 @@ class Page(param.Parameterized):
         if workspace.page != "benchmark":
             return
         self._exclusion.choice.widget.visible = result is not None
-        protocol, result = workspace.protocol, result and self._exclusion.applied(result)
+        protocol, result = workspace.protocol, result and self._exclusion.applied(result, type(result)._without)
         applies = {
             "Conventions": protocol._family.scores_grey_maps,
             "Classes": any(entry.per_class for entry in protocol._entries()),

@@ -8,6 +8,7 @@ import param
 from explorer.app import ui
 from explorer.app.choose.adviser import Adviser
 from explorer.app.components import Markup
+from explorer.app.exclusion import Exclusion
 from explorer.app.task import Task
 from explorer.app.workspace import Workspace
 from explorer.metrics.catalogue import FAMILIES
@@ -30,6 +31,7 @@ class Page(param.Parameterized):
         self._asked: tuple = ()
         self._measured: dict[str, Fingerprint] = {}
         self._task, self._adviser = Task(self._look), Adviser(workspace)
+        self._exclusion = Exclusion(workspace)
         workspace.address.keep("choose", self, "tab", "uses_data", "search", family=self.family)
         workspace.address.keep("choose", self._adviser, "answers")
         self._tabs = Markup(on_key=lambda tab: self.param.update(tab=tab), css_classes=["wide"])
@@ -42,7 +44,7 @@ class Page(param.Parameterized):
         source = ui.segments(self, "uses_data", {"From the open data": True, "Without data": False})
         self._parts = {
             "Advice": (
-                ui.box("row", source, self._dataset.widget, sizing_mode=None),
+                ui.box("row", source, self._dataset.widget, *self._exclusion.widgets, sizing_mode=None),
                 ui.box("stack", self._task.layout, self._adviser.layout),
             ),
             "Measure reference": (
@@ -52,7 +54,7 @@ class Page(param.Parameterized):
         }
         controls, bodies = zip(*self._parts.values(), strict=True)
         self.layout = ui.box("page", ui.box("toolbar", self._tabs, *controls), *bodies)
-        workspace.param.watch(lambda *_: self._refresh(), ["page", "datasets", "dataset", "protocol"])
+        workspace.param.watch(lambda *_: self._refresh(), ["page", "datasets", "dataset", "protocol", "exclude"])
         self.param.watch(lambda *_: self._refresh(), ["tab", "uses_data", "family", "search"])
         self._refresh()
 
@@ -62,6 +64,9 @@ class Page(param.Parameterized):
             return
         self._tabs.show(html.tabs(dict(zip(_TABS, _TABS, strict=True)), self.tab, "steps"))
         self._dataset.show([each.name for each in workspace.datasets] if self.uses_data else [], workspace.dataset)
+        [self._current] = self._exclusion.datasets([workspace.current])
+        if not self.uses_data:
+            self._exclusion.hide()
         for tab, parts in self._parts.items():
             for part in parts:
                 part.visible = tab == self.tab
@@ -69,7 +74,7 @@ class Page(param.Parameterized):
             about = FAMILIES[self.family].capitalize(), f"protocols: {', '.join(protocols_of(self.family))}"
             heading = html.heading("Every kind of data") if self.search.strip() else html.heading(*about)
             self._table.show(heading + reference_html(self.family, self.search))
-        elif (asked := (self.uses_data, workspace.current, workspace.protocol)) != self._asked:
+        elif (asked := (self.uses_data, self._current, workspace.protocol)) != self._asked:
             self._asked = asked
             self._look()
 
@@ -82,15 +87,13 @@ class Page(param.Parameterized):
             self._adviser.show(known)
         else:
             self._adviser.layout.visible = False
-            self._task.start(
-                "Measuring the data", partial(fingerprint, workspace.current, workspace.protocol), self._found
-            )
+            self._task.start("Measuring the data", partial(fingerprint, self._current, workspace.protocol), self._found)
 
     def _still_holds(self, known: Fingerprint) -> bool:
         workspace = self._workspace
         # Running the pool must not change the findings that led to it.
         pool = self._adviser.pools_run.get(workspace.dataset)
-        return workspace.current == known.dataset and workspace.protocol in (known.protocol, pool)
+        return self._current == known.dataset and workspace.protocol in (known.protocol, pool)
 
     def _found(self, measured: Fingerprint) -> None:
         self._measured[self._workspace.dataset] = measured

@@ -13,7 +13,7 @@ from explorer.metrics.catalogue import get_measure, measures
 from explorer.protocols.protocol import Protocol, named
 from explorer.report import html
 from explorer.studies.meta.paper import PAPER_MEASURES
-from explorer.studies.meta.settings import TESTS, StudySettings, usual_generic
+from explorer.studies.meta.settings import StudySettings, known_tests, usual_generic
 
 _USUAL = StudySettings()
 _FOLDED, _MORE = 11, ":more"
@@ -57,6 +57,7 @@ class Design(param.Parameterized):
     good_score = param.Parameter(0.5)
     radius = param.Parameter(_USUAL.radius)
     seed = param.Parameter(_USUAL.seed)
+    excluded = param.Parameter((), doc="Each data set's excluded images, which the page's toolbar sets.")
     _unfolded = param.Boolean()
     _protocol = param.Parameter()
 
@@ -103,7 +104,7 @@ class Design(param.Parameterized):
         picks = markup(on_key=self._toggle)
 
         def show(*_: Any) -> None:
-            tests = {name: test.label for name, test in TESTS.items()}
+            tests = {name: test.label for name, test in known_tests().items()}
             labels, of_labels = testable(self._protocol), self._protocol._family.scores_label_maps
             fields["ranking"].placeholder = "None: volumetry" if of_labels else "None: run SalCut"
             if not self._unfolded:

@@ -9,6 +9,7 @@ import param
 
 from explorer.app import messages, ui
 from explorer.app.components import Markup
+from explorer.app.exclusion import Exclusion
 from explorer.app.meta.counterexamples import under_audit
 from explorer.app.meta.design import Design
 from explorer.app.meta.examples import example_workspace
@@ -35,7 +36,7 @@ _ABOUT = {
     "properties": "A search for counterexamples, on pairs of the open data and on generated shapes.",
     "agreement": "Where measures differ on real predictions. Twins are two that one scores alike and another apart.",
     "cost": "Each measure is timed alone on a few pairs.",
-    CARD: "The tests under Settings and all four studies, summed up for the first measure, or for one of your own.",
+    CARD: "The tests and all four studies, summed up for the first measure, or for your own. It fills every tab.",
 }
 _PICKS: dict[str, tuple[str, Any]] = {
     "response": ("errors", known_errors),
@@ -50,25 +51,26 @@ _STALE = html.p("The settings have changed since these results. Run the study ag
 
 
 class Lab:
-    """The tabs, each built when it is first seen. They put their results in `finished`, and then call `keep`."""
+    """The tabs, each built when it is first seen. They put results in `finished`, and tell `keep` if tests ran too."""
 
-    def __init__(self, workspace: Workspace, design: Design, keep: Callable[[], None]) -> None:
+    def __init__(self, workspace: Workspace, design: Design, keep: Callable[[bool], None]) -> None:
         self.workspace, self.design, self.keep = workspace, design, keep
-        self.finished, self.is_saved = Finished(), False
+        self.exclusion = Exclusion(workspace)
+        self.finished = Finished()
         self._tabs: dict[str, LabTab] = {}
 
     @property
     def datasets(self) -> Sequence[Dataset]:
         """Those that a run takes."""
-        return self.workspace.alike
+        return self.exclusion.datasets(self.workspace.alike)
 
     def tab(self, kind: str) -> "LabTab":
         if kind not in self._tabs:
             self._tabs[kind] = LabTab(kind, self)
         return self._tabs[kind]
 
-    def adopt(self, finished: Finished, *, is_saved: bool) -> None:
-        self.finished, self.is_saved = finished, is_saved
+    def adopt(self, finished: Finished) -> None:
+        self.finished = finished
         for tab in self._tabs.values():
             tab.forget()
 
@@ -78,7 +80,7 @@ class LabTab(param.Parameterized):
     sample = param.Parameter()
 
     def __init__(self, kind: str, lab: Lab) -> None:
-        super().__init__(sample=_SAMPLES.get(kind, ("", None))[1])
+        super().__init__(sample=_usual_sample(kind))
         self._kind, self._lab, self._workspace = kind, lab, lab.workspace
         self._shown: tuple = ()
         self._dataset = ""
@@ -117,18 +119,25 @@ class LabTab(param.Parameterized):
         try:
             protocol = workspace.protocol.override(measures=design.measures)
             if kind == CARD:
-                work = partial(run_card, self._lab.datasets, protocol, design.settings(workspace))
+                work = partial(run_card, self._lab.datasets, protocol, design.settings(workspace), **self._options())
             else:
                 work = partial(run_kind, kind, self._lab.datasets, protocol, **self._options())
         except ExplorerError as error:
             self._problem.show(messages.error(error))
             return
 
+        # The card draws each study's usual number, whatever its tab says.
+        tabs = {each: self._lab.tab(each) for each in (KINDS if kind == CARD else ())}
+        filled = {each: tab._settings() | {"sample": _usual_sample(each)} for each, tab in tabs.items()}
+        of_tests = design.values()
+
         def finished(result: Study | Contents) -> None:
+            done = self._lab.finished
             if isinstance(result, Contents):
-                self._lab.finished.lab |= {each: (result.studies[each], None) for each in KINDS}
-            self._lab.finished.lab[kind] = result, ran_with
-            self._lab.keep()
+                done.lab |= {each: (result.studies[each], settings) for each, settings in filled.items()}
+                done.stages, done.ran_with = [result.meta] if result.meta else [], of_tests
+            done.lab[kind] = result, ran_with
+            self._lab.keep(kind == CARD)
             self.show(self._dataset)
 
         self._back()
@@ -144,6 +153,8 @@ class LabTab(param.Parameterized):
         return list(_PICKS[self._kind][1](greys=greys)) if self._kind in _PICKS else []
 
     def _options(self) -> dict[str, Any]:
+        if self._kind == CARD:
+            return {what: self._lab.tab(kind)._options()[what] for kind, (what, _) in _PICKS.items()}
         options = {"seed": self._lab.design.seed, "sample": self.sample}
         if self._kind in _PICKS:
             options[_PICKS[self._kind][0]] = [name for name in self._choices() if name not in self.left_out]
@@ -151,7 +162,8 @@ class LabTab(param.Parameterized):
 
     def _settings(self) -> dict[str, Any]:
         design = self._lab.design
-        return design.values() if self._kind == CARD else self._options() | {"measures": design.measures}
+        shared = design.values() if self._kind == CARD else {"measures": design.measures, "excluded": design.excluded}
+        return shared | self._options()
 
     def _describe(self) -> None:
         question = "How does the measure fare?" if self._kind == CARD else KINDS[self._kind].question
@@ -159,12 +171,8 @@ class LabTab(param.Parameterized):
         picks = html.div(chips, class_="picks spaced") if chips else None
         about = html.p(_ABOUT[self._kind], " Choose the measures under Settings.", class_="muted")
         self._intro.show(html.join(html.h2(question), about, picks))
-        result, ran_with = self._lab.finished.lab.get(self._kind, (None, None))
-        if ran_with is None:
-            is_stale = result is not None and set(result.measures) != set(self._lab.design.measures)
-        else:
-            is_stale = ran_with != self._settings()
-        self._problem.show(_STALE if is_stale and not self._lab.is_saved else "")
+        ran_with = self._lab.finished.lab.get(self._kind, (None, None))[1]
+        self._problem.show(_STALE if ran_with not in (None, self._settings()) else "")
 
     def _toggle(self, name: str) -> None:
         self.left_out ^= {name}
@@ -210,6 +218,10 @@ class LabTab(param.Parameterized):
     def _back(self) -> None:
         self._audit.param.update(objects=[], visible=False)
         self._list.visible = True
+
+
+def _usual_sample(kind: str) -> int | None:
+    return _SAMPLES[kind][1] if kind in _SAMPLES else None
 
 
 def run_label(tab: str) -> str:

@@ -45,7 +45,7 @@ class Page(param.Parameterized):
         super().__init__()
         self._workspace, self._design = workspace, Design()
         self._design.suit(workspace.protocol)
-        self._lab = Lab(workspace, self._design, self._keep)
+        self._lab = Lab(workspace, self._design, self._lab_finished)
         self._finished, self._dataset = Finished(), workspace.dataset
         self._data: Hashable = None
         self._study: MetaStudy | None = None
@@ -62,7 +62,8 @@ class Page(param.Parameterized):
         )
         self._settings, self._plain = ui.box("", visible=False), ui.box("stack")
         self._problem, self._notices, self._body = Markup(), Markup(), ui.box("", self._plain)
-        self._toolbar = ui.box("toolbar", self._tabs, self._datasets.widget, *self._buttons)
+        choices = self._datasets.widget, *self._lab.exclusion.widgets
+        self._toolbar = ui.box("toolbar", self._tabs, *choices, *self._buttons)
         self._of_tests = ui.box("stack", self._problem, self._running.layout, self._notices)
         self._of_saved = Markup(on_key=lambda _: setattr(self, "saved", ""))
         self._status = ui.box("stack", self._settings, self._of_saved, self._of_tests)
@@ -73,7 +74,7 @@ class Page(param.Parameterized):
         self._token = self.studies or secrets.token_hex(6)
         self.param.watch(lambda *_: self._open_saved(), "saved")
         workspace.param.watch(lambda *_: self._recall(), ["datasets", "protocol"])
-        workspace.param.watch(lambda *_: self._refresh(), ["page", "dataset"])
+        workspace.param.watch(lambda *_: self._refresh(), ["page", "dataset", "exclude"])
         self.param.watch(lambda *_: self._refresh(), ["tab", "measure"])
         self._design.param.watch(lambda *_: self._say_if_stale(), list(self._design.values()))
         self._recall()
@@ -84,7 +85,7 @@ class Page(param.Parameterized):
         self.tab = tab if tab in self._tab_labels() else "overview"
 
     def _tab_labels(self) -> dict[str, str]:
-        """A saved study may hold tests of its maker's own."""
+        """A study may hold tests of the user's own."""
         tests = ALL_TESTS | {test: TESTS[test] for test in (self._study.tests if self._study else ())}
         return {
             "overview": "Overview",
@@ -101,7 +102,7 @@ class Page(param.Parameterized):
     def _recall(self) -> None:
         """Show what this browser tab has finished on the open data. Other data closes a saved study."""
         workspace, is_new = self._workspace, self._data is not None
-        self._data = identity(self._lab.datasets, workspace.protocol)
+        self._data = identity(workspace.alike, workspace.protocol)
         self._design.suit(workspace.protocol)
         if self.saved:
             self.saved = "" if is_new else self.saved
@@ -126,13 +127,18 @@ class Page(param.Parameterized):
 
     def _adopt(self, finished: Finished) -> None:
         self._finished = finished
-        self._lab.adopt(finished, is_saved=bool(self.saved))
+        self._lab.adopt(finished)
         self._reset()
 
     def _keep(self) -> None:
         self._finished.design = self._design.values()
         keep(self._token, self._data, self._finished)
         self.studies = self._token
+
+    def _lab_finished(self, has_tests: bool) -> None:
+        self._keep()
+        if has_tests:
+            self._reset()
 
     def _say_if_stale(self) -> None:
         is_stale = self._study and not self.saved and self._design.values() != self._finished.ran_with
@@ -220,6 +226,9 @@ class Page(param.Parameterized):
         self._of_tests.visible, self._buttons[-1].label = tab not in LAB_TABS, run_label(tab)
         self._tabs.show(html.tabs(self._tab_labels(), tab, "steps"))
         self._datasets.show(names, self._dataset)
+        self._design.excluded = tuple(tuple(each.excluded) for each in self._lab.datasets)
+        if self.saved or tab == "mm5":
+            self._lab.exclusion.hide()
         self._notices.show(messages.notices(study.notices) if study else "")
         shown = (tab, self._dataset, self.measure, None if tab == "mm5" else study)
         if shown != self._shown:

@@ -127,6 +127,8 @@ def _verdicts(study: MetaStudy, dataset: str) -> html.Html:
         f"From the maps of {methods}. Under each value is its 95% interval, from {RESAMPLES:,} bootstrap draws of "
         "the n images used, unless all gave the same value. " + WINNER_NOTE
     )
+    if excluded := study.datasets[dataset].excluded:
+        note += f" Excluded for every method: {plural(len(excluded), 'image')}."
     if study.protocol._family.scores_label_maps:
         note += " The pictures below show the papers’ tests on grey maps. Each tab states our form for label maps."
     notes = html.hint(note, spaced=True) + caution_notes(cautions, keyed=True)

@@ -17,8 +17,8 @@ from explorer.plots.colours import series_colour
 from explorer.report import html
 from explorer.report.sections import caution_notes
 from explorer.report.table import Table
+from explorer.studies.meta.recipes import recipe
 from explorer.studies.meta.result import NO_SIZE, MetaStudy
-from explorer.studies.meta.settings import TESTS, StudySettings
 
 _PAGE = 6
 _PARAMETERS = {
@@ -27,46 +27,6 @@ _PARAMETERS = {
     "good_fraction": ("good_fraction", "The share of maps that count as good"),
     "good_score": ("good_score", "The score that makes a map good"),
 }
-
-
-def _recipe(test: str, settings: StudySettings) -> str:
-    """What this study did, as the picture shows only the idea."""
-    generics = {
-        "gaussian": f"a centred Gaussian with σ at {settings.size:g} of each side",
-        "disc": f"a centred disc with a radius of {settings.size:g} of the shorter side",
-        "mean-gt": "the mean of the other images’ GTs",
-        "own": "the one in your file",
-    }
-    good = f"The top {settings.good_fraction:.1%} of maps by each measure"
-    good = good if settings.good_score is None else f"Maps that reach {settings.good_score:g}"
-    rho = " 1 − ρ is 0 if two orders agree, and 2 if they are opposite."
-    salcut = "SalCut cuts each map’s object out of the photo. A cut’s score is its IoU with the cut from the GT."
-    return {
-        "mm1": (salcut if settings.ranking is None else "The other order comes from your table.") + rho,
-        "mm2": f"The generic map is {generics[settings.generic_kind]}.",
-        "mm3": f"{good} count as good. Each meets up to {settings.wrong_gts:,} wrong GTs.",
-        "mm4": f"The GT is eroded, and dilated, by a disc of radius {settings.radius} px.{rho}",
-        "noise": "The noise is drawn from N(0.5, 0.25²) and cut at 0.5.",
-    }[test]
-
-
-def _label_recipe(test: str, settings: StudySettings) -> str:
-    """The papers define the tests for one object in 2-D, so these forms are ours."""
-    generics = {
-        "gaussian": f"a centred ellipse, where a Gaussian with σ at {settings.size:g} of each side reaches 0.5",
-        "disc": f"a centred ball with a radius of {settings.size:g} of the shortest side",
-    }
-    shape = f"{generics.get(settings.generic_kind)}, in the GT’s largest class"
-    atlas = "an atlas: each class at its mean size, where the other GTs hold it most often"
-    volumetry = "The application is volumetry: how near each class’s size is to the GT’s."
-    own = {
-        "mm1": volumetry if settings.ranking is None else _recipe(test, settings),
-        "mm2": f"The generic map is {shape if settings.has_size else atlas}.",
-        "mm3": f"{_recipe(test, settings)} They are stretched to its grid.",
-        "mm4": f"Each pixel takes the lowest, or the highest, label within {settings.radius} px: every border moves.",
-        "noise": "The noise is the GT’s own labels, at random places.",
-    }
-    return f"{own[test]} This form for label maps is ours. A volume is drawn as its axial projection."
 
 
 class TrialTab:
@@ -88,12 +48,11 @@ class TrialTab:
         pairs = markup(results.pairs_table(study, dataset, test))
         self._pairs = ui.card("Is the lead real?", "paired exact tests, corrected for the number of pairs", pairs)
         self._pairs.visible = len(study.measures) > 1
-        recipe = _label_recipe if study.protocol._family.scores_label_maps else _recipe
+        done = recipe(test, study.settings, study.protocol)
+        done += " A volume is drawn as its axial projection." if study.protocol._family.scores_label_maps else ""
         self._list = ui.box(
             "stack",
-            ui.box(
-                "thirds", explained(test, html.hint(recipe(test, study.settings) if test in TESTS else "")), measures
-            ),
+            ui.box("thirds", explained(test, html.hint(done)), measures),
             self._pairs,
             self._drawing.layout,
             ui.box("card", self._start.layout, self._heading, self._gallery),

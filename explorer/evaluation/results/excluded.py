@@ -1,6 +1,6 @@
 """Results with some images left out. Every table says how many, and gives its scores with them too."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -40,6 +40,14 @@ def without_excluded(run: Run, dataset: Dataset) -> Run:
     failures = {image: message for image, message in whole.failures.items() if image not in gone}
     # A run that already lacks some images, which could not be scored, has no scores with all of them.
     return replace(kept, failures=failures, excluded=len(gone), with_excluded=None if whole.excluded else whole)
+
+
+def counted(table: pd.DataFrame, datasets: Iterable[Dataset], *, pooled: bool = False) -> pd.DataFrame:
+    """A table with the count of excluded images alone. The rows of a `pooled` one rest on all the data sets."""
+    counts = {dataset.name: len(dataset.excluded) for dataset in datasets}
+    if pooled:
+        counts = dict.fromkeys(table.get("dataset", [""]), sum(counts.values()))
+    return marked(table, counts)
 
 
 def marked(

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from explorer._files import user_path, write_atomically
+from explorer.data.datasets.exclusion import Exclusion
 from explorer.data.formats.decode import PathLike
 from explorer.data.notes import Notice, listed
 from explorer.errors import InputError
-from explorer.evaluation.inputs import open_inputs
+from explorer.evaluation.inputs import Groups, open_inputs
 from explorer.evaluation.running.workers import Progress, open_workers
 from explorer.evaluation.single import warn_of
 from explorer.protocols.protocol import Protocol
@@ -18,17 +19,17 @@ from explorer.report import html
 from explorer.report.card import opening
 from explorer.report.card.contents import Contents, run_card
 from explorer.studies.lab.errors import Errors, Severities
-from explorer.studies.lab.inputs import lab_protocol
 from explorer.studies.lab.properties import Properties
 from explorer.studies.lab.study import Study
 from explorer.studies.meta.result import MetaStudy
-from explorer.studies.meta.settings import TESTS, StudySettings, usual_generic
+from explorer.studies.meta.scored import study_protocol
+from explorer.studies.meta.settings import TESTS, OwnTest, StudySettings, usual_generic
 
 
 def report_card(
     root: Any,
     measures: Any = None,
-    tests: str | Iterable[str] = tuple(TESTS),
+    tests: str | Iterable[str | OwnTest | Mapping[str, OwnTest]] = tuple(TESTS),
     seed: int = 0,
     *,
     preds: Any = None,
@@ -38,6 +39,8 @@ def report_card(
     properties: Properties | None = None,
     sample: int | None = None,
     protocol: str | Protocol = "saliency",
+    groups: Groups = None,
+    exclude: Exclusion = None,
     jobs: int | None = None,
     cache: bool = True,
     progress: bool | Progress = True,
@@ -53,8 +56,8 @@ def report_card(
     measures : str, callable, list or mapping, optional
         As for `meta_study`. The card is about the first of your own, or else the first. A lone measure is set beside
         the protocol's usual ones.
-    tests : str or list of str, default all
-        The meta-measures. MM1 takes far longer than all the rest together, so leave it out of a first look.
+    tests : str or list, optional
+        As for `meta_study`. MM1 takes far longer than all the rest together, so leave it out of a first look.
     seed : int, default 0
         Seeds every random draw.
     preds, images : optional
@@ -66,7 +69,7 @@ def report_card(
     sample : int, optional
         How many objects or pairs of each data set the response, property and cost studies draw. By default, each
         one's own number. The meta-measures and the agreement always use all.
-    protocol, jobs, cache, progress, cancel, **options
+    protocol, groups, exclude, jobs, cache, progress, cancel, **options
         As for `meta_study`, with its settings such as ``wrong_gts`` among the options.
 
     Returns
@@ -82,9 +85,9 @@ def report_card(
     ['response', 'properties', 'agreement', 'cost']
     """
     own = {each.name: options.pop(each.name) for each in fields(StudySettings) if each.name in options}
-    protocol = lab_protocol(protocol, measures, options)
+    protocol = study_protocol(protocol, measures, **options)
     settings = StudySettings(tests=tests, seed=seed, **{"generic": usual_generic(protocol)} | own)  # type: ignore[arg-type]
-    datasets = open_inputs(root, preds, images=images, protocol=protocol)
+    datasets = open_inputs(root, preds, images=images, groups=groups, protocol=protocol, exclude=exclude)
     design = {"errors": errors, "severities": severities, "properties": properties, "sample": sample}
     with open_workers("Studying", jobs=jobs, cache=cache, progress=progress, cancel=cancel) as workers:
         given = {name: value for name, value in design.items() if value is not None}

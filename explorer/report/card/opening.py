@@ -19,13 +19,17 @@ _FEW_IMAGES = 30
 
 
 def scope(datasets: Sequence[Dataset], labels: Sequence[str]) -> str:
-    sets = (
-        f"{each.name} ({plural(len(each.cases), 'image')}, {plural(len(each.methods), 'method')})" for each in datasets
-    )
+    sets = (f"{each.name} ({_images(each)}, {plural(len(each.methods), 'method')})" for each in datasets)
     text = f"{labels[0]} is set beside {in_words(labels[1:])}, on {in_words(sets)}."
     if max(len(each.cases) for each in datasets) < _FEW_IMAGES:
         text += " With so few images, only a large lead can be significant."
     return text
+
+
+def _images(dataset: Dataset) -> str:
+    gone = len(dataset.excluded)
+    after = f" after {gone:,} {'was' if gone == 1 else 'were'} excluded" if gone else ""
+    return plural(len(dataset.cases), "image") + after
 
 
 def headline(studies: Mapping[str, Study], measure: str) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.data.datasets.dataset import Dataset
+from explorer.data.datasets.exclusion import Exclusion
 from explorer.data.notes import Notice, plural
 from explorer.errors import InputError
 from explorer.evaluation.evaluate import evaluate_datasets
@@ -21,11 +22,11 @@ from explorer.evaluation.running.workers import Progress, Workers, open_workers
 from explorer.evaluation.single import warn_of
 from explorer.protocols.protocol import Protocol
 from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
-from explorer.studies.lab.inputs import DatasetReader, cropped, for_arrays, lab_protocol
+from explorer.studies.lab.inputs import DatasetReader, cropped, for_arrays
 from explorer.studies.lab.pairs import Example
 from explorer.studies.lab.study import Study, signed
 from explorer.studies.lab.wording import in_words, number
-from explorer.studies.meta.scored import require_pixels
+from explorer.studies.meta.scored import require_pixels, study_protocol
 
 _MOST_POINTS = 1500
 _MOST_TWINS = 3
@@ -38,6 +39,7 @@ def measure_agreement(
     preds: Any = None,
     images: Any = None,
     protocol: str | Protocol = "saliency",
+    exclude: Exclusion = None,
     jobs: int | None = None,
     cache: bool = True,
     progress: bool | Progress = True,
@@ -54,7 +56,7 @@ def measure_agreement(
         Your data, as `evaluate` takes its `gt`.
     measures : str, callable, list or mapping, optional
         Two or more, as for `meta_study`. The first is charted against each other.
-    preds, images, protocol, jobs, cache, progress, cancel, **options
+    preds, images, protocol, exclude, jobs, cache, progress, cancel, **options
         As for `meta_study`.
 
     Returns
@@ -71,8 +73,8 @@ def measure_agreement(
     >>> round(float(study.summary["spearman"][0]), 6)  # One rises with the other.
     1.0
     """
-    protocol = lab_protocol(protocol, measures, options)
-    datasets = open_inputs(root, preds, images=images, protocol=protocol)
+    protocol = study_protocol(protocol, measures, **options)
+    datasets = open_inputs(root, preds, images=images, protocol=protocol, exclude=exclude)
     with open_workers("Scoring", jobs=jobs, cache=cache, progress=progress, cancel=cancel) as workers:
         study = run_agreement(datasets, protocol, workers)
     warn_of(study.notices)
@@ -83,7 +85,7 @@ def run_agreement(datasets: Sequence[Dataset], protocol: Protocol, workers: Work
     require_pixels(protocol)
     if len(protocol.measures) < 2:
         raise InputError("Agreement is between measures, and there is only one. Choose two or more.")
-    result = evaluate_datasets(datasets, protocol, workers)
+    result = evaluate_datasets([replace(each, with_excluded=None) for each in datasets], protocol, workers)
     entries, notices = result._entries, list(result.notices)
     found = [result.twins(alike, apart) for alike, apart in permutations(entries, 2)]
     twins = pd.concat([each for each in found if len(each)] or found[:1], ignore_index=True)
@@ -99,9 +101,8 @@ def run_agreement(datasets: Sequence[Dataset], protocol: Protocol, workers: Work
     signature = f"{protocol.signature} agreement"
     rows = [row for name in entries for each in result.datasets for row in _telling(tables, name, each)]
     examples = tuple(_example(row, readers[row.dataset], result) for row in rows)
-    return Agreement(
-        signed(tables, signature), entries, protocol, signature, tuple(notices), examples, bool(len(result.failures))
-    )
+    tables, failed = signed(tables, signature, datasets), bool(len(result.failures))
+    return Agreement(tables, entries, protocol, signature, tuple(notices), examples, failed)
 
 
 def _telling(tables: dict[str, pd.DataFrame], measure: str, dataset: str) -> list[Any]:
@@ -139,7 +140,7 @@ def _example(row: Any, reader: DatasetReader, result: Result) -> Example:
 class Agreement(Study):
     kind, title, question = "agreement", "Agreement", "Does it say anything new?"
 
-    def _exhibits(self, dataset: str) -> list[Exhibit]:
+    def _own_exhibits(self, dataset: str) -> list[Exhibit]:
         rows, on = self._both_ways(dataset), self._on(dataset)
         correlation, best = self._square(rows, "spearman"), self._square(rows, "different_best")
         exhibits: list[Exhibit] = [

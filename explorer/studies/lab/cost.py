@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.data.datasets.dataset import Dataset
+from explorer.data.datasets.exclusion import Exclusion
 from explorer.data.notes import plural
 from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.pairs import CaseReader
@@ -19,11 +20,11 @@ from explorer.evaluation.single import warn_of
 from explorer.metrics.measure import Measure
 from explorer.protocols.protocol import Protocol
 from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
-from explorer.studies.lab.inputs import DatasetReader, checked_draws, for_arrays, lab_protocol
+from explorer.studies.lab.inputs import DatasetReader, checked_draws, for_arrays
 from explorer.studies.lab.pairs import Example
 from explorer.studies.lab.scoring import PairScorer, raised_notices
 from explorer.studies.lab.study import Study, signed
-from explorer.studies.meta.scored import require_pixels
+from explorer.studies.meta.scored import require_pixels, study_protocol
 
 SAMPLE = 12
 _REPEATS, _LONG_ENOUGH = 3, 0.2
@@ -38,6 +39,7 @@ def time_measures(
     images: Any = None,
     sample: int | None = SAMPLE,
     protocol: str | Protocol = "saliency",
+    exclude: Exclusion = None,
     progress: bool | Progress = True,
     cancel: threading.Event | None = None,
     **options: Any,
@@ -59,7 +61,7 @@ def time_measures(
         The methods' predictions and the photos, if `root` is the GT alone.
     sample : int or None, default 12
         How many pairs of each data set to draw, or None for all.
-    protocol, progress, cancel, **options
+    protocol, exclude, progress, cancel, **options
         As for `meta_study`.
 
     Returns
@@ -75,8 +77,8 @@ def time_measures(
     >>> study.summary[["measure", "n"]].to_numpy().tolist()
     [['mae', 2], ['weighted_f', 2]]
     """
-    protocol = lab_protocol(protocol, measures, options)
-    datasets = open_inputs(root, preds, images=images, protocol=protocol)
+    protocol = study_protocol(protocol, measures, **options)
+    datasets = open_inputs(root, preds, images=images, protocol=protocol, exclude=exclude)
     with open_workers("Timing", progress=progress, cancel=cancel) as workers:
         study = run_timing(datasets, protocol, workers, sample, seed)
     warn_of(study.notices)
@@ -123,7 +125,8 @@ def run_timing(
     notices += raised_notices(raised, trials.groupby("measure")["milliseconds"].count())
     protocol = readers[0].protocol
     signature = f"{protocol.signature} cost|sample:{sample or 'all'}|seed:{seed}"
-    tables, named = signed({"summary": summary, "trials": trials}, signature), {each.name: each for each in entries}
+    tables = signed({"summary": summary, "trials": trials}, signature, datasets)
+    named = {each.name: each for each in entries}
     return Cost(
         tables, named, protocol, signature, tuple(notices), tuple(examples), any(each.failures for each in readers)
     )
@@ -165,7 +168,7 @@ def _time(milliseconds: float) -> str:
 class Cost(Study):
     kind, title, question = "cost", "Cost", "What does it cost?"
 
-    def _exhibits(self, dataset: str) -> list[Exhibit]:
+    def _own_exhibits(self, dataset: str) -> list[Exhibit]:
         rows, on = self._rows("summary", dataset), self._on(dataset)
         labels = rows["measure"].map(lambda name: self.measures[name].label)
         caption = (

@@ -11,7 +11,8 @@ from explorer._options import Number, checked
 from explorer.data.notes import listed
 from explorer.errors import InputError
 from explorer.metrics.core import arrays
-from explorer.studies.lab.choosing import chosen_from, require_free
+from explorer.studies.lab.choosing import chosen_from, require_no_greys
+from explorer.studies.own import register, registered
 from explorer.synthetic import errors
 from explorer.synthetic.errors import Shape
 
@@ -53,9 +54,6 @@ ERRORS = {
 }
 
 
-_OWN: dict[str, Error] = {}
-
-
 def register_error(name: str, function: OwnError, *, severities: Sequence[float] = _LENGTHS) -> None:
     """Add your own kind of error, for use by name. From a plugin, that brings it to the commands and the app.
 
@@ -77,20 +75,20 @@ def register_error(name: str, function: OwnError, *, severities: Sequence[float]
     >>> float(study.summary["score"].iloc[-1])
     0.0
     """
-    require_free(name, function, ERRORS, "error")
-    _OWN[name] = _at(name, _own(name, function), severities)
+    register("error", name, function, ERRORS, _at(name, _own(name, function), severities))
 
 
 def known_errors(*, greys: bool) -> dict[str, Error]:
-    return {name: error for name, error in (ERRORS | _OWN).items() if greys or not error.is_grey}
+    return _built_in(greys) | registered("error")
+
+
+def _built_in(greys: bool) -> dict[str, Error]:
+    return {name: error for name, error in ERRORS.items() if greys or not error.is_grey}
 
 
 def chosen_errors(given: Errors | None, severities: Severities | None, *, greys: bool) -> dict[str, Error]:
-    possible = known_errors(greys=greys)
-    usual = {name: error for name, error in possible.items() if name in ERRORS}
-    chosen = usual if given is None else chosen_from(given, ERRORS | _OWN, _own, "error", Error)
-    if grey := [name for name, error in chosen.items() if error.is_grey and not greys]:
-        raise InputError(f"{grey[0]} makes greys, which label maps cannot hold. Choose from: {', '.join(possible)}.")
+    require_no_greys(given, ERRORS.keys() - _built_in(greys).keys())
+    chosen = chosen_from(given, _built_in(greys), _own, "error", Error)
     if severities is None:
         return chosen
     by_error = severities if isinstance(severities, Mapping) else dict.fromkeys(chosen, severities)

@@ -1,8 +1,8 @@
-"""From what a user passes to the protocol, the data sets and the pairs that a study works on."""
+"""From what a user passes to the pairs that a study works on."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,21 +16,11 @@ from explorer.evaluation.results.caveats import direction_notices
 from explorer.metrics.labels.scans import label_boxes
 from explorer.protocols.family import MaskCheck, Prepared
 from explorer.protocols.protocol import Protocol
-from explorer.protocols.signature import get_protocol
 from explorer.studies.lab.pairs import Pair
-from explorer.studies.meta.paper import PAPER_MEASURES
-from explorer.studies.meta.scored import require_pixels
 
 Item = TypeVar("Item")
 TRUTH = "GT"
 _MARGIN = 32  # Twice the usual errors' longest reach.
-
-
-def lab_protocol(protocol: str | Protocol, measures: Any, options: Mapping[str, Any]) -> Protocol:
-    if measures is None and protocol == "saliency":
-        measures = PAPER_MEASURES
-    require_pixels(get_protocol(protocol))
-    return get_protocol(protocol, measures=measures, **options)
 
 
 def protocol_notices(protocol: Protocol) -> list[Notice]:

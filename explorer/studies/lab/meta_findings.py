@@ -62,7 +62,7 @@ def _p(value: float) -> str:
 class MetaFindings(Study):
     kind, title, question = "meta", "Meta-measures", "Is the lead real?"
 
-    def _exhibits(self, dataset: str) -> list[Exhibit]:
+    def _own_exhibits(self, dataset: str) -> list[Exhibit]:
         rows, on = self._rows("summary", dataset), self._on(dataset)
         labels = {name: entry.label for name, entry in self.measures.items()}
         rows = rows.assign(series=rows["measure"], x=rows["measure"].map(labels), y=rows["value"])

@@ -11,8 +11,9 @@ from numpy.random import Generator
 from explorer._options import Choice, Number, checked
 from explorer.errors import InputError
 from explorer.metrics.core import arrays
-from explorer.studies.lab.choosing import chosen_from, require_free
+from explorer.studies.lab.choosing import chosen_from, require_no_greys
 from explorer.studies.lab.pairs import Pair
+from explorer.studies.own import register, registered
 
 Expectation = Literal["same", "no worse", "different", "defined"]
 Change = Callable[[np.ndarray, np.ndarray, Generator], tuple[Any, Any]]
@@ -206,9 +207,6 @@ PROPERTIES = dict(
 Properties = str | Property | Change | Iterable[Any] | Mapping[str, Change | Property]
 
 
-_OWN: dict[str, Property] = {}
-
-
 def register_property(own: Property) -> None:
     """Add your own property, for use by name. From a plugin, that brings it to the commands and the app.
 
@@ -226,20 +224,17 @@ def register_property(own: Property) -> None:
     """
     if not isinstance(own, Property):
         raise InputError("Pass a Property, as in register_property(explorer.Property('mine', change)).")
-    require_free(own.name, own.change, PROPERTIES, "property")
-    _OWN[own.name] = own
+    register("property", own.name, own.change, PROPERTIES, own)
 
 
 def known_properties(*, greys: bool) -> dict[str, Property]:
-    known = (PROPERTIES | _OWN).items()
-    return {name: each for name, each in known if greys or not getattr(each, "needs_greys", False)}
+    return _possible(greys) | registered("property")
 
 
 def chosen_properties(given: Properties | None, *, greys: bool) -> dict[str, Property]:
-    possible = known_properties(greys=greys)
-    if given is None:
-        return {name: each for name, each in possible.items() if name in PROPERTIES}
-    chosen = chosen_from(given, PROPERTIES | _OWN, Property, "property", Property)
-    if grey := [name for name, each in chosen.items() if getattr(each, "needs_greys", False) and not greys]:
-        raise InputError(f"{grey[0]} needs greys, which label maps cannot hold. Choose from: {', '.join(possible)}.")
-    return chosen
+    require_no_greys(given, PROPERTIES.keys() - _possible(greys).keys())
+    return chosen_from(given, _possible(greys), Property, "property", Property)
+
+
+def _possible(greys: bool) -> dict[str, Property]:
+    return {name: each for name, each in PROPERTIES.items() if greys or not getattr(each, "needs_greys", False)}

@@ -11,6 +11,7 @@ import pandas as pd
 
 from explorer._options import Number, checked
 from explorer.data.datasets.dataset import Dataset
+from explorer.data.datasets.exclusion import Exclusion, with_exclusions
 from explorer.data.notes import Notice, plural
 from explorer.errors import InputError
 from explorer.evaluation.inputs import open_truths
@@ -30,13 +31,13 @@ from explorer.studies.lab.errors import (
     tuned,
     with_sides,
 )
-from explorer.studies.lab.inputs import DatasetReader, checked_draws, lab_protocol, protocol_notices
+from explorer.studies.lab.inputs import DatasetReader, checked_draws, protocol_notices
 from explorer.studies.lab.objects import TrueObject, true_objects
 from explorer.studies.lab.pairs import Example, Pair
 from explorer.studies.lab.response_findings import ErrorResponse
 from explorer.studies.lab.scoring import PairScorer, raised_notices
 from explorer.studies.lab.study import Study, signed
-from explorer.studies.meta.scored import finished, require_pixels
+from explorer.studies.meta.scored import finished, require_pixels, study_protocol
 from explorer.synthetic.errors import Shape
 
 SAMPLE, EQUAL_SHARE = 60, 0.1
@@ -54,6 +55,7 @@ def error_response(
     sample: int | None = SAMPLE,
     images: Any = None,
     protocol: str | Protocol = "saliency",
+    exclude: Exclusion = None,
     jobs: int | None = None,
     progress: bool | Progress = True,
     cancel: threading.Event | None = None,
@@ -69,8 +71,8 @@ def error_response(
         As for `meta_study`.
     errors : str, callable, list or mapping, optional
         Any of dilate, erode, shift, jitter, simplify, holes, specks, cut, miss and false_object, and for grey maps
-        blur, noise and fade. By default, all. Your own is a ``function(gt, severity, rng) -> prediction`` of a
-        boolean mask, or a mapping from its name to that.
+        blur, noise and fade. By default, these. Your own is a ``function(gt, severity, rng) -> prediction`` of a
+        boolean mask, or a mapping from its name to that. "all" also takes those that `register_error` has added.
     seed : int, default 0
         Seeds the sample, the errors and the intervals.
     severities : list of float or mapping, optional
@@ -84,7 +86,7 @@ def error_response(
         The photos, if `gts` is no root folder.
     protocol : str or Protocol, default "saliency"
         How GTs are read and scored. Spoilt maps are never stretched, which would undo a fade.
-    jobs, progress, cancel, **options
+    exclude, jobs, progress, cancel, **options
         As for `meta_study`.
 
     Returns
@@ -113,9 +115,9 @@ def error_response(
     >>> study.tables["equal_counts"]["score"].nunique()  # Recall counts pixels, and so cannot tell the two apart.
     1
     """
-    protocol = lab_protocol(protocol, measures, options)
+    protocol = study_protocol(protocol, measures, **options)
     design = ResponseDesign.of(protocol, errors, severities, equal_counts, sample, seed)
-    datasets = open_truths(gts, images=images, protocol=protocol)
+    datasets = with_exclusions(open_truths(gts, images=images, protocol=protocol), exclude)
     with open_workers("Spoiling GTs", jobs=jobs, progress=progress, cancel=cancel) as workers:
         study = run_response(datasets, protocol, workers, design)
     warn_of(study.notices)
@@ -184,7 +186,8 @@ def run_response(datasets: Sequence[Dataset], protocol: Protocol, workers: Worke
     protocol = replace(readers[0].protocol, stretch=False)
     signature = f"{protocol.signature} {design.signature}"
     entries = {entry.name: entry for entry in protocol._entries()}
-    tables, failed = signed(_tables(trials, design.seed), signature), any(reader.failures for reader in readers)
+    tables = signed(_tables(trials, design.seed), signature, datasets)
+    failed = any(reader.failures for reader in readers)
     return ErrorResponse(tables, entries, protocol, signature, tuple(dict.fromkeys(notices)), tuple(examples), failed)
 
 

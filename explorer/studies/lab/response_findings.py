@@ -22,7 +22,7 @@ _BY_SIZE = 1.5
 class ErrorResponse(Study):
     kind, title, question = "response", "Response", "How does it respond?"
 
-    def _exhibits(self, dataset: str) -> list[Exhibit]:
+    def _own_exhibits(self, dataset: str) -> list[Exhibit]:
         rows, on = self._rows("summary", dataset), self._on(dataset)
         objects = plural(self._rows("trials", dataset)["object"].nunique(), "object")
         means = f"Means over up to {objects}, with any 95% intervals."

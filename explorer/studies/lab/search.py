@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.data.datasets.dataset import Dataset
+from explorer.data.datasets.exclusion import Exclusion
 from explorer.data.notes import Notice, plural
 from explorer.errors import InputError
 from explorer.evaluation.inputs import open_inputs
@@ -25,7 +26,6 @@ from explorer.studies.lab.inputs import (
     checked_draws,
     cropped,
     for_arrays,
-    lab_protocol,
     protocol_notices,
 )
 from explorer.studies.lab.pairs import Example, Pair
@@ -33,7 +33,7 @@ from explorer.studies.lab.properties import PROPERTIES, Properties, Property, ch
 from explorer.studies.lab.scoring import PairScorer, raised_notices
 from explorer.studies.lab.study import Study, signed
 from explorer.studies.lab.wording import apart, in_words, number
-from explorer.studies.meta.scored import finished, require_pixels
+from explorer.studies.meta.scored import finished, require_pixels, study_protocol
 
 SAMPLE = 40
 _MOST_PIXELS = 300_000
@@ -49,6 +49,7 @@ def check_properties(
     images: Any = None,
     sample: int | None = SAMPLE,
     protocol: str | Protocol = "saliency",
+    exclude: Exclusion = None,
     jobs: int | None = None,
     progress: bool | Progress = True,
     cancel: threading.Event | None = None,
@@ -66,8 +67,8 @@ def check_properties(
         Your data, as `evaluate` takes its `gt`.
     properties : str, Property, callable, list or mapping, optional
         Any of best_at_truth, flip, padding, resolution, fixing_helps, continuity (grey maps only), sees_position and
-        defined. By default, all. Your own is a `Property`, or just its ``function(pred, gt, rng) -> (pred, gt)`` if
-        the score should stay the same.
+        defined. By default, these. Your own is a `Property`, or just its ``function(pred, gt, rng) -> (pred, gt)`` if
+        the score should stay the same. "all" also takes those that `register_property` has added.
     seed : int, default 0
         Seeds the sample, the shapes and the changes.
     preds, images : optional
@@ -76,7 +77,7 @@ def check_properties(
         How many pairs of each data set to draw, or None for all.
     protocol : str or Protocol, default "saliency"
         How pairs are read and scored. A map is stretched before it is changed, and not again.
-    jobs, progress, cancel, **options
+    exclude, jobs, progress, cancel, **options
         As for `meta_study`.
 
     Returns
@@ -94,11 +95,11 @@ def check_properties(
     >>> study.summary.query("not holds")["property"].tolist()
     ['sees_position']
     """
-    protocol = lab_protocol(protocol, measures, options)
+    protocol = study_protocol(protocol, measures, **options)
     design = SearchDesign.of(protocol, properties, sample, seed)
     if root is None and (preds is not None or images is not None):
         raise InputError("There are predictions or photos, but no GT. Pass it as root.")
-    datasets = [] if root is None else open_inputs(root, preds, images=images, protocol=protocol)
+    datasets = [] if root is None else open_inputs(root, preds, images=images, protocol=protocol, exclude=exclude)
     with open_workers("Searching", jobs=jobs, progress=progress, cancel=cancel) as workers:
         study = run_search(datasets, protocol, workers, design)
     warn_of(study.notices)
@@ -179,7 +180,7 @@ def run_search(datasets: Sequence[Dataset], protocol: Protocol, workers: Workers
         f"{protocol.signature} properties|sample:{(design.sample or 'all') if readers else 0}|seed:{design.seed}"
     )
     return PropertyCheck(
-        signed({"summary": summary}, signature),
+        signed({"summary": summary}, signature, datasets, pooled=True),
         {entry.name: entry for entry in protocol._entries()},
         protocol,
         signature,
@@ -280,7 +281,7 @@ class PropertyCheck(Study):
     def _datasets(self) -> list[str]:
         return [""]
 
-    def _exhibits(self, dataset: str) -> list[Exhibit]:
+    def _own_exhibits(self, dataset: str) -> list[Exhibit]:
         rows = self.summary.assign(cell=[_cell(row) for row in self.summary.itertuples()])
         rows["shade"] = np.where(rows["failures"] > 0, 0.25 + 0.75 * rows["failures"] / rows["trials"].clip(1), 0)
         order = rows["property"].unique()

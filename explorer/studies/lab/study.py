@@ -1,16 +1,19 @@
 """The shape that all the lab's studies share. It is plain data, so one way of saving or showing serves them all."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from textwrap import fill
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 from markupsafe import Markup
 
+from explorer.data.datasets.dataset import Dataset
 from explorer.data.formats.decode import PathLike
-from explorer.data.notes import Notice, listed
+from explorer.data.notes import Notice, listed, plural
 from explorer.errors import InputError
+from explorer.evaluation.results.excluded import COUNT, counted
 from explorer.metrics.measure import Measure
 from explorer.protocols.protocol import Protocol
 from explorer.studies.lab.exhibits import Exhibit, Grid
@@ -155,7 +158,7 @@ class Study:
         return save_study(self, path)
 
     def __repr__(self) -> str:
-        tables = (f"{each.title}\n{each.cells.to_string()}" for each in self._grids())
+        tables = (f"{each.title}\n{each.cells.to_string()}\n{fill(each.caption, 110)}" for each in self._grids())
         return "\n\n".join([*tables, self.signature])
 
     def _repr_html_(self) -> str:
@@ -168,9 +171,15 @@ class Study:
     def _sentences(self, measure: str) -> list[str]:
         raise NotImplementedError
 
+    def _own_exhibits(self, dataset: str) -> list[Exhibit]:
+        raise NotImplementedError
+
     def _exhibits(self, dataset: str) -> list[Exhibit]:
         """Its tables and plots of one data set. The first is the one that stands for the study."""
-        raise NotImplementedError
+        rows = self._rows("summary", dataset) if dataset else self.summary
+        count = int(rows[COUNT].max()) if COUNT in rows else 0
+        note = f" Excluded for every method: {plural(count, 'image')}." if count else ""
+        return [replace(each, caption=each.caption + note) for each in self._own_exhibits(dataset)]
 
     @property
     def _datasets(self) -> list[str]:
@@ -201,5 +210,11 @@ class Study:
         return exhibits[name or next(iter(exhibits))]
 
 
-def signed(tables: Mapping[str, pd.DataFrame], signature: str) -> dict[str, pd.DataFrame]:
-    return {name: table.reset_index(drop=True).assign(signature=signature) for name, table in tables.items()}
+def signed(
+    tables: Mapping[str, pd.DataFrame], signature: str, datasets: Sequence[Dataset], *, pooled: bool = False
+) -> dict[str, pd.DataFrame]:
+    """With the signature, and the count of any excluded images."""
+    return {
+        name: counted(table.reset_index(drop=True).assign(signature=signature), datasets, pooled=pooled)
+        for name, table in tables.items()
+    }

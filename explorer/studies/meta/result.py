@@ -15,6 +15,7 @@ from explorer._options import Number, checked
 from explorer.data.formats.decode import PathLike
 from explorer.data.notes import Notice, listed
 from explorer.errors import InputError
+from explorer.evaluation.results.excluded import counted
 from explorer.evaluation.running.workers import Progress, Workers, open_workers
 from explorer.evaluation.single import warn_of
 from explorer.metrics.choosing import name_among
@@ -49,7 +50,7 @@ class MetaStudy:
         the `n` images used; `skipped` counts the other images. Of the `trials` used, `failures` went against
         the measure. `undefined` trials are left out. `ties` are passes in MM2, MM3 and the noise test; in
         MM1 and MM4 they are trials with an order that is all tied, which are left out. `caution` marks an unreliable
-        interval, as in `Result.intervals`.
+        interval, as in `Result.intervals`. If images were left out, every table counts them in `excluded`.
     measures : dict
         The catalogue's entries, by name.
     tests : tuple of str
@@ -98,7 +99,7 @@ class MetaStudy:
         self.tests = tuple(test for test in settings.tests if any(each.test == test for each in findings))
         self.datasets = {each.scored.dataset.name: each.scored.dataset for each in findings}
         self.failed = any(each.scored.has_unreadable for each in findings)
-        self.summary = pd.DataFrame(
+        summary = pd.DataFrame(
             {"dataset": name, "measure": measure, "test": each.test}
             | each.of(measure).summary(len(dataset.cases), settings.seed)
             | {"signature": signature}
@@ -107,6 +108,7 @@ class MetaStudy:
             for each in findings
             if each.scored.dataset.name == name
         )
+        self.summary = self._counted(summary)
 
     def __repr__(self) -> str:
         return f"{self.table().drop(columns='signature').to_string(index=False)}\n{self.signature}"
@@ -124,7 +126,7 @@ class MetaStudy:
         or 1 - ρ (MM1, MM4). `outcome` is pass, fail, tie or undefined.
         """
         frames = [trials.frame(each.scored, each.test) for each in self._findings for trials in each.trials]
-        return pd.concat(frames, ignore_index=True)
+        return self._counted(pd.concat(frames, ignore_index=True))
 
     def table(self, *, wide: bool = False) -> pd.DataFrame:
         """A row per data set and measure, and a column per test.
@@ -145,7 +147,7 @@ class MetaStudy:
         values = values.reindex(index=rows, columns=list(self.tests)).rename_axis(columns=None)
         if wide:
             values = pd.concat([values.loc[name].add_prefix(f"{name} ") for name in self.datasets], axis=1)
-        frame = values.reset_index().assign(signature=self.signature)
+        frame = counted(values.reset_index().assign(signature=self.signature), self.datasets.values(), pooled=wide)
         frame.attrs["tests"] = self.tests
         frame.attrs["winners"] = [
             ("", f"{name} {test}", measure) if wide else (name, test, measure)
@@ -184,7 +186,7 @@ class MetaStudy:
             for each in self._findings
             for row in compare_measures(each, self.settings.seed)
         )
-        return pd.DataFrame(rows, columns=_COMPARED.split())
+        return self._counted(pd.DataFrame(rows, columns=_COMPARED.split()))
 
     @cached
     def _winners(self) -> dict[tuple[str, str], str]:
@@ -272,7 +274,8 @@ class MetaStudy:
         count = checked("count", count, Number(1, whole=True, words=("none",)))
         frames = [each.worst(self._measure(measure), count) for each in self._of(test, dataset)]
         frame = pd.concat([each for each in frames if len(each)] or frames[:1])
-        return frame.sort_values("margin", ascending=False, kind="stable").iloc[:count].reset_index(drop=True)
+        frame = frame.sort_values("margin", ascending=False, kind="stable").iloc[:count]
+        return self._counted(frame.reset_index(drop=True))
 
     def evidence(self, row: Any) -> TrialEvidence:
         """The arrays behind one trial, read again from its files.
@@ -343,7 +346,7 @@ class MetaStudy:
         parameter = option if test == "mm3" else "radius" if self.settings.generic_kind == "disc" else "width"
         with open_workers("Testing", jobs=jobs, progress=progress, cancel=cancel) as workers:
             workers.expect(sum(each.scored.scores[..., 0].size for each in found))
-            return pd.DataFrame(
+            table = pd.DataFrame(
                 {"dataset": each.scored.dataset.name, "test": test, "parameter": parameter}
                 | {"setting": getattr(variant, option), "measure": measure}
                 | {name: summary[name] for name in ("value", "low", "high", "n", "caution")}
@@ -351,6 +354,10 @@ class MetaStudy:
                 for each in found
                 for variant, measure, summary in vary(each, variants, workers)
             )
+        return self._counted(table)
+
+    def _counted(self, table: pd.DataFrame) -> pd.DataFrame:
+        return counted(table, self.datasets.values())
 
     def _over_sizes(self, findings: Findings, variants: list[StudySettings], workers: Workers) -> Iterator[tuple]:
         scored = findings.scored

@@ -25,7 +25,9 @@ from explorer.metrics.maps.switching.run_lengths import RunLengthMask
 from explorer.metrics.maps.switching.scoring import against
 from explorer.metrics.measure import Measure, score_pair
 from explorer.protocols.protocol import Protocol
+from explorer.protocols.signature import get_protocol
 from explorer.studies.meta.labels import LabelScorer
+from explorer.studies.meta.paper import PAPER_MEASURES
 
 
 @dataclass(frozen=True)
@@ -137,6 +139,13 @@ def require_pixels(protocol: Protocol) -> None:
             f"The protocol {protocol.name} scores {FAMILIES[protocol.family]}, but meta-measures need grey maps, "
             "masks, label maps or volumes. Choose a protocol such as saliency, semantic or medical."
         )
+
+
+def study_protocol(protocol: str | Protocol, measures: Any = None, **options: Any) -> Protocol:
+    """Every study's protocol. With the default one and no measures, those are the S-measure paper's four."""
+    require_pixels(get_protocol(protocol))
+    usual = PAPER_MEASURES if protocol == "saliency" else None
+    return get_protocol(protocol, measures=usual if measures is None else measures, **options)
 
 
 def score_dataset(dataset: Dataset, protocol: Protocol, workers: Workers) -> tuple[ScoredDataset, list[Notice]]:

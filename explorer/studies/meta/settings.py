@@ -1,6 +1,7 @@
 """The tests that a study can run, and every choice that the papers leave open."""
 
 import hashlib
+import inspect
 import math
 import re
 from collections.abc import Callable, Mapping
@@ -16,6 +17,7 @@ from explorer.data.formats.decode import Source, is_path
 from explorer.data.formats.tables import TableSource
 from explorer.errors import InputError
 from explorer.protocols.protocol import Protocol
+from explorer.studies.own import ALL, found, register, registered
 from explorer.studies.salcut import LONGEST_SIDE
 
 Application = Callable[[np.ndarray | None, np.ndarray], ArrayLike]
@@ -41,7 +43,9 @@ class _Tests(dict[str, MetaTest]):
     """It lists ours. Any other name is that of a user's own."""
 
     def __missing__(self, name: str) -> MetaTest:
-        return MetaTest(name, "Your own", "%", "Of two predictions, a measure should not prefer the worse.")
+        function = found(_NOUN, name)
+        said = (function.__doc__ or "").strip().partition("\n")[0] if inspect.isfunction(function) else ""
+        return MetaTest(name, "Your own", "%", said or "Of two predictions, a measure should not prefer the worse.")
 
 
 _OURS = {
@@ -60,8 +64,9 @@ _OURS = {
     "noise": MetaTest("Noise", "Random noise", "%", "Random noise should not beat the models' mean score."),
 }
 TESTS = _Tests(_OURS)
+_NOUN = "meta-measure"
 GENERICS = ("gaussian", "disc", "mean-gt")
-_COLUMNS = ("dataset", "measure", "signature", "mm5")  # Of a study's table, beside the tests.
+_COLUMNS = ("dataset", "measure", "signature", "excluded", "mm5")  # Of a study's table, beside the tests.
 _NUMBERS = dict.fromkeys(("wrong_gts", "radius"), Number(1, whole=True)) | {
     "seed": Number(whole=True),
     "salcut_side": Number(16, whole=True),
@@ -136,6 +141,31 @@ class StudySettings:
         return "|".join(["meta", *(parts[test] for test in self.tests if test in parts), f"seed:{self.seed}"])
 
 
+def register_meta_measure(name: str, function: OwnTest) -> None:
+    """Add your own meta-measure, for use by name. From a plugin, that brings it to the commands and the app.
+
+    Parameters
+    ----------
+    name : str
+        Registering a name again replaces your earlier function.
+    function : callable
+        ``function(pred, gt, rng) -> (better, worse)``. From a real prediction it makes two, or returns None to skip
+        it. A measure fails where it prefers the worse. The first line of its docstring explains it on the page.
+
+    Examples
+    --------
+    >>> import explorer
+    >>> explorer.register_meta_measure("inverted", lambda pred, gt, rng: (gt, ~gt))
+    >>> explorer.meta_study(explorer.samples(), "mae", "inverted", progress=False).summary["value"].tolist()
+    [0.0]
+    """
+    register(_NOUN, name, function, (*TESTS, *_COLUMNS), function)
+
+
+def known_tests() -> dict[str, MetaTest]:
+    return {name: TESTS[name] for name in (*TESTS, *registered(_NOUN))}
+
+
 def usual_generic(protocol: Protocol) -> str:
     """Anatomy lies where it lies, and a centred shape would be too easy to beat."""
     return "mean-gt" if protocol._family.scores_label_maps else "gaussian"
@@ -149,7 +179,13 @@ def _tests(chosen: Any, own: dict[str, OwnTest]) -> tuple[tuple[str, ...], dict[
     for item in [chosen] if isinstance(chosen, Mapping) or callable(chosen) else chosen:
         given = {getattr(item, "__name__", ""): item} if callable(item) else item
         if not isinstance(given, Mapping):
-            names.add(given if given in own else str(given).strip().lower())
+            text = str(given).strip()
+            if text in own or text.lower() in (*TESTS, ""):
+                names.add(text if text in own else text.lower())
+                continue
+            meant = {name: each for name, each in registered(_NOUN).items() if text in (name, ALL)}
+            names |= {*TESTS, *meant} if text == ALL else {text if meant else text.lower()}
+            own = meant | own
             continue
         for name, function in given.items():
             if not (str(name).isidentifier() and callable(function)) or name in (*TESTS, *own, *_COLUMNS):
@@ -160,5 +196,5 @@ def _tests(chosen: Any, own: dict[str, OwnTest]) -> tuple[tuple[str, ...], dict[
         raise InputError("MM5 needs people. Collect votes in the app, then run `seg-explorer meta --votes FILE`.")
     if (unknown := names - {"", *TESTS, *own}) or not names - {""}:
         problem = f"There is no test named {min(unknown)!r}" if unknown else "No test was chosen"
-        raise InputError(f"{problem}. Choose from: {', '.join(TESTS)}.")
+        raise InputError(f"{problem}. Choose from: {', '.join(known_tests())}.")
     return tuple(name for name in (*TESTS, *own) if name in names), own

@@ -11,21 +11,19 @@ from explorer.data.formats.decode import Source
 from explorer.data.formats.tables import TableSource
 from explorer.data.notes import Notice, plural
 from explorer.errors import InputError
-from explorer.evaluation.inputs import Photos, Predictions, Truths, open_inputs
+from explorer.evaluation.inputs import Groups, Photos, Predictions, Truths, open_inputs
 from explorer.evaluation.results.caveats import direction_notices
 from explorer.evaluation.running.workers import Progress, Workers, open_workers
 from explorer.evaluation.single import warn_of
 from explorer.metrics.choosing import Measures
 from explorer.protocols.protocol import Protocol
-from explorer.protocols.signature import get_protocol
 from explorer.studies.meta.annotation import annotation_trials
 from explorer.studies.meta.application import application_trials
 from explorer.studies.meta.findings import Findings
 from explorer.studies.meta.generic import Generic, generic_of, generic_trials, own_map
 from explorer.studies.meta.own_tests import own_trials
-from explorer.studies.meta.paper import PAPER_MEASURES
 from explorer.studies.meta.result import MetaStudy
-from explorer.studies.meta.scored import ScoredDataset, require_pixels, score_dataset
+from explorer.studies.meta.scored import ScoredDataset, require_pixels, score_dataset, study_protocol
 from explorer.studies.meta.settings import TESTS, Application, OwnTest, StudySettings, usual_generic
 from explorer.studies.meta.switch import good_maps, switch_trials
 
@@ -48,6 +46,7 @@ def meta_study(
     application: Application | None = None,
     ranking: TableSource | None = None,
     salcut_side: int = StudySettings.salcut_side,
+    groups: Groups = None,
     exclude: Exclusion = None,
     jobs: int | None = None,
     cache: bool = True,
@@ -66,11 +65,12 @@ def meta_study(
         Names, functions of (pred, gt), partials, or mappings from a name to a function. A function counts as
         higher-is-better unless `register_measure` says otherwise. By default, the paper's four, or those
         of a protocol other than "saliency".
-    tests : str or list of str, default all
+    tests : str or list of str, default the five below
         Any of "mm1" (application ranking), "mm2" (generic map), "mm3" (wrong GT), "mm4" (annotation error) and
         "noise". One that the data cannot support is left out with a warning. A test of your own is a
         ``function(pred, gt, rng) -> (better, worse)``, or a mapping from its name: from each real prediction it makes
-        two, or returns None to skip it, and a measure fails where it prefers the worse.
+        two, or returns None to skip it, and a measure fails where it prefers the worse. "all" also takes those that
+        `register_meta_measure` has added.
     seed : int, default 0
         Seeds the wrong GTs, the noise and the intervals.
     preds : path, list or mapping, optional
@@ -99,8 +99,10 @@ def meta_study(
         MM1's order as a table, in place of an application: image, method, and rank or score.
     salcut_side : int, default 500
         SalCut shrinks a photo's longer side to this many pixels.
+    groups : path, DataFrame, mapping or list, optional
+        Each image's patient or video, as for `evaluate`. The paired tests then take whole groups as their units.
     exclude : list of str, path, DataFrame or "flagged", optional
-        Images to leave out, as for `evaluate`. One of the study's `notices` names them.
+        Images to leave out, as for `evaluate`. Every table counts them in `excluded`, and a notice names them.
     jobs : int, optional
         How many threads to use.
     cache : bool, default True
@@ -138,10 +140,11 @@ def meta_study(
     0  s_measure    0.0
     1   coverage  100.0
     """
+    protocol = study_protocol(protocol, measures, **options)
     settings = StudySettings(
         tests=tests,  # type: ignore[arg-type]
         seed=seed,
-        generic=usual_generic(get_protocol(protocol)) if generic is None else generic,
+        generic=usual_generic(protocol) if generic is None else generic,
         size=size,
         wrong_gts=wrong_gts,
         good_fraction=good_fraction,
@@ -151,11 +154,7 @@ def meta_study(
         ranking=ranking,
         salcut_side=salcut_side,
     )
-    if measures is None and protocol == "saliency":
-        measures = PAPER_MEASURES
-    require_pixels(get_protocol(protocol))
-    protocol = get_protocol(protocol, measures=measures, **options)
-    datasets = open_inputs(root, preds, images=images, protocol=protocol, exclude=exclude)
+    datasets = open_inputs(root, preds, images=images, groups=groups, protocol=protocol, exclude=exclude)
     with open_workers("Testing", jobs=jobs, cache=cache, progress=progress, cancel=cancel) as workers:
         study = run_study(datasets, protocol, settings, workers)
     warn_of(study.notices)

@@ -70,6 +70,7 @@ def test_formats_for_people_say_how_many_and_show_both_scores(results, extension
 
 def test_every_command_says_how_many(root, results, tmp_path):
     commands = [["score"], ["score", "--per-image"], ["compare"], ["conventions"], ["meta", "--tests", "mm2"]]
+    commands += [["study", "cost"], ["study", "response", "--errors", "erode"]]
     for command in commands:
         assert set(cli_table(*command, root, "--measures", "mae", "--exclude", "01,05")["excluded"]) == {2}, command
     challenger = cli("score", root, "--exclude", "01,05", "--format", "challenger").stdout
@@ -92,6 +93,25 @@ def test_every_command_says_how_many(root, results, tmp_path):
 def test_lists_and_tables_as_people_save_them(root, content, tmp_path):
     (tmp_path / "list.csv").write_bytes(content.encode())
     assert open_inputs(root, exclude=str(tmp_path / "list.csv"))[0].excluded == ["01", "05"]
+
+
+def test_every_table_of_a_study_says_how_many(root, results, tmp_path):
+    small = {"errors": "erode,specks", "properties": "padding", "sample": 2, "progress": False}
+    card = explorer.report_card(root, MEASURES, "mm2", exclude="01,05", **small)
+    meta = explorer.load_study(card.meta.save(tmp_path / "meta.zip"))
+    tables = [table for study in card.studies.values() for table in study.tables.values()]
+    tables += [meta.summary, meta.trials, meta.table(), meta.table(wide=True), meta.compare()]
+    tables += [meta.sensitivity("mm2", [0.1], progress=False)]
+    tables += [cli_table("meta", tmp_path / "meta.zip")]
+    for table in filter(len, tables):
+        assert set(table["excluded"]) == {2}
+        assert "image" not in table or not table["image"].str.match("01|05").any()
+    for study in card._contents.studies.values():
+        assert all(
+            "Excluded for every method: 2 images" in each.caption for each in study._exhibits(study._datasets[0])
+        )
+    assert "7 images after 2 were excluded" in repr(card)
+    assert "Excluded for every method: 2" in explorer.export(meta, tmp_path / "meta.tex").read_text("utf-8")
 
 
 def test_refusals(root):

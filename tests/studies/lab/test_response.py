@@ -94,7 +94,7 @@ def test_each_class_of_a_volume_is_an_object_with_distances_in_mm():
     study = respond([volume], ["hd", "dice"], "dilate", severities=[4], protocol="medical", spacing=(1, 1, 3))
     trials = study.tables["trials"].query("measure == 'hd' and severity == 4")
     assert trials[["label", "unit", "score"]].to_numpy().tolist() == [["1", "mm", 4], ["2", "mm", 4]]
-    with pytest.raises(InputError, match="blur makes greys"):
+    with pytest.raises(InputError, match="blur needs greys"):
         respond([volume], errors="blur", protocol="medical")
 
 

@@ -1,16 +1,19 @@
-"""Benchmark's choice of images to leave out. The scores are cut from the full result, so nothing is scored again."""
+"""The choice of images to leave out, which holds for every page but Audit, where they can still be looked at."""
 
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any, TypeVar
 
 import param
 
 from explorer.app import ui
 from explorer.app.workspace import Workspace
-from explorer.data.datasets.exclusion import FLAGGED, flagged_as_bad
+from explorer.data.datasets.dataset import Dataset
+from explorer.data.datasets.exclusion import FLAGGED, flagged_as_bad, with_exclusions
 from explorer.data.notes import plural
 from explorer.errors import ExplorerError
-from explorer.evaluation.results.result import Result
 
+Whole = TypeVar("Whole")
 _LISTED = "listed"
 
 
@@ -22,20 +25,29 @@ class Exclusion(param.Parameterized):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._is_listing = workspace, False
-        self._cut: tuple[object, Result | None] = None, None
+        self._cut: tuple[object, Any] = None, None
         self.choice = ui.Choice(self._choose, css_classes=["exclude"])
         self.field = ui.field(
             self, "names", "", "Names, with commas", width=190, css_classes=["excluded"], visible=False
         )
+        self.widgets = self.choice.widget, self.field
         self.param.watch(lambda _: setattr(workspace, "exclude", self.names), "names")
 
-    def applied(self, result: Result) -> Result:
-        """The result without the chosen images. It is the same object for as long as they are the same.
+    def datasets(self, among: Sequence[Dataset]) -> list[Dataset]:
+        """Some of the open data sets, without the chosen images."""
+        names = {each.name for each in among}
+        return [each for each in self.applied(list(self._workspace.datasets), with_exclusions) if each.name in names]
+
+    def hide(self) -> None:
+        self.choice.widget.visible = self.field.visible = False
+
+    def applied(self, whole: Whole, without: Callable[[Whole, Any], Whole]) -> Whole:
+        """Data or scores without the chosen images. It is the same object for as long as they are the same.
 
         If they cannot be left out, the workspace's `problem` says why.
         """
         workspace, exclude = self._workspace, self._workspace.exclude
-        self._is_listing = exclude != FLAGGED and (self._is_listing or bool(exclude))
+        self._is_listing = exclude != FLAGGED and (bool(exclude) or (self._is_listing and not self.names))
         flagged = []
         with suppress(ExplorerError):  # Audit tells of a damaged file of flags, and so does choosing them here.
             flagged = [flagged_as_bad(dataset) for dataset in workspace.datasets]
@@ -48,18 +60,16 @@ class Exclusion(param.Parameterized):
         self.field.visible = self._is_listing
         if self._is_listing:
             self.names = exclude
-        if (key := (result, exclude, exclude == FLAGGED and flagged)) != self._cut[0]:
+        if (key := (whole, exclude, exclude == FLAGGED and flagged)) != self._cut[0]:
             if self._cut[0] is not None and self._cut[1] is None:
                 workspace.problem = ""
             try:
                 # A list is never taken for a table's path, as an address may come from anyone.
-                self._cut = (
-                    key,
-                    result._without(exclude if exclude == FLAGGED else exclude.split(",")) if exclude else result,
-                )
+                names = exclude if exclude == FLAGGED else exclude.split(",")
+                self._cut = key, without(whole, names) if exclude else whole
             except ExplorerError as error:
-                self._cut, workspace.problem = (key, None), f"{error} All images are shown."
-        return self._cut[1] or result
+                self._cut, workspace.problem = (key, None), f"{error} No image is left out."
+        return self._cut[1] or whole
 
     def _choose(self, option: str) -> None:
         self._is_listing = self.field.visible = option == _LISTED
