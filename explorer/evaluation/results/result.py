@@ -85,6 +85,20 @@ class Result:
         rows = [(run.dataset, run.method, *each) for run in self._runs for each in run.failures.items()]
         return pd.DataFrame(rows, columns=["dataset", "method", "image", "message"])
 
+    @property
+    def files(self) -> pd.DataFrame:
+        """The files that were paired: a row per data set, method and image, with its `pred`, `gt` and `photo`.
+
+        Each is a path, or None where there was no file.
+        """
+        rows = []
+        for run in self._runs:
+            for case in self._datasets[run.dataset].cases:
+                sources = case.preds.get(run.method), case.gt, case.image
+                paths = (each if isinstance(each, Path) and each != storage.NOT_SAVED else None for each in sources)
+                rows.append((run.dataset, run.method, case.name, *paths))
+        return pd.DataFrame(rows, columns=["dataset", "method", "image", "pred", "gt", "photo"])
+
     @cached
     def notices(self) -> tuple[Notice, ...]:
         """What the reader did, and what should change how the scores are read."""
@@ -347,7 +361,7 @@ class Result:
         second = self._entry(apart or next((name for name in self.measures if name != first.name), None))
         if within is None:
             within = agreement.usual_likeness(self.per_image[first.name].to_numpy(), first)
-        return agreement.twins(self._runs, first, second, checked("within", within, Number()))
+        return self._marked(agreement.twins(self._runs, first, second, checked("within", within, Number())), None)
 
     def curves(self) -> pd.DataFrame:
         """Give precision, recall and the protocol's other curves, averaged as the scores are.
