@@ -20,7 +20,7 @@ from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
 from explorer.studies.lab.pairs import Example
 
 _MOST_ACROSS = {"lines": 5, "dots": 4, "scatter": 4}
-_GAP = 0.06
+_GAP, _CHARACTER = 0.06, 0.056  # Inches.
 _MARKERS = "os^Dv<>PX"  # For print in black and white.
 
 
@@ -71,6 +71,9 @@ def _curves(axes: Axes, plot: Plot, panel: Panel) -> None:
         axes.plot(points["x"], points["y"], alpha=0.55 if plot.mark == "scatter" else 1, **style)
         if "low" in points:
             axes.fill_between(points["x"], points["low"], points["high"], color=style["color"], alpha=0.13, lw=0)
+    if panel.own_scale:
+        axes.update_datalim([(panel.points["x"].iloc[0], 0)])
+        axes.autoscale_view()
     axes.set(xlabel=panel.x_label, ylabel=panel.y_label)
     axes.grid()
 
@@ -83,6 +86,8 @@ def _dots(axes: Axes, plot: Plot, panel: Panel) -> None:
         axes.plot(points["y"], places, **style)
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel=panel.y_label, ylim=(len(names) - 0.5, -0.5))
+    if not panel.points["y"].any():  # Or the axis would run through values below 0.
+        axes.set_xlim(-0.04, 1)
     axes.grid(axis="x")
 
 
@@ -117,21 +122,31 @@ def _grid(grid: Grid) -> Figure:
 
 @paper.styled
 def example_figure(example: Example, measures: Mapping[str, Measure], signature: str) -> Figure:
-    """Its pairs in a row, each with its scores under it."""
+    """Its pairs in a row, each with its scores under it, and the measures' names once on the left."""
     pictures, scores = example_pictures(example), example._score_texts(measures)
-    step = paper.PAGE / max(len(pictures), 4) if len(pictures) > 2 else paper.COLUMN / 2
+    labels = [_shortened(label, 26) for label in scores[0]]
+    left = _GAP + _CHARACTER * max(map(len, labels))
+    step = (paper.PAGE - left) / max(len(pictures), 4) if len(pictures) > 2 else (paper.COLUMN - left / 2) / 2
     tallest = min(max(each.shape[0] / each.shape[1] for each in pictures), 1) * (step - _GAP)
     below = 0.08 + 0.125 * len(scores[0])
-    figure = paper.new_figure(step * len(pictures), below + tallest + 0.2, signatures=[signature], caption=example.text)
+    size = left + step * len(pictures), below + tallest + 0.2
+    figure = paper.new_figure(*size, signatures=[signature], caption=example.text)
     figure.set_layout_engine("none")  # A card draws dozens, and ticks and layout would take most of its time.
-    inches: dict = {"transform": figure.dpi_scale_trans, "ha": "center", "fontsize": 7}
+    inches: dict = {"transform": figure.dpi_scale_trans, "fontsize": 7}
+    figure.text(left - _GAP / 2, below - 0.04, "\n".join(labels), ha="right", va="top", **inches)
     for place, (pair, picture, own) in enumerate(zip(example.pairs, pictures, scores, strict=True)):
-        box = np.array([place * step + _GAP / 2, below, step - _GAP, tallest]) / np.tile(figure.get_size_inches(), 2)
+        box = np.array([left + place * step + _GAP / 2, below, step - _GAP, tallest]) / np.tile(size, 2)
         axes = figure.add_axes(tuple(box))
         axes.set_axis_off()
         axes.imshow(shrunk(picture, 480), interpolation="none")
-        name = pair.name if len(pair.name) < 27 else f"{pair.name[:12]}…{pair.name[-13:]}"
-        lines = "\n".join(f"{label} {text}" for label, text in own.items())
-        figure.text((place + 0.5) * step, below + tallest + 0.05, name, **inches)
-        figure.text((place + 0.5) * step, below - 0.04, lines, va="top", **inches)
+        middle = left + (place + 0.5) * step
+        figure.text(
+            middle, below + tallest + 0.05, _shortened(pair.name, int(step / _CHARACTER)), ha="center", **inches
+        )
+        figure.text(middle, below - 0.04, "\n".join(own.values()), ha="center", va="top", **inches)
     return figure
+
+
+def _shortened(name: str, most: int) -> str:
+    """In the middle, as names often differ only at their ends."""
+    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"

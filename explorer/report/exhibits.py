@@ -36,11 +36,11 @@ class _GridTable(Table):
     """Its columns are numbered, as a measure's label could be any word."""
 
     headings: tuple[str, ...] = ()
-    caption: tuple[str, ...] = ()
+    signature: str = ""
 
     @property
     def footer(self) -> list[str]:
-        return list(self.caption)
+        return [f"Protocol: {self.signature}"]
 
     def heading(self, column: str) -> str:
         return self.headings[int(column)]
@@ -49,13 +49,12 @@ class _GridTable(Table):
         return column != "0"
 
 
-def grid_table(grid: Grid, signature: str) -> Table:
+def grid_table(grid: Grid, signature: str, name: str) -> Table:
+    """`name` gives its LaTeX label, which a rerun keeps."""
     rows = [[name, *texts] for name, texts in zip(grid.cells.index, grid.cells.to_numpy(), strict=True)]
-    headings, caption = (
-        (grid.cells.index.name, *grid.cells),
-        (f"{grid.title}. {grid.caption}", f"Protocol: {signature}"),
-    )
-    return _GridTable(pd.DataFrame(rows).rename(columns=str), headings=headings, caption=caption)
+    frame, headings = pd.DataFrame(rows).rename(columns=str), (grid.cells.index.name, *grid.cells)
+    title = f"{grid.title}. {grid.caption}"
+    return _GridTable(frame, headings=headings, signature=signature, title=title, label=f"tab:{name}")
 
 
 def examples_html(examples: Iterable[tuple[int, Example]], measures: Mapping[str, Measure], *, keys: bool) -> html.Html:
@@ -73,5 +72,5 @@ def _example_html(number: int, example: Example, measures: Mapping[str, Measure]
         name = html.p(html.span(pair.name), class_="name", title=pair.name)
         parts.append(html.div(image, name, lines, key=f"open {number} {place}" if keys else None))
     where = example._origin
-    caption = html.figcaption(html.b(example.topic), example.text, " ", html.small(where))
+    caption = html.figcaption(html.b(example._heading), example.text, " ", html.small(where))
     return html.figure(caption, html.div(parts, class_="pairs"), class_={"long": len(parts) > 2})

@@ -20,7 +20,8 @@ def root(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def card(root):
-    return explorer.report_card(root, ["mae", "dice"], "mm2,mm3,mm4", **SMALL)
+    tests = ["mm2", "mm3", "mm4", {"backwards": lambda pred, gt, rng: (~gt, gt)}]
+    return explorer.report_card(root, ["mae", "dice"], tests, **SMALL)
 
 
 @pytest.fixture(scope="module")
@@ -47,13 +48,28 @@ def test_the_folder_compiles_and_holds_the_counterexamples(card, saved, need):
         assert done.returncode == 0 and "Overfull" not in done.stdout, done.stdout[-1500:]
 
 
+def test_a_test_that_no_measure_fails_is_not_passed_off_as_a_tie(card):
+    failures = card.meta.summary.groupby("test")["failures"].sum()
+    assert failures["mm3"] == 0 < failures["backwards"]
+    assert card.sentences()[0].endswith(f"{(failures == 0).sum()} ties are in tests that no measure fails.")
+    assert not any(text.startswith("In MM3") for text in card.sentences())
+    assert list(card._contents.studies["meta"]._exhibit("paired", None).cells.index) == ["backwards, Dice"]
+
+
+def test_the_card_defines_its_terms_and_its_tables_keep_their_labels(saved):
+    for file in (saved, saved.with_name("my card_files") / "card.tex"):
+        text = file.read_text("utf-8")
+        assert "Each meets up to 3 wrong GTs" in text and "The object shrinks by a disc" in text
+    assert "\\label{tab:meta-tests}" in (saved.with_name("my card_files") / "tables/meta-tests.tex").read_text("utf-8")
+
+
 def test_every_exhibit_is_a_chart_too_and_examples_open_in_audit(card):
     import holoviews as hv
 
     for study in card.studies.values():
         for exhibit in study._exhibits(study._datasets[0]):
             assert hv.render(study.chart(exhibit.name), backend="bokeh") is not None
-        assert study.examples[0].audit().__panel__() is not None
+        assert study.kind == "agreement" or study.examples[0].audit().__panel__() is not None  # It has no twins here.
     with pytest.raises(InputError, match="Choose from: severity"):
         card.studies["response"].chart("nothing")
 
@@ -72,7 +88,8 @@ def test_a_card_of_volumes(tmp_path):
     data = {"preds": {name: root / "pred" / name / "case_0[12]*" for name in ("simulated-careful", "simulated-timid")}}
     options = SMALL | {"sample": 1, "errors": "erode", "protocol": "medical"}
     card = explorer.report_card(root / "gt" / "case_0[12]*", ["nsd", "dice"], "mm2,mm4", **data, **options)
-    assert "Report card: NSD at 2 mm" in card.save(tmp_path / "card.html", folder=False).read_text("utf-8")
+    page = card.save(tmp_path / "card.html", folder=False).read_text("utf-8")
+    assert "Report card: NSD at 2 mm" in page and "This form for label maps is ours." in page
     assert [each.name for each in tmp_path.iterdir()] == ["card.html"]
 
 

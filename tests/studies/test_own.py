@@ -45,7 +45,11 @@ def test_they_reach_the_card_command(root, plugin, tmp_path):
     own = "--plugin", plugin, "--tests", "inverted", "--errors", "nothing", "--properties", "inverse"
     done = cli("card", root, "--measures", "dice,iou", "--sample", 1, *own, "-o", tmp_path / "c.html")
     assert done.exit_code == 0 and "registers no" not in done.stderr
-    for text in ("In the inverted test, Dice (0.0%)", "Dice breaks inverse", "does not respond at all to nothing"):
+    for text in (
+        "No measure fails a trial of the inverted test",
+        "Dice breaks inverse",
+        "does not respond at all to nothing",
+    ):
         assert text in done.stdout
     assert "The GT should beat its inverse." in (tmp_path / "c_files/card.tex").read_text("utf-8")
 

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from explorer._static import static
@@ -65,9 +66,8 @@ def _title_bar(study: Study, exhibit: Exhibit, workspace: Workspace) -> Any:
 
     buttons = [figure("pdf"), figure("svg")]
     if isinstance(exhibit, Grid):
-        buttons.append(
-            download(workspace, "LaTeX", f"{exhibit.name}.tex", lambda: grid_table(exhibit, study.signature))
-        )
+        table = partial(grid_table, exhibit, study.signature, f"{study.kind}-{exhibit.name}")
+        buttons.append(download(workspace, "LaTeX", f"{exhibit.name}.tex", table))
     return ui.box("row roomy", Markup(html.h2(exhibit.title), css_classes=["grow"]), *buttons)
 
 

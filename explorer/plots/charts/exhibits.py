@@ -116,10 +116,9 @@ def _finish(plot: Plot, panel: Panel, drawn: Any, _: Any) -> None:
         _name_ticks(chart.yaxis, plot.names)
         chart.y_range, chart.ygrid.visible = models.Range1d(len(plot.names) - 0.5, -0.5), False
         return
-    if panel.own_scale:
-        return
-    alike = pd.concat(each.points for each in plot.panels if each.y_label == panel.y_label)
-    values = alike.reindex(columns=["y", "low", "high"]).to_numpy(float)
+    alike = [panel] if panel.own_scale else [each for each in plot.panels if each.y_label == panel.y_label]
+    values = pd.concat(each.points for each in alike).reindex(columns=["y", "low", "high"]).to_numpy(float)
+    values = np.append(values, [0] if panel.own_scale else [])
     if np.isfinite(values).any():
         low, high = values[np.isfinite(values)].min(), values[np.isfinite(values)].max()
         margin = 0.04 * (high - low) or 0.5

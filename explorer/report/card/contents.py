@@ -74,6 +74,7 @@ def run_card(
         scope += " In the tests lower is better: a percentage is of trials failed, and any other value is 1 − ρ."
     if absent := [test.label for name, test in TESTS.items() if name != "noise" and not (meta and name in meta.tests)]:
         scope += f" Not run: {', '.join(absent)}."
+    scope += " Nothing here shows which measure people agree with (MM5)."
     return Contents(studies, meta, scope, tuple(dict.fromkeys(notices)))
 
 

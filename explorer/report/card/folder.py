@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from explorer.figures.exhibits import example_figure, exhibit_figure
 from explorer.plots import paper
-from explorer.report.card import opening
+from explorer.report.card import method, opening
 from explorer.report.card.contents import Contents
 from explorer.report.exhibits import grid_table
 from explorer.report.formats import to_spreadsheet_csv
@@ -39,20 +39,38 @@ def card_files(card: Contents) -> dict[str, str | bytes]:
             f"data/{study.kind}-{_slug(name)}.csv": to_spreadsheet_csv(Table(table))
             for name, table in study.tables.items()
         }
+    lines += [r"\clearpage", *_closing(card)]
     return files | {"card.tex": "\n".join([*lines, r"\end{document}", ""])}
 
 
 def _opening(card: Contents) -> Iterator[str]:
     yield f"\\section*{{{escape(card.title)}}}\n{escape(card.scope)}\n"
-    for measure, entry in card.measures.items():
-        yield f"\\subsection*{{{escape(entry.label)}}}\n{escape(opening.headline(card.studies, measure))}"
-        yield r"\begin{description}\setlength{\itemsep}{0pt}"
-        for heading, texts in opening.findings(card.studies, measure).items():
-            yield f"\\item[{heading}.] {escape(' '.join(texts))}"
-        yield r"\end{description}"
+    yield from _findings(card, card.subject)
     if card.notices:
         yield r"\subsection*{Notes}"
         yield from (f"{escape(notice.text)}\n" for notice in card.notices)
+
+
+def _closing(card: Contents) -> Iterator[str]:
+    yield r"\section*{The other measures}"
+    for measure in list(card.measures)[1:]:
+        yield f"\\subsection*{{{escape(card.measures[measure].label)}}}"
+        yield from _findings(card, measure)
+    yield f"\\section*{{{method.TITLE}}}"
+    for heading, terms in method.definitions(card).items():
+        yield f"\\subsection*{{{heading}}}"
+        yield from _described(terms)
+
+
+def _findings(card: Contents, measure: str) -> Iterator[str]:
+    yield escape(opening.headline(card.studies, measure))
+    yield from _described({name: " ".join(texts) for name, texts in opening.findings(card.studies, measure).items()})
+
+
+def _described(terms: dict[str, str]) -> Iterator[str]:
+    yield r"\begin{description}\setlength{\itemsep}{0pt}"
+    yield from (f"\\item[{{{escape(term)}.}}] {escape(text)}" for term, text in terms.items())
+    yield r"\end{description}"
 
 
 def _exhibits(study: Study, files: dict[str, str | bytes]) -> Iterator[str]:
@@ -61,7 +79,7 @@ def _exhibits(study: Study, files: dict[str, str | bytes]) -> Iterator[str]:
         for exhibit in study._exhibits(dataset):
             name = "-".join(dict.fromkeys([study.kind, _slug(exhibit.name)])) + place
             if isinstance(exhibit, Grid):
-                files[f"tables/{name}.tex"] = to_latex(grid_table(exhibit, study.signature))
+                files[f"tables/{name}.tex"] = to_latex(grid_table(exhibit, study.signature, name))
                 yield f"\\input{{tables/{name}}}"
                 continue
             files[f"figures/{name}.pdf"] = paper.to_bytes(exhibit_figure(exhibit, study.signature), "pdf")
@@ -76,7 +94,7 @@ def _examples(study: Study, files: dict[str, str | bytes]) -> Iterator[str]:
     for number, example in enumerate(study.examples, 1):
         name = "examples/" + _slug(f"{study.kind} {number:02d} {example.topic} {example.measure}")
         files[f"{name}.pdf"] = paper.to_bytes(example_figure(example, study.measures, study.signature), "pdf")
-        caption = f"\\textbf{{{escape(example.topic)}.}} {escape(f'{example.text} ({example._origin})')}"
+        caption = f"\\textbf{{{escape(example._heading)}.}} {escape(f'{example.text} ({example._origin})')}"
         body = f"\\small\\vspace{{6pt}}{_graphic(name)}\\par {caption}\\end{{minipage}}"
         if len(example.pairs) > 2:
             yield rf"\par\begin{{minipage}}[t]{{\linewidth}}{body}\par"

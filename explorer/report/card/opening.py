@@ -42,7 +42,10 @@ def headline(studies: Mapping[str, Study], measure: str) -> str:
     outcomes = meta._against(measure)["outcome"]
     wins, ties, losses = (int((outcomes == each).sum()) for each in (WINS, TIES, LOSES))
     tests = plural(wins + ties + losses, "paired test")
-    return f"{label} wins {wins}, ties {ties} and loses {losses} of {tests}, and has counterexamples to {broken}."
+    text = f"{label} wins {wins}, ties {ties} and loses {losses} of {tests}, and has counterexamples to {broken}."
+    if idle := meta.idle_ties(measure):
+        text += f" {plural(idle, 'tie')} {'is in a test' if idle == 1 else 'are in tests'} that no measure fails."
+    return text
 
 
 def findings(studies: Mapping[str, Study], measure: str) -> dict[str, list[str]]:

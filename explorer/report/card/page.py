@@ -7,7 +7,7 @@ from explorer._version import __version__
 from explorer.figures.exhibits import exhibit_figure
 from explorer.plots import paper
 from explorer.report import html
-from explorer.report.card import opening
+from explorer.report.card import method, opening
 from explorer.report.card.contents import Contents
 from explorer.report.exhibits import examples_html, grid_html
 from explorer.studies.lab.exhibits import Exhibit, Grid
@@ -34,12 +34,14 @@ def card_html(card: Contents, *, framed: bool = False) -> str:
         html.tag("title", card.title),
         html.tag("style", styles),
     ]
-    links = html.tag("nav", (html.a(study.question, href=f"#{kind}") for kind, study in card.studies.items()))
+    parts = {kind: study.question for kind, study in card.studies.items()} | {"method": method.TITLE}
+    links = html.tag("nav", (html.a(title, href=f"#{part}") for part, title in parts.items()))
     body = [
         html.h1(card.title),
         html.tag("section", opening_html(card)),
         links,
         (_section(card, study) for study in card.studies.values()),
+        html.tag("section", html.h2(method.TITLE), map(_definitions, method.definitions(card).items()), id="method"),
         html.hint(f"Made with Segmentation Explorer {__version__}."),
     ]
     return f"<!DOCTYPE html>\n{html.tag('html', html.tag('head', head), html.tag('body', body), lang='en')}\n"
@@ -59,6 +61,12 @@ def opening_html(card: Contents) -> html.Html:
     lead = html.lead(opening.headline(card.studies, card.subject))
     top = html.div(lead, html.p(card.scope, class_="muted"))
     return html.join(top, findings(card.subject), html.div(others, class_="others"), html.notices(card.notices))
+
+
+def _definitions(group: tuple[str, dict[str, str]]) -> html.Html:
+    heading, terms = group
+    entries = ((html.tag("dt", term), html.tag("dd", text)) for term, text in terms.items())
+    return html.div(html.h3(heading), html.tag("dl", entries, class_="verdicts terms"))
 
 
 def _section(card: Contents, study: Study) -> html.Html:

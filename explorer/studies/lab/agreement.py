@@ -1,7 +1,7 @@
 """Whether a measure says anything that the others do not."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations
 from typing import Any
@@ -16,10 +16,12 @@ from explorer.errors import InputError
 from explorer.evaluation.evaluate import evaluate_datasets
 from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.pairs import CaseReader
+from explorer.evaluation.results.agreement import usual_likeness
 from explorer.evaluation.results.result import Result
 from explorer.evaluation.results.statistics import ranks_of
 from explorer.evaluation.running.workers import Progress, Workers, open_workers
 from explorer.evaluation.single import warn_of
+from explorer.metrics.measure import Measure
 from explorer.protocols.protocol import Protocol
 from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
 from explorer.studies.lab.inputs import DatasetReader, cropped, for_arrays
@@ -30,6 +32,7 @@ from explorer.studies.meta.scored import require_pixels, study_protocol
 
 _MOST_POINTS = 1500
 _MOST_TWINS = 3
+_FAR = 3  # An example's gap is at least so many times what counts as alike.
 
 
 def measure_agreement(
@@ -99,17 +102,25 @@ def run_agreement(datasets: Sequence[Dataset], protocol: Protocol, workers: Work
     }
     protocol, readers = result._runs[0].protocol, {each.name: DatasetReader(each, protocol) for each in datasets}
     signature = f"{protocol.signature} agreement"
-    rows = [row for name in entries for each in result.datasets for row in _telling(tables, name, each)]
+    rows = [row for name in entries for each in result.datasets for row in _telling(tables, entries, name, each)]
     examples = tuple(_example(row, readers[row.dataset], result) for row in rows)
     tables, failed = signed(tables, signature, datasets), bool(len(result.failures))
     return Agreement(tables, entries, protocol, signature, tuple(notices), examples, failed)
 
 
-def _telling(tables: dict[str, pd.DataFrame], measure: str, dataset: str) -> list[Any]:
+def _established(entries: Mapping[str, Measure], measure: str) -> list[str]:
+    """What it has to differ from to be new: the built-in measures if there are any, and not its own variants."""
+    others = [name for name in entries if name != measure]
+    return [name for name in others if entries[name].builtin] or others
+
+
+def _telling(tables: dict[str, pd.DataFrame], entries: Mapping[str, Measure], measure: str, dataset: str) -> list[Any]:
     """Its widest twins under the measures most like it, as those show best what it adds."""
     pairs = tables["summary"].query("dataset == @dataset and (a == @measure or b == @measure)")
     pairs = pairs.sort_values("spearman", ascending=False, kind="stable")
     twins = tables["twins"].query("dataset == @dataset and apart == @measure")
+    likeness = usual_likeness(tables["scores"].query("measure == @measure")["score"].to_numpy(), entries[measure])
+    twins = twins[twins["alike"].isin(_established(entries, measure)) & (twins["gap"] >= _FAR * likeness)]
     widest = (twins[twins["alike"] == other].head(1) for other in pairs["a"].where(pairs["a"] != measure, pairs["b"]))
     return [row for each in widest for row in each.itertuples()][:_MOST_TWINS]
 
@@ -212,7 +223,8 @@ class Agreement(Study):
             if rows.empty:
                 found.append(f"{label} gives every prediction{on} one score or none, so it orders nothing.")
                 continue
-            near = rows.loc[rows["spearman"] == rows["spearman"].max()].iloc[0]
+            rivals = rows[rows["b"].isin(_established(self.measures, measure))]
+            near = (rivals if len(rivals) else rows).sort_values("spearman", ascending=False, kind="stable").iloc[0]
             other = self.measures[near["b"]].label
             if near["spearman"] > 1 - 1e-9:
                 found.append(f"{label} orders all {near['n']:,} predictions{on} exactly as {other} does.")
@@ -228,4 +240,6 @@ class Agreement(Study):
                 found.append(f"Its leaderboard{on} {differs}.")
             if twins := [each for each in self.examples if (each.measure, each.dataset) == (measure, dataset)]:
                 found.append(f"On the image {twins[0].image}, {twins[0].text}")
+            elif rows["images"].any():
+                found.append(f"It sets no two predictions{on} far apart that {other} scores alike.")
         return found

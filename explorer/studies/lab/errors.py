@@ -52,6 +52,25 @@ ERRORS = {
     "noise": Error(errors.noise, "standard deviation", _SHARES, None, is_grey=True),
     "fade": Error(errors.fade, "share of the contrast", (0.05, 0.1, 0.2, 0.4, 0.8), None, is_grey=True),
 }
+_MEANINGS = {
+    "dilate": "The object grows by a disc.",
+    "erode": "The object shrinks by a disc.",
+    "shift": "The object moves in a random direction.",
+    "jitter": "The outline moves in and out at random.",
+    "simplify": "Each outline becomes a Douglas–Peucker polygon; in a volume, slice by slice.",
+    "holes": "Five round holes are cut out of the object.",
+    "specks": "Single pixels of the object are dropped at random.",
+    "cut": "A straight cut severs the largest object where it is thinnest.",
+    "miss": "The smallest objects are dropped first. One that is too large to go whole loses an end.",
+    "false_object": "A round object is added, away from the true one.",
+    "blur": "The mask is blurred by a Gaussian of that σ.",
+    "noise": "Gaussian noise is added to the mask.",
+    "fade": "The mask loses that share of its contrast.",
+}
+
+
+def meaning_of(error: str) -> str:
+    return _MEANINGS.get(error, "An error of the study's author.")
 
 
 def register_error(name: str, function: OwnError, *, severities: Sequence[float] = _LENGTHS) -> None:

@@ -13,7 +13,7 @@ import pandas as pd
 class Panel:
     """`points` has the columns series, x and y, and may have low and high, which bound y.
 
-    Panels with one `y_label` have one scale, unless they have their `own_scale`.
+    Panels with one `y_label` have one scale, unless they have their `own_scale`, which starts from 0.
     """
 
     title: str

@@ -122,6 +122,10 @@ class Example:
         return example_view(self, pair)
 
     @property
+    def _heading(self) -> str:
+        return {"equal_counts": "Equal counts", "twins": "Twins", "slowest": "Cost"}.get(self.topic, self.topic)
+
+    @property
     def _origin(self) -> str:
         return f"{self.dataset or 'Generated'}: {self.image}"
 

@@ -27,6 +27,7 @@ from explorer.studies.lab.errors import (
     Errors,
     Severities,
     chosen_errors,
+    meaning_of,
     spoilt,
     tuned,
     with_sides,
@@ -170,19 +171,20 @@ def run_response(datasets: Sequence[Dataset], protocol: Protocol, workers: Worke
         typical = int(np.argsort([each.area for each in objects])[len(objects) // 2])
         own = replace(design, errors=with_sides(design.errors, _shape(objects[typical]), design.seed))
         workers.expect(len(objects))
-        tasks = ((place, (each, place, own, place == typical)) for place, each in enumerate(objects))
+        tasks = ((place, (each, place, own)) for place, each in enumerate(objects))
         rows = {}
-        for place, (frame, kept, errors) in finished(workers, _respond, tasks):
+        for place, (frame, errors) in finished(workers, _respond, tasks):
             rows[place] = frame
-            examples += _examples(reader.dataset.name, objects[place], kept, own)
             raised += errors
             workers.advance(1)
+        shown = _shown(objects, rows)
+        examples += _examples(reader.dataset.name, objects[shown], shown, own)
         frame = pd.concat([rows[place] for place in sorted(rows)], ignore_index=True)
         frame.insert(0, "dataset", reader.dataset.name)
+        notices += _unmatched(reader.dataset.name, frame, own)
         frames.append(frame.assign(size=_sizes([each.area for each in objects])[frame["object"]]))
     trials = pd.concat(frames, ignore_index=True)
     notices += raised_notices(raised, trials.groupby("measure")["score"].count())
-    notices += _unmatched(trials, design)
     protocol = replace(readers[0].protocol, stretch=False)
     signature = f"{protocol.signature} {design.signature}"
     entries = {entry.name: entry for entry in protocol._entries()}
@@ -201,9 +203,9 @@ def _unit(error: Error, pair: Pair) -> str:
     return "mm" if pair.spacing else "voxels" if pair.gt.ndim == 3 else "pixels"
 
 
-def _respond(found: TrueObject, place: int, design: ResponseDesign, keep: bool) -> tuple[pd.DataFrame, list, list]:
-    """One object's rows, its trials if they are to be kept, and what its measures raised."""
-    scorer, rows, kept = PairScorer(found.protocol), [], []
+def _respond(found: TrueObject, place: int, design: ResponseDesign) -> tuple[pd.DataFrame, list]:
+    """One object's rows, and what its measures raised."""
+    scorer, rows = PairScorer(found.protocol), []
     for trial in _trials(found, (design.seed, place), design, scorer):
         error = design.errors[trial.error]
         about = {"error": trial.error, "severity": trial.severity, "unit": _unit(error, found.pair)}
@@ -211,9 +213,8 @@ def _respond(found: TrueObject, place: int, design: ResponseDesign, keep: bool) 
         rows += [
             {"measure": name, **about, "wrong": wrong, "score": score} for name, score in trial.pair.scores.items()
         ]
-        kept += [trial] if keep else []
     frame = pd.DataFrame(rows).assign(object=place, image=found.image, label=found.label, area=found.area)
-    return frame, kept, scorer.raised
+    return frame, scorer.raised
 
 
 def _trials(found: TrueObject, seed: tuple[int, int], design: ResponseDesign, scorer: PairScorer) -> Iterator[_Trial]:
@@ -243,7 +244,16 @@ def _groups(design: ResponseDesign) -> dict[str, list[str]]:
     return {wrong: [name for name, error in design.errors.items() if error.wrong == wrong] for wrong in several}
 
 
-def _examples(dataset: str, found: TrueObject, kept: list[_Trial], design: ResponseDesign) -> list[Example]:
+def _shown(objects: list[TrueObject], rows: Mapping[int, pd.DataFrame]) -> int:
+    """The object of median size, among those on which most sets of errors reached equal counts."""
+    sets = {place: frame["wrong"].nunique() for place, frame in sorted(rows.items())}
+    fullest = sorted((place for place in sets if sets[place] == max(sets.values())), key=lambda at: objects[at].area)
+    return fullest[len(fullest) // 2]
+
+
+def _examples(dataset: str, found: TrueObject, place: int, design: ResponseDesign) -> list[Example]:
+    kept = list(_trials(found, (design.seed, place), design, PairScorer(found.protocol)))
+
     def example(topic: str, text: str, pairs: list[Pair]) -> list[Example]:
         text += f" The class is {found.label}." if found.label else ""
         return [Example(topic, "", dataset, found.image, text, tuple(pairs), found.protocol)] if pairs else []
@@ -255,7 +265,7 @@ def _examples(dataset: str, found: TrueObject, kept: list[_Trial], design: Respo
         pairs = [each.pair for each in kept if np.isnan(each.severity) and each.error in names]
         examples += example("equal_counts", text, pairs)
     for name, error in design.errors.items():
-        text = f"An object of median size. Severity: {_unit(error, found.pair)}."
+        text = f"{meaning_of(name)} Severity: {_unit(error, found.pair)}."
         examples += example(name, text, [each.pair for each in kept if each.error == name and each.severity > 0])
     return examples
 
@@ -266,15 +276,12 @@ def _sizes(areas: list[float]) -> np.ndarray:
     return np.array(_SIZES)[below * len(_SIZES) // len(areas)]
 
 
-def _unmatched(trials: pd.DataFrame, design: ResponseDesign) -> list[Notice]:
+def _unmatched(dataset: str, rows: pd.DataFrame, design: ResponseDesign) -> list[Notice]:
     notices = []
-    for dataset, rows in trials.groupby("dataset", sort=False) if design.equal_counts else ():
-        for wrong, names in _groups(design).items():
-            if lost := rows["object"].nunique() - rows["object"][rows["wrong"] == wrong].nunique():
-                text = (
-                    f"{plural(lost, 'object')} left out at equal counts, as not all of {', '.join(names)} got that far"
-                )
-                notices.append(Notice(f"{dataset}: {text}."))
+    for wrong, names in _groups(design).items() if design.equal_counts else ():
+        if lost := rows["object"].nunique() - rows["object"][rows["wrong"] == wrong].nunique():
+            text = f"{plural(lost, 'object')} left out at equal counts, as not all of {', '.join(names)} got that far"
+            notices.append(Notice(f"{dataset}: {text}."))
     return notices
 
 

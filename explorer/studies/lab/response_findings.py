@@ -14,8 +14,10 @@ from explorer.studies.lab.study import Study
 from explorer.studies.lab.wording import in_words, number
 from explorer.studies.meta.comparing import sign_flip_p
 
+_OF_LABELS = " Each class is spoilt and scored as a mask of its own. This form for label maps and volumes is ours."
 _SAME = 1e-9
 _BARELY = 0.02  # Of the measure's largest response to any error.
+_RECOVERY = 0.1  # Of its largest response to that error.
 _BY_SIZE = 1.5
 
 
@@ -25,13 +27,14 @@ class ErrorResponse(Study):
     def _own_exhibits(self, dataset: str) -> list[Exhibit]:
         rows, on = self._rows("summary", dataset), self._on(dataset)
         objects = plural(self._rows("trials", dataset)["object"].nunique(), "object")
-        means = f"Means over up to {objects}, with any 95% intervals."
+        means = f"Means over up to {objects}; bands and bars are 95% intervals."
         means = " ".join([means, *explained(rows["caution"].dropna())])
+        ours = _OF_LABELS if self.protocol._family.scores_label_maps else ""
         exhibits: list[Exhibit] = [
             Plot(
                 "severity",
                 f"Score against severity{on}",
-                f"Each GT is spoilt in one way and scored against itself. {means}",
+                f"Each GT is spoilt in one way and scored against itself. {means}{ours}",
                 "lines",
                 self._panels(rows.assign(x=rows["severity"]), lambda error, own: (error, own["unit"].iloc[0])),
                 self._headings,
@@ -68,7 +71,8 @@ class ErrorResponse(Study):
                 "Errors of one colour have the same false positives and false negatives on each object, so a measure "
                 f"that only counts pixels puts them in line. {means}"
             )
-            series = {wrong: f"pixels {wrong}" for wrong in points["wrong"].unique()}
+            counts = points.groupby("wrong", sort=False)["n"].max()
+            series = {wrong: f"{wrong}, on {plural(n, 'object')}" for wrong, n in counts.items()}
             exhibits.append(Plot("equal_counts", f"At equal pixel counts{on}", caption, "dots", panels, series))
         return [*exhibits, self._grid(rows, on, objects)]
 
@@ -136,7 +140,9 @@ class ErrorResponse(Study):
         if np.isnan(scale):
             return [f"{subject} is undefined for a perfect prediction, so its response is unknown."]
         moves = by_error.agg(lambda lost: lost.abs().max())
-        recovers = by_error.agg(lambda lost: (lost.cummax() - lost).max()) > max(_BARELY * scale, _SAME)
+        # An unbounded measure's largest response would hide what it does under the others.
+        noticeable = (_RECOVERY * moves).clip(_SAME, max(_BARELY * scale, _SAME))
+        recovers = (by_error.agg(lambda lost: (lost.cummax() - lost).max()) > noticeable) & (moves >= _BARELY * scale)
         kinds = {
             "does not respond at all to": moves <= _SAME,
             "barely responds (under 2% of its largest response) to": (moves > _SAME) & (moves < _BARELY * scale),

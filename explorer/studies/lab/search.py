@@ -37,6 +37,12 @@ from explorer.studies.meta.scored import finished, require_pixels, study_protoco
 
 SAMPLE = 40
 _MOST_PIXELS = 300_000
+_EXPECTED = {
+    "same": "stay the same after the change",
+    "no worse": "be no worse after the change",
+    "different": "differ after the change",
+    "defined": "be a number after the change",
+}
 
 
 def check_properties(
@@ -169,7 +175,7 @@ def run_search(datasets: Sequence[Dataset], protocol: Protocol, workers: Workers
         | {"violation": each.violation if each.trials else np.nan}
         | {"failures": each.failures, "trials": each.trials, "undefined": each.undefined}
         | {part: getattr(each.example, part, "") for part in ("dataset", "image")}
-        | {"meaning": design.properties[name].meaning or f"be {design.properties[name].expect} after your change"}
+        | {"meaning": design.properties[name].meaning or _EXPECTED[design.properties[name].expect]}
         for (measure, name), each in tallies.items()
     )
     has_values = (summary["trials"] - summary["failures"] * (summary["property"] == "defined")).groupby(
@@ -288,7 +294,7 @@ class PropertyCheck(Study):
         cells, shades = (
             rows.pivot(index="property", columns="measure", values=column)
             .loc[order, list(self.measures)]
-            .rename(columns=self._headings)
+            .rename(columns={name: entry.label for name, entry in self.measures.items()})
             .rename_axis(index="Property", columns=None)
             for column in ("cell", "shade")
         )

@@ -1,4 +1,5 @@
 import time
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -51,6 +52,18 @@ def test_the_studys_twins_hold_the_real_predictions():
     assert example.measure == "mae" and example.pairs[1].name == "faint"
     for pair in example.pairs:
         assert np.abs(pair.values - pair.gt).mean() == pytest.approx(pair.scores["mae"])
+    assert example.audit().__panel__() is not None
+
+
+@pytest.mark.filterwarnings("ignore::explorer.ExplorerWarning")
+def test_a_measure_is_new_only_against_built_in_ones_and_by_a_wide_gap():
+    def off(pred, gt, scale):
+        return -scale * abs(pred - gt).mean()
+
+    measures = [{"once": partial(off, scale=1), "twice": partial(off, scale=2)}, "dice", "iou"]
+    study = explorer.measure_agreement(GTS, measures, preds=PREDS, stretch=False, progress=False)
+    assert "twice" not in " ".join(study.sentences("once"))
+    assert study.sentences("iou")[-1] == "It sets no two predictions far apart that Dice scores alike."
 
 
 def test_one_method_gives_a_correlation_but_no_twins():

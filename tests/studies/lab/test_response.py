@@ -65,6 +65,18 @@ def test_tuned_errors_have_exactly_equal_counts(mask):
             assert ((mask & ~pred).sum(), (pred & ~mask).sum()) == expected, name
 
 
+def test_equal_counts_are_shown_on_an_object_that_reaches_them():
+    def drop_rows(gt, rows, rng):
+        gt[gt.any(axis=1).nonzero()[0][-rows:]] = False
+        return gt
+
+    squares = [np.pad(np.ones((side, side), bool), 4) for side in (10, 40, 50)]
+    severities = {"drop_rows": [1, 2]}
+    study = explorer.error_response(squares, "dice", ["erode", drop_rows], severities=severities, progress=False)
+    assert (study.examples[0].topic, study.examples[0].pairs[0].gt.sum()) == ("equal_counts", 100)
+    assert any("2 objects left out at equal counts, as not all of erode, drop_rows" in n.text for n in study.notices)
+
+
 def test_at_equal_counts_only_a_counting_measure_is_blind():
     gts = [synthetic.blob(48, radius=0.2 + step / 100) for step in range(10)]
     study = respond(
