@@ -111,7 +111,8 @@ def _paint(
     layer = shaded((shades + 1) / 2 if is_signed else shades, stops)
     layer[shades == 0, 3] = 0
     shown.show(ground, layer)
-    rows, columns = scale.heavy_pixels(values, top)[: None if shown.points_a_pixel < 1.5 else 0].T
+    # A share of one slice's loss says nothing of a voxel's weight, and large pixels need no ring to be seen.
+    rows, columns = scale.heavy_pixels(values, top)[: None if shown.points_a_pixel < 1.5 and not shown.slice else 0].T
     ring = {"marker": "o", "markersize": 5, "markerfacecolor": "none", "markeredgewidth": 0.6}
     shown.ax.plot(columns + 0.5, rows + 0.5, color=paper.INK, linestyle="none", **ring)  # type: ignore[arg-type]
     power = int(np.floor(np.log10(top)))

@@ -11,6 +11,7 @@ from explorer.app.audit.page import Page
 from explorer.app.components import Markup, PanelHeader
 from explorer.app.start import Start
 from explorer.app.workspace import Workspace
+from explorer.data.datasets.bundled import SAMPLE_SETS
 from explorer.plots.layers import loss as scale
 from tests.app.test_audit_frame import visible_html
 from tests.support import make_root, save
@@ -106,6 +107,7 @@ def test_the_address_holds_the_whole_view_and_gives_it_back(root):
     ("data", "view"),
     [
         ("samples:boxes&protocol=coco", "score=0.6"),
+        ("samples:volumes&protocol=medical", "tolerance=0.5"),
         ("samples:parcels&protocol=parcels", "tolerance=4&zoom=10,60,10,60"),
         ("samples:ridges&protocol=gtpbd-edges", "rule=Fixed&threshold=0.35"),
     ],
@@ -169,3 +171,55 @@ def test_a_label_map_is_explained_by_class_and_a_wide_matrix_names_its_columns(t
     assert texts(page, "matrix")[0].count("class 14") == 2
     workspace.restore(f"data={tmp_path}&protocol=semantic&label=7")
     assert "Confused with class 6 (50%), class 8 (50%)" in texts(page, "why")[0]
+
+
+def test_a_volume_has_a_map_of_its_whole_score_and_sums_a_box(tmp_path):
+    gt = np.zeros((12, 14, 16), np.uint8)
+    gt[2:8, 2:8, 2:8], gt[9:11, 10:13, 10:14] = 1, 2
+    a, b = np.roll(gt, 1, 2), np.roll(gt, 2, 0)
+    for name, volume in {"gt": gt, "pred/A": a, "pred/B": b}.items():
+        save(tmp_path / name / "case.npy", volume)
+    lost_a, lost_b = (explorer.metrics.loss_map(each, gt, "dice") for each in (a, b))
+    place = f"data={tmp_path}&protocol=medical&method=A&versus=B"
+    workspace, page = opened(f"{place}&all_classes=1&mode=Loss")
+    focus = page._views["labels"]._focus
+    assert number_after("Dice lost", texts(page, "key")[0]) == pytest.approx(lost_a.sum(), abs=5e-5)
+    focus.narrow_box({1: (4, 12), 2: (0, 11)})
+    assert number_after("In the box", texts(page, "key")[0]) == pytest.approx(lost_a[:, 4:12, :11].sum(), abs=5e-5)
+    focus.narrow_box({0: (3, 10)})
+    held = workspace.query.replace("mode=Loss", "mode=Gain")
+    workspace.restore(place)
+    assert (focus.label, focus.box) == ("2", None)
+    workspace.restore(held)
+    gained = (lost_b - lost_a)[3:10, 4:12, :11].sum()
+    assert number_after("In the box", texts(page, "key")[0]) == pytest.approx(gained, abs=5e-5)
+    for index, region in ((9, (4, 12, 0, 11)), (10, None)):
+        focus.go({0: index})
+        options = page._views["labels"].shown[0].figure_options("plane-0")
+        assert (options["label"], options["region"]) == ("all", region)
+
+
+@pytest.mark.parametrize("name", ["boxes", "instances", "targets", "volume"])
+def test_objects_side_by_side_are_at_one_place_which_the_address_holds(name, tmp_path):
+    view, place = "zoom=2,9,3,12", [(2, 9, 3, 12)]
+    if name == "volume":
+        ids = np.arange(12 * 14 * 16).reshape(12, 14, 16) // 700
+        for folder, shift in {"gt": 0, "pred/A": 1, "pred/B": 3}.items():
+            save(tmp_path / folder / "case.npy", np.roll(ids, shift, 0))
+        data, view, place = f"data={tmp_path}&protocol=panoptic", f"plane=2&slice=13&{view}", [2, 13, *place]
+    else:
+        data = f"data=samples:{name}&protocol={SAMPLE_SETS[name].protocol}"
+    data += f"&versus={opened(data)[0].current.methods[1]}"
+    workspace, page = opened(f"{data}&{view}")
+    [frame] = page._views.values()
+
+    def places():
+        return [[getattr(owner, name) for owner, name, _ in panels.place()][-len(place) :] for panels in frame.shown]
+
+    assert (places(), workspace.query.endswith(view)) == ([place] * 2, True)
+    frame.shown[1].place()[-1].owner.zoom = (1, 5, 1, 5)
+    assert workspace.query.endswith("zoom=1,5,1,5")
+    workspace.restore(data)
+    assert {"zoom", "plane", "slice"}.isdisjoint(parse_qs(workspace.query))
+    workspace.restore(f"{data}&{view}")
+    assert places() == [place] * 2

@@ -98,7 +98,7 @@ def test_a_slice_of_instances_is_saved_in_voxels(tmp_path):
     page = Page(workspace)
     (panels,) = page._saver._view.shown
     panels._turn("Axis 1")
-    panels.index, panels._pictures.stage.zoom = 7, (3, 9, 2, 12)  # Its slices are stretched three times.
+    panels.slice, panels._pictures.stage.zoom = 7, (3, 9, 2, 12)  # Its slices are stretched three times.
     figure = press_save(page, "outcome")
     assert "slice 7 of axis 1" in figure.caption
     assert (figure.axes[0].get_ylim(), figure.axes[0].get_xlim()) == ((3, 1), (2, 12))

@@ -126,6 +126,7 @@ def test_a_volume_opens_on_the_first_methods_worst_slice_in_true_proportions():
     assert figure.caption.count("slice 6") == 2
     drawing = figures.loss(first, gt, plane="coronal", slice=12, **options)
     assert drawing.axes.get_aspect() == 3 and np.array_equal(drawing.values > 0, (first != gt)[:, 12])
+    assert drawing.axes.get_title().endswith("Dice loss, slice 12") and "rings" not in drawing.caption
     assert "no distances" in figures.panel("distances", 0 * gt, gt, **options).caption
 
 

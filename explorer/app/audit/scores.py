@@ -71,7 +71,7 @@ def table(subject: Subject, chosen: Sequence[str], explained: Sequence[str]) -> 
 
     head = [html.cell(method, class_={"chosen": method in chosen}, key=f"method {method}") for method in methods]
     rows = (
-        [label(each), *(cell(each, method) for method in methods), html.cell(each.meaning, class_="wrap")]
+        [label(each), *(cell(each, method) for method in methods), html.cell(each.meaning, class_="wrap aside")]
         for each in measures
     )
     listed = html.table(["Measure", *head, "What it tells"], rows, text_columns=(0, -1))

@@ -122,7 +122,7 @@ def loss(ax: Axes, scene: Scene) -> Drawn:
 
     drawn = losses.draw_loss(flat.shown, found, scene, flat.values_of(found), map_of, ground=ground, of=flat.of)
     flat.outline()
-    return drawn
+    return drawn._replace(title=drawn.title + flat.title)
 
 
 def difference(ax: Axes, scene: Scene) -> Drawn:
@@ -131,7 +131,7 @@ def difference(ax: Axes, scene: Scene) -> Drawn:
     gained, ground = flat.values_of(second) - flat.values_of(first), flat.ground(0.2)
     drawn = losses.draw_difference(flat.shown, scene, first, second, gained, ground=ground, of=flat.of)
     flat.outline()
-    return drawn
+    return drawn._replace(title=drawn.title + flat.title)
 
 
 def why(ax: Axes, scene: Scene) -> Drawn:

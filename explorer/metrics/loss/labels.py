@@ -53,6 +53,13 @@ class LabelLoss:
             values[tuple(points[inside][:, kept].T)] += shares[inside]
         return values
 
+    def sum_in(self, box: tuple[slice, ...]) -> float:
+        """The points lost in a box."""
+        starts, stops = [side.start for side in box], [side.stop for side in box]
+        points = {name: self.errors.of(name).points for name in self.shares}
+        inside = {name: ((starts <= own) & (own < stops)).all(axis=1) for name, own in points.items()}
+        return float(sum(shares[inside[name]].sum() for name, shares in self.shares.items()))
+
 
 def has_loss_map(measure: Measure) -> bool:
     """The spread of a score over images, such as `dice_sd`, lies on no pixel."""

@@ -39,12 +39,12 @@ def class_title(protocol: Protocol, label: object) -> str:
 
 
 def worst_index(pair: LabelPair, name: str, axis: int) -> int:
-    """The slice in which a class has the most errors, or else is largest. Without a class, the middle one."""
-    if name not in present(pair):
+    """The slice in which a class, or "" for all, has the most errors or else is largest. Without any, the middle."""
+    counts = [pair.errors_along(each, axis) for each in present(pair) if name in ("", each)]
+    if not counts:
         return int(pair.gt.shape[axis] // 2)
-    counts = pair.errors_along(name, axis)
-    wrong = counts.fp + counts.fn
-    return int((wrong if wrong.any() else counts.tp).argmax())
+    wrong, right = np.sum([(each.fp + each.fn, each.tp) for each in counts], axis=0)
+    return int((wrong if wrong.any() else right).argmax())
 
 
 def most_confused(matrix: np.ndarray, most: int) -> np.ndarray:

@@ -10,6 +10,7 @@ from bokeh.plotting import figure
 
 from explorer.app import ui
 from explorer.app.audit.panels.match_list import MOST_OF_A_KIND, Entry, match_table
+from explorer.app.audit.panels.paired import Setting
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.metrics.boxes.matching import DetectionView
@@ -80,6 +81,9 @@ class BoxPanels:
         self._frame.update(left=0, right=shape[1], top=0, bottom=shape[0], visible=subject.photo is None)
         self._stage.show(shape, subject.photo)
         self.draw()
+
+    def place(self) -> list[Setting]:
+        return [Setting(self._stage, "zoom")]
 
     def figure_options(self, card: str) -> dict[str, Any]:
         return {"zoom": self._stage.zoom, "min_score": self._settings.score}

@@ -6,11 +6,11 @@ import numpy as np
 
 from explorer.app import ui
 from explorer.app.audit.boxes.panels import BoxPanels, Settings
-from explorer.app.audit.frame import Frame
+from explorer.app.audit.panels.paired import PairedFrame
 from explorer.app.workspace import Workspace
 
 
-class View(Frame[BoxPanels]):
+class View(PairedFrame[BoxPanels]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._settings, self._options = Settings(), None

@@ -10,6 +10,7 @@ import param
 from explorer.app import ui
 from explorer.app.audit.panels.match_list import MOST_OF_A_KIND, Entry, match_table
 from explorer.app.audit.panels.match_pictures import FIGURES, MatchPictures
+from explorer.app.audit.panels.paired import Setting
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.metrics.instances.entries import OF_MATCHES
@@ -24,7 +25,8 @@ from explorer.report.table import show
 class InstancePanels(param.Parameterized):
     """A row's key is the numbers of its predicted and true instance in the label images; 0 is none."""
 
-    index = param.Integer(0, softbounds=(0, 1))
+    plane = param.Integer(0, bounds=(0, 2), doc="Which of a volume's three sections is in view.")
+    slice = param.Integer(0, softbounds=(0, 1))
 
     figures: ClassVar = FIGURES
 
@@ -32,13 +34,14 @@ class InstancePanels(param.Parameterized):
         super().__init__()
         self._subject: Subject
         self._section: Section | None = None
-        self._chosen, self._is_moving = "", False
+        self._chosen, self._is_moving, self._worst = "", False, 0
         self._pictures = MatchPictures("instances", LEGEND, self._draw, self._tapped)
         self._title, self._table = (
             PanelHeader("instances", "Instances"),
             Markup(on_key=self._choose, css_classes=["objects"]),
         )
-        self._planes, self._slider = ui.Choice(self._turn), ui.slider(self, "index", "Slice")
+        self._planes = ui.Choice(lambda plane: self.param.update(plane=plane))
+        self._slider = ui.slider(self, "slice", "Slice")
         self._slices = ui.box("card", ui.box("row", self._planes.widget, self._slider))
         self.layout = ui.box("stack", self._pictures.layout, self._slices, ui.box("card", self._title, self._table))
         self.rows = [self.layout]
@@ -53,13 +56,23 @@ class InstancePanels(param.Parameterized):
         self._entries = list(self._listed())
         self._slices.visible = len(subject.shape) == 3
         if not self._slices.visible:
-            self._section = None
+            self._section, self._worst = None, 0
+            with param.discard_events(self):
+                self.param.update(plane=0, slice=0)
             self._pictures.stage.show(subject.shape, subject.photo)
         elif is_new:
-            self._sections = {each.plane.name: each for each in sections_of(subject.truth.labels)}
+            self._sections = sections_of(subject.truth.labels)
             self._scan = _scan_of(subject)
-            self._turn(next(iter(self._sections)))
+            with param.discard_events(self):
+                self.plane = 0
+            self._turn()
+        elif self._section:
+            self._worst = worst_slice(self._pair, self._section.plane)
         self._refresh()
+
+    def place(self) -> list[Setting]:
+        zoom = Setting(self._pictures.stage, "zoom")
+        return [Setting(self, "plane", 0), Setting(self, "slice", self._worst), zoom]
 
     def figure_options(self, card: str) -> dict[str, Any]:
         zoom, section = self._pictures.stage.zoom, self._section
@@ -68,7 +81,7 @@ class InstancePanels(param.Parameterized):
         voxels_a_pixel = np.take(self._subject.shape, section.plane.axes) / section.shape
         place = planes_of(self._subject.truth.labels.affine).index(section.plane)
         zoom = zoom and tuple(zoom * voxels_a_pixel.repeat(2))
-        return {"zoom": zoom, "plane": PLANE_NAMES[place], "slice": self.index}
+        return {"zoom": zoom, "plane": PLANE_NAMES[place], "slice": self.slice}
 
     def _listed(self) -> Iterator[Entry]:
         pair, found, table = self._pair, self._pair.matches, self._pair.matcher.table
@@ -100,17 +113,21 @@ class InstancePanels(param.Parameterized):
             row, column = found.pairs[match]
             yield entry(row, column, tints[match], "Matched", "", [each[match] for each in values])
 
-    def _turn(self, name: str) -> None:
-        self._section = section = self._sections[name]
+    @param.depends("plane", watch=True)
+    def _turn(self) -> None:
+        if len(self._subject.shape) == 2:
+            return
+        self._section = section = self._sections[self.plane]
         with ui.batched(self.layout):
-            self._planes.show(list(self._sections), name)
+            self._planes.show({each.plane.name: place for place, each in enumerate(self._sections)}, self.plane)
             self._slider.end = self._subject.shape[section.plane.axis] - 1
+            self.param.slice.bounds, self._worst = (0, self._slider.end), worst_slice(self._pair, section.plane)
+            self._go(self._worst)
             self._pictures.stage.show(section.shape)
-            self._go(worst_slice(self._pair, section.plane))
             self._choose(self._chosen, toggles=False)
 
     def _go(self, index: int) -> None:
-        self._is_moving, self.index = True, index
+        self._is_moving, self.slice = True, index
         self._is_moving = False
 
     def _tapped(self, pred: int, gt: int) -> None:
@@ -139,7 +156,7 @@ class InstancePanels(param.Parameterized):
         return None
 
     def _flat(self, array: np.ndarray) -> np.ndarray:
-        return self._section.cut(array, self.index) if self._section else array
+        return self._section.cut(array, self.slice) if self._section else array
 
     def _refresh(self) -> None:
         found = self._pair.matches
@@ -148,7 +165,7 @@ class InstancePanels(param.Parameterized):
         self._table.show(match_table(self._headings, self._entries, self._chosen, total=total, words=words))
         self._draw()
 
-    @param.depends("index", watch=True)
+    @param.depends("slice", watch=True)
     def _draw(self) -> None:
         if self._is_moving:
             return

@@ -42,6 +42,11 @@ class Distances(param.Parameterized):
         self._body = ui.box("stack", ui.bokeh(plot), ui.box("joined", self._slider, self._nsd))
         self.layout = ui.box("card", self._title, self._body, self._legend)
 
+    @property
+    def usual(self) -> float:
+        """The protocol's tolerance for the class in view."""
+        return self._found.tolerance if self._found else self.tolerance
+
     def show(self, pair: LabelPair, name: str, title: str, options: LabelConventions) -> None:
         self._title.label(title)
         self._found = found = ClassDistances.of(pair, name, options)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import param
@@ -25,6 +25,8 @@ class Focus(param.Parameterized):
     cell = param.String(regex=r"^(-?\d+ -?\d+)?$", doc="Of the confusion matrix: the true and the predicted label.")
 
     subject: Subject
+    chooses: ClassVar[tuple[str, ...]] = ("label", "cell")
+    """The parameters that say what is in view."""
 
     def __init__(self, losses: Losses, update: Callable[[Callable[[Any], None]], None]) -> None:
         """`update` applies a step to each method's panels."""

@@ -41,7 +41,7 @@ class LabelPanels:
         titles = {"gt": "Ground truth", "pred": "Prediction", "outcome": "Right and wrong", "contours": "Contours"}
         self._titles, self._toggles = [PanelHeader(*each) for each in titles.items()], Markup(on_key=focus.toggle)
         self._tables = label_tables.ClassTables("pixels", "see its errors alone", self._choose_class, self._choose_cell)
-        self._distances, self._rim_legend, self._legend = Distances(), Markup(), Markup()
+        self.distances, self._rim_legend, self._legend = Distances(), Markup(), Markup()
         self._why = WhyClasses(focus, "pixel", first=first)
         plots = self._plots("labels" if first else "versus labels")
         wells = zip(self._titles, map(ui.well, plots), strict=True)
@@ -52,8 +52,8 @@ class LabelPanels:
             truth.append(self._toggles)
             pred.append(ui.box("row", ui.slider(focus, "opacity", "Opacity")))
         self._losses = losses = LossCards(focus.stage, focus.losses, focus.outline, outcome, first=first)
-        self._distances.layout.css_classes = ["card", "triple"]
-        self._surfaces = ui.box("panels", contours, self._distances.layout)
+        self.distances.layout.css_classes = ["card", "triple"]
+        self._surfaces = ui.box("panels", contours, self.distances.layout)
         leading = losses.lead.layout if losses.lead else truth  # The GT is in the row above.
         self.rows = [
             ui.box("panels", leading, pred, outcome, *(card.layout for card in losses.cards)),
@@ -105,7 +105,7 @@ class LabelPanels:
     def figure_options(self, card: str) -> dict[str, Any]:
         focus = self._focus
         look = {"zoom": focus.stage.zoom, "opacity": focus.opacity, "hidden": sorted(focus.hidden_labels)}
-        return focus.figure_options(card) | look | {"tolerance": self._distances.tolerance}
+        return focus.figure_options(card) | look | {"tolerance": self.distances.tolerance}
 
     def show_sums(self) -> None:
         self._losses.show_sums()
@@ -152,11 +152,11 @@ class LabelPanels:
             name = self._focus.label or hardest(self._focus.pairs[0], with_surfaces=True)
             title = f"{label_tables.name_of(self._subject, name)}, {self._method}" if name else ""
             name = name if name in present(self._pair) else ""
-            self._distances.show(self._pair, name, title, self._subject.protocol.conventions)
-            points, shares = self._distances.points()
+            self.distances.show(self._pair, name, title, self._subject.protocol.conventions)
+            points, shares = self.distances.points()
             kept = np.argsort(shares)[:: -(1 + len(shares) // 50_000)][::-1]
             self._rim.data = {"x": points[kept, 1] + 0.5, "y": points[kept, 0] + 0.5, "share": shares[kept]}
-            self._rim_legend.show(self._distances.legend())
+            self._rim_legend.show(self.distances.legend())
 
     def _choose_class(self, name: str) -> None:
         with ui.batched(*self.rows):

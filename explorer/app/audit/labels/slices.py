@@ -1,7 +1,7 @@
 """One plane of a volume, in true proportions, with a slider through it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import panel as pn
@@ -51,6 +51,21 @@ class PlaneStage:
     def place(self, side: int, index: int) -> float:
         return float((self.plane.turned(side, index, self.shape) + 0.5) * self.steps[side])
 
+    def voxels_in(self, dragged: Mapping[str, float]) -> dict[int, tuple[int, int]]:
+        """The start and stop, by axis, of the voxels that a dragged box touches."""
+        one, other = (self.voxel_at(dragged[f"y{end}"], dragged[f"x{end}"]) for end in "01")
+        return {axis: (min(one[axis], other[axis]), max(one[axis], other[axis]) + 1) for axis in one}
+
+    def section_of(self, ends: Sequence[tuple[int, int]], index: int) -> tuple[int, ...] | None:
+        """The (top, bottom, left, right) of a box of the volume in a slice, if it reaches that slice."""
+        if not ends or index not in range(*ends[self.plane.axis]):
+            return None
+        spans = []
+        for side, axis in enumerate(self.plane.axes):
+            start, stop = np.clip(ends[axis], 0, self.shape[axis]).tolist()
+            spans += [self.shape[axis] - stop, self.shape[axis] - start] if self.plane.flips[side] else [start, stop]
+        return tuple(spans)
+
     def voxel_at(self, *place: float) -> dict[int, int]:
         shown = np.clip(np.floor(np.array(place) / self.steps), 0, self.sides - 1)
         return {
@@ -59,7 +74,7 @@ class PlaneStage:
 
 
 class SlicePanel:
-    """`go` gets the array indices, by axis, that the user clicked or slid to."""
+    """`go` gets the array indices, by axis, that the user clicked or slid to, and `on_box` the ends of a box."""
 
     def __init__(
         self,
@@ -68,6 +83,7 @@ class SlicePanel:
         greys: models.ColorMapper,
         names: models.ColumnDataSource,
         go: Callable[[dict], None],
+        on_box: Callable[[dict], None],
         *,
         first: bool,
     ) -> None:
@@ -86,6 +102,11 @@ class SlicePanel:
         for line in self._lines:
             plot.add_layout(line)
         plot.on_event(events.Tap, lambda event: go(shared.voxel_at(event.y, event.x)))
+        self._box, self._toolbar = stage.line_source(), plot.toolbar
+        self._drags = plot.select_one({"type": models.PanTool}), models.BoxSelectTool(renderers=[])
+        plot.add_tools(self._drags[1])
+        plot.line(source=self._box, line_color="white", line_width=1.5, line_dash=[5, 3])
+        plot.on_event(events.SelectionGeometry, lambda event: on_box(shared.voxels_in(event.geometry)))
         self._title = PanelHeader(name)
         self._slider = pn.widgets.IntSlider(label="Slice", css_classes=["grow", name], **ui.WIDGET)
         self._slider.param.watch(
@@ -124,6 +145,15 @@ class SlicePanel:
             steps[side, axis] = -stride if self.plane.flips[side] else stride
         down, across = steps.tolist()
         self._about.data = {"base": base.tolist(), "down": down, "across": across, "word": [verb] * 3}
+
+    def show_box(self, ends: Sequence[tuple[int, int]], *, sums: bool) -> None:
+        """Where a loss map is in view to be summed, a drag marks a box. Elsewhere it pans."""
+        self._toolbar.active_drag = self._drags[sums]
+        if sums and (section := self._shared.section_of(ends, self.index)):
+            top, bottom, left, right = section * self._shared.steps.repeat(2)
+            self._box.data = {"x": [left, right, right, left, left], "y": [top, top, bottom, bottom, top]}
+        elif self._box.data["x"]:
+            stage.clear(self._box)
 
     def mark(self, voxel: Sequence[int]) -> None:
         """Show where the other two planes cut this one."""

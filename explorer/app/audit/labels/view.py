@@ -33,6 +33,10 @@ class View(Frame[LabelPanels | VolumePanels]):
             super().choose_measure(name)
             self._focus.measure_chosen()
 
+    def show(self) -> None:
+        super().show()
+        self._keep_tolerances()
+
     def show_shared(self) -> None:
         dimensions = len(self.subject.shape)
         focus = self._focuses.get(dimensions) or self._new_focus(dimensions)
@@ -46,7 +50,7 @@ class View(Frame[LabelPanels | VolumePanels]):
 
     def _new_focus(self, dimensions: int) -> FlatFocus | VolumeFocus:
         focus = self._focuses[dimensions] = (VolumeFocus if dimensions == 3 else FlatFocus)(self.losses, self._update)
-        focus.param.watch(self._refocus, ["label", "cell"])
+        focus.param.watch(self._refocus, list(focus.chooses))
         return focus
 
     def _update(self, step: Callable[[Any], None]) -> None:
@@ -66,3 +70,9 @@ class View(Frame[LabelPanels | VolumePanels]):
             self._focus.explain()
             self.update(lambda panels: panels.show_focus())
             self.refresh_text()
+            self._keep_tolerances()
+
+    def _keep_tolerances(self) -> None:
+        """Each slider has just returned to its class's own tolerance, which the address need not hold."""
+        for panels, prefix in zip(self.shown, ("", "versus."), strict=False):
+            self.workspace.address.keep(self.scope, panels.distances, prefix=prefix, tolerance=panels.distances.usual)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import panel as pn
@@ -28,10 +28,14 @@ MODES = ["Errors", "Loss", "Gain", "Distance", "GT", "Prediction"]
 
 class VolumeFocus(Focus):
     voxel = param.NumericTuple(None, length=3, doc="Where the three planes meet.")
+    all_classes = param.Boolean(doc="Whether all are in view. Otherwise no `label` stands for the hardest.")
+    box = param.NumericTuple(None, length=6, doc="Where a loss map is summed: the start and stop along each axis.")
     mode = param.Selector(objects=MODES)
     opacity = param.Number(0.75, bounds=(0, 1), step=0.05)
     level = param.Number(0.5, softbounds=(0, 1), step=0.01)
     window = param.Number(1.0, softbounds=(0, 1), step=0.01)
+
+    chooses: ClassVar = (*Focus.chooses, "all_classes")
 
     def __init__(self, losses: Losses, update: Callable[[Callable[[Any], None]], None]) -> None:
         super().__init__(losses, update)
@@ -41,10 +45,11 @@ class VolumeFocus(Focus):
         self.class_losses: dict[str, LabelLoss] = {}
         self.top = 1.0
         self._keep: Callable[..., None] = lambda *_, **__: None
-        self._placed_for = ""
+        self._placed_for: str | None = None
         self._choice, self._modes = ui.Choice(self.choose_class, css_classes=["label"]), ui.segments(self, "mode")
         self._windowing = [ui.slider(self, "level", "Level"), ui.slider(self, "window", "Window")]
         self.param.watch(self._moved, "voxel")
+        self.param.watch(lambda _: update(lambda panels: panels.show_sums()), "box")
         self.param.watch(self._switched, "mode")
         self.param.watch(self._restyle, ["opacity", "level", "window"])
 
@@ -54,9 +59,9 @@ class VolumeFocus(Focus):
 
     def keep(self, keep: Callable[..., None]) -> None:
         self._keep = keep
-        keep(self, "label", "cell")
+        keep(self, "all_classes", "label", "cell")
         self.settle()
-        keep(self, "voxel", "mode", "opacity", **self._window_defaults)
+        keep(self, "voxel", "box", "mode", "opacity", **self._window_defaults)
         keep(self.losses, "beside")
         self._keep_zooms()
 
@@ -68,11 +73,13 @@ class VolumeFocus(Focus):
         for shared, plane in zip(self.planes, planes_of(subject.truth.affine), strict=True):
             shared.show(plane, subject.shape, subject.truth.spacing or (1, 1, 1))
         self._read_scan(subject)
-        self.label, self.voxel, self._placed_for = "", None, ""
+        self._placed_for, self.label, self.voxel, self.box = None, "", None, None
 
     def settle(self) -> None:
         classes = self.classes
-        if self.label not in classes:
+        if self.all_classes:
+            self.label = ""
+        elif self.label not in classes:
             self.label = hardest(self.pairs[0]) or next(iter(classes), "")
         if self.label != self._placed_for or self.voxel is None:
             self._placed_for = self.label
@@ -81,7 +88,9 @@ class VolumeFocus(Focus):
             self._keep_zooms()
             self._go_worst()
         self.go({})
-        self._choice.show({label_tables.name_of(self.subject, each): each for each in classes}, self.label or None)
+        named = {label_tables.name_of(self.subject, each): each for each in classes}
+        # Panel takes a choice of "" for the first option, so it must be that.
+        self._choice.show({"All classes": ""} | named if len(named) > 1 or not self.label else named, self.label)
         if self.mode == "Gain" and len(self.errors) == 1:
             self.mode = "Loss"
         self._modes.options = [mode for mode in MODES if mode != "Gain" or len(self.errors) > 1]
@@ -98,7 +107,19 @@ class VolumeFocus(Focus):
         self.mode = "Gain" if self.mode == "Gain" else "Loss"
 
     def choose_class(self, name: str) -> None:
-        self.param.update(label=name, cell="")
+        self.param.update(label=name, cell="", all_classes=not name)
+
+    def narrow_box(self, ends: Mapping[int, tuple[int, int]]) -> None:
+        """Set the box along some axes. A new one runs through the whole volume along the others."""
+        now = self.box_ends or [(0, side) for side in self.subject.shape]
+        self.box = tuple(end for axis, own in enumerate(now) for end in ends.get(axis, own))
+
+    @property
+    def box_ends(self) -> list[tuple[int, int]]:
+        return list(zip(self.box[::2], self.box[1::2], strict=True)) if self.box else []
+
+    def in_box(self, loss: LabelLoss) -> float:
+        return loss.sum_in(tuple(slice(*ends) for ends in self.box_ends))
 
     def choose_cell(self, pair: LabelPair, cell: str) -> None:
         self.cell = "" if cell == self.cell else cell
@@ -125,7 +146,7 @@ class VolumeFocus(Focus):
         self.go({axis: worst_index(pair, self.label, axis) for axis in range(3)})
 
     def _moved(self, _: object) -> None:
-        if self.voxel is None and self.label:  # An address that names no voxel.
+        if self.voxel is None and self._placed_for is not None:  # An address that names no voxel.
             self._go_worst()
         elif self.voxel and not all(0 <= at < side for at, side in zip(self.voxel, self.subject.shape, strict=True)):
             self.go({})

@@ -12,7 +12,7 @@ from explorer.app.audit.labels.distances import Distances
 from explorer.app.audit.labels.slices import SlicePanel
 from explorer.app.audit.labels.volume_focus import VolumeFocus
 from explorer.app.audit.labels.why import WhyClasses
-from explorer.app.audit.panels.loss_cards import ESTIMATED
+from explorer.app.audit.panels.loss_cards import ESTIMATED, share_of, signed
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.plots import colours
@@ -48,15 +48,16 @@ class VolumePanels:
         self._focus, self._first = focus, first
         self._names = models.ColumnDataSource({"name": []})
         self._planes = [
-            SlicePanel(f"plane-{number}", shared, focus.greys, self._names, focus.go, first=first)
+            SlicePanel(f"plane-{number}", shared, focus.greys, self._names, focus.go, focus.narrow_box, first=first)
             for number, shared in enumerate(focus.planes)
         ]
-        self._legend, self._why = Markup(css_classes=["key"]), WhyClasses(focus, "voxel", first=first)
+        self._legend = Markup(on_key=lambda _: focus.param.update(box=None), css_classes=["key"])
+        self._why = WhyClasses(focus, "voxel", first=first)
         self._tables = label_tables.ClassTables("voxels", "inspect it", focus.choose_class, self._choose_cell)
-        self._distances, self._profile_title = Distances(), PanelHeader("profile", "Error in each slice")
+        self.distances, self._profile_title = Distances(), PanelHeader("profile", "Error in each slice")
         self._farthest = ui.button("Farthest point", self._go_farthest)
         profile = ui.box("card", self._profile_title, ui.bokeh(self._profile_chart()), html.legend(LEGEND[1:3]))
-        self._charts = ui.box("halves", profile, self._distances.layout)
+        self._charts = ui.box("halves", profile, self.distances.layout)
         self._pictures = ui.box("thirds planes", *(panel.layout for panel in self._planes))
         controls = [focus.controls(self._farthest)] if first else []
         self.rows = [
@@ -88,8 +89,8 @@ class VolumePanels:
         subject, pair, focus = self._subject, self._pair, self._focus
         name = focus.label if focus.label in present(pair) else ""
         axial = self._planes[0].plane
-        self._distances.show(pair, name, f"{focus.class_name}, {self._method}", subject.protocol.conventions)
-        self._points, self._shares = self._distances.points()
+        self.distances.show(pair, name, f"{focus.class_name}, {self._method}", subject.protocol.conventions)
+        self._points, self._shares = self.distances.points()
         self._farthest.disabled, self._charts.visible = not len(self._shares), bool(name)
         self._profile_title.label(f"{focus.class_name}, {axial.name.lower()}, {self._method}; click a bar")
         self._errors.data = {"slice": [], "fp": [], "fn": []}
@@ -104,24 +105,35 @@ class VolumePanels:
         # There is one signed map for the two methods.
         self._pictures.visible = self._first or self._mode != "Gain"
         self._draw(self._planes)
-        self._legend.show(self._legend_html() if self._pictures.visible else "")
+        self.show_sums()
         self.restyle()
+
+    def show_sums(self) -> None:
+        self._legend.show(self._legend_html() if self._pictures.visible else "")
+        self._draw_box()
+
+    def _draw_box(self) -> None:
+        for panel in self._planes:
+            panel.show_box(self._focus.box_ends, sums=self._mode in _STOPS)
 
     def figure_options(self, card: str) -> dict[str, Any]:
         focus, number = self._focus, int(card[-1]) if card.startswith("plane") else 0
         shared = focus.planes[number]
         options = focus.figure_options(card) | {
+            "label": focus.label or "all",
+            "region": shared.section_of(focus.box_ends, self._planes[number].index),
             "plane": PLANE_NAMES[number],
             "slice": self._planes[number].index,
             "opacity": focus.opacity,
             "window": (focus.level, focus.window),
-            "tolerance": self._distances.tolerance,
+            "tolerance": self.distances.tolerance,
             "zoom": tuple(shared.stage.zoom / shared.steps.repeat(2)) if shared.stage.zoom else "whole",
         }
         return options | {"panel": _PAINTED[self._mode]} if card.startswith("plane") else options
 
     def follow_voxel(self) -> None:
         self._draw([panel for panel in self._planes if panel.index != self._focus.voxel[panel.plane.axis]])
+        self._draw_box()
 
     def restyle(self) -> None:
         for panel in self._planes:
@@ -192,6 +204,8 @@ class VolumePanels:
         elif loss is not None:
             places = np.rint(127 + 127 * scale.shades(loss, focus.top).clip(-1, 1)).astype(np.uint8)
             marks = np.where(loss != 0, _SHADES[mode][places], _CLEAR)
+        elif not focus.label:
+            marks = _OUTCOMES[outcome_codes(pred, gt)]
         else:
             region = self._pair.regions.get(focus.label, ())
             marks = _OUTCOMES[outcome_codes(np.isin(pred, region), np.isin(gt, region))]
@@ -202,16 +216,17 @@ class VolumePanels:
         if mode == "Cell":
             return html.legend(label_tables.cell_legend(subject, focus.cell))
         if mode == "Distance":
-            return html.join(self._distances.legend())
+            return html.join(self.distances.legend())
         if mode in _STOPS:
             return self._loss_legend(mode)
         if mode == "Errors":
-            key = [(_FOUND, "Found"), *LEGEND[1:3]]
-            if focus.scan is None:
+            key = [(_FOUND, "Found"), *LEGEND[1 : 3 if focus.label else 4]]
+            if focus.scan is None and focus.label:
                 key.append((colours.GRID, "Other classes"))
         else:
             key = [(tint, label_tables.name_of(subject, label)) for label, tint in self._tints.items() if label]
-        lacks = "One side lacks this class, so there are no distances" if focus.mode == "Distance" else "It has no map"
+        why = "One side lacks this class, so there are no distances" if focus.label else "Distances are of one class"
+        lacks = why if focus.mode == "Distance" else "It has no map"
         instead = None if mode == focus.mode else html.info(f"{lacks}. The planes show its errors instead.")
         return html.join(html.legend(key if subject.truth.void is None else [*key, (colours.IGNORED, "Void")]), instead)
 
@@ -222,11 +237,15 @@ class VolumePanels:
         if mode == "Gain":
             other, behind = list(focus.class_losses.items())[1]
             ramp = html.ramp_legend(_STOPS[mode], f"{other} gains", f"{self._method} gains, up to {top}")
-            total = f"Net gain in {title} ", html.b(f"{behind.lost - loss.lost:+z.4f}".replace("-", "−"))
+            total = f"Net gain in {title} ", html.b(signed(behind.lost - loss.lost))
+            inside = html.b(signed(focus.in_box(behind) - focus.in_box(loss))) if focus.box else None
         else:
             is_signed = any(shares.min(initial=0) < 0 for shares in loss.shares.values())
             ramp = html.ramp_legend(
                 *((_STOPS[mode], f"−{focus.top:.2g}") if is_signed else (scale.LOST[:-1], "0")), top
             )
             total = f"{title} lost ", html.b(show(loss.lost))
-        return html.div(html.span(total), ESTIMATED if loss.estimated else None, ramp, class_="legend")
+            inside = share_of(focus.in_box(loss), loss.lost) if focus.box else None
+        clear = html.chip("Clear the box", key="clear")
+        boxed = (html.span("In the box ", inside), clear) if focus.box else html.span("drag a box to sum a region")
+        return html.div(html.span(total), ESTIMATED if loss.estimated else None, ramp, boxed, class_="legend")

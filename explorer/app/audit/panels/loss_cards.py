@@ -29,6 +29,14 @@ ESTIMATED = html.span(
 )
 
 
+def signed(value: float) -> str:
+    return f"{value:+z.4f}".replace("-", "−")
+
+
+def share_of(part: float, whole: float) -> html.Html:
+    return html.join(html.b(show(part)), f", {part / whole:z.0%} of {show(whole)}" if whole else "")
+
+
 class LossCard:
     """`outline` is a line to draw over the map, such as the GT's contour."""
 
@@ -103,8 +111,7 @@ class LossCard:
         if inside is None:
             hint = None if self._estimated else html.span("drag a box to sum a region")
             return html.join(html.span("Lost ", html.b(show(whole))), hint)
-        share = f", {inside / whole:z.0%} of {show(whole)}" if whole else ""
-        return html.span("In the box ", html.b(show(inside)), share)
+        return html.span("In the box ", share_of(inside, whole))
 
 
 class LeadCard(LossCard):
@@ -127,9 +134,6 @@ class LeadCard(LossCard):
         return html.div(gains, class_="legend gains")
 
     def _sentence(self, whole: float, inside: float | None) -> html.Html:
-        def signed(value: float) -> str:
-            return f"{value:+z.4f}".replace("-", "−")
-
         if inside is None:
             return html.span("Net gain ", html.b(signed(whole)))
         return html.span("In the box ", html.b(signed(inside)), f" of {signed(whole)}")

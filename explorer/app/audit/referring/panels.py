@@ -8,6 +8,7 @@ import numpy as np
 from explorer.app import ui
 from explorer.app.audit.panels.match_list import Entry, match_table
 from explorer.app.audit.panels.match_pictures import FIGURES, MatchPictures
+from explorer.app.audit.panels.paired import Setting
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.metrics.referring.pair import ReferringPair
@@ -44,6 +45,9 @@ class TargetPanels:
         self._rule.show(html.hint(f"Masks are paired with targets {how}. {rules[pair.evidence.judging]}"))
         self._pictures.stage.show(shape_of(pair), subject.photo)
         self._choose("")
+
+    def place(self) -> list[Setting]:
+        return [Setting(self._pictures.stage, "zoom")]
 
     def figure_options(self, card: str) -> dict[str, Any]:
         return {"zoom": self._pictures.stage.zoom, "target": int(self._chosen) if self._chosen else None}
