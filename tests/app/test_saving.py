@@ -97,7 +97,7 @@ def test_a_slice_of_instances_is_saved_in_voxels(tmp_path):
     workspace.restore(f"data={tmp_path}")
     page = Page(workspace)
     (panels,) = page._saver._view.shown
-    panels._turn("Axis 1")
+    panels.plane = [each.plane.name for each in panels._sections].index("Axis 1")
     panels.slice, panels._pictures.stage.zoom = 7, (3, 9, 2, 12)  # Its slices are stretched three times.
     figure = press_save(page, "outcome")
     assert "slice 7 of axis 1" in figure.caption

@@ -330,7 +330,8 @@ class Result:
         >>> result.agreement()[["spearman", "different_best"]].round(6).to_numpy().tolist()
         [[1.0, 0.0]]
         """
-        return self._marked(agreement.agreement(self._runs, list(self._entries.values())), None)
+        table = agreement.agreement(self._runs, list(self._entries.values()))
+        return self._marked(table, lambda whole: whole.agreement())
 
     def twins(self, alike: str | None = None, apart: str | None = None, *, within: float | None = None) -> pd.DataFrame:
         """Find two methods' predictions of one image that one measure scores alike and another far apart.

@@ -45,6 +45,7 @@ TABLES = {
     "curves": (lambda result: result.curves(), "precision"),
     "by_size": (lambda result: result.by_size(), "mae"),
     "by_error_kind": (lambda result: result.by_error_kind(), "mae"),
+    "agreement": (lambda result: result.agreement(), "spearman"),
     "per_image": (lambda result: result.per_image, None),
 }
 
