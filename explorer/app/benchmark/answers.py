@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,12 +10,13 @@ import pandas as pd
 from explorer._lazy import cached
 from explorer.app import messages, ui
 from explorer.app.benchmark.place import Place
+from explorer.app.benchmark.saving import file_stem, table_buttons, table_card
 from explorer.app.components import Markup
 from explorer.app.workspace import Workspace
 from explorer.data.notes import plural
 from explorer.errors import InputError
 from explorer.evaluation.conventions import rival_scores
-from explorer.evaluation.results import slices
+from explorer.evaluation.results import excluded, slices
 from explorer.evaluation.results.comparing import on_same_truth
 from explorer.evaluation.results.repeats import look_repeated
 from explorer.evaluation.results.result import Result
@@ -71,6 +73,12 @@ class Question:
     def legend(self) -> html.Html:
         return sections.method_legend(self.result, self.scored)
 
+    def card(self, title: str, aside: str, kind: str, table: Any, *children: Any) -> Any:
+        """A card whose Save gives a result or a frame, in a file that is named for its `kind` and its data sets."""
+        names = table.datasets if isinstance(table, Result) else dict.fromkeys(table.get("dataset", [self.dataset]))
+        buttons = partial(table_buttons, file_stem(kind, names), lambda: table, self.workspace)
+        return table_card(title, aside, buttons, *children)
+
     def audit(self, image: str, method: str = "", versus: str = "") -> None:
         self.workspace.go(page="audit", dataset=self.dataset, image=image, method=method or self.method, versus=versus)
 
@@ -79,12 +87,14 @@ def leaderboard(asked: Question, _: Workers) -> list[Any]:
     result, own, measure = asked.result, asked.own, asked.measure
     scores = sections.leaderboard(result, asked.dataset, measure, own.intervals())
     table = Markup(scores, asked.judge_by, css_classes=["leaderboard"])
-    cards = [ui.card("Leaderboard", f"{asked.dataset}; click a measure to sort by it", table)]
+    cards = [asked.card("Leaderboard", f"{asked.dataset}; click a measure to sort by it", "scores", own, table)]
     if look_repeated(asked.scored):
-        spread = to_html(Table.of(own.over_runs(), own._entries.values()))
-        cards.append(ui.card("Over runs", "mean ± SD of the runs of each method", spread))
+        runs = own.over_runs().sort_values(measure.name, ascending=not measure.higher_is_better, kind="stable")
+        spread = to_html(Table.of(runs, own._entries.values()))
+        cards.append(asked.card("Over runs", "mean ± SD of the runs of each method", "runs", runs, spread))
     if len(result.datasets) > 1:
-        cards.append(ui.card("All data sets", asked.axis, sections.across(result.summary, "dataset", measure)))
+        across = sections.across(result.summary, "dataset", measure)
+        cards.append(asked.card("All data sets", asked.axis, "scores", result, across))
     if own._has_curves:
         curves = own.curves()
         charts = [ui.bokeh(results.curve_chart(curves, curve, result.methods)) for curve in curves_in(curves)]
@@ -94,17 +104,19 @@ def leaderboard(asked: Question, _: Workers) -> list[Any]:
 
 
 def compare(asked: Question, _: Workers) -> list[Any]:
-    settings = []
+    def pairs_card(title: str, aside: str, kind: str, pairs: pd.DataFrame) -> Any:
+        return asked.card(title, aside, f"{kind}-{asked.measure.name}", pairs, sections.pairs_table(pairs))
+
+    settings, name = [], asked.measure.name
     if on_same_truth(asked.result._runs, asked.result._datasets):
-        table = sections.pairs_table(asked.result.compare(asked.measure.name, across="datasets"))
-        settings = [ui.card("Each method across settings", f"{asked.axis}, where data sets share their GT", table)]
+        aside, pairs = f"{asked.axis}, where data sets share their GT", asked.result.compare(name, across="datasets")
+        settings = [pairs_card("Each method across settings", aside, "settings", pairs)]
     if len(asked.scored) < 2:
         advice = "Add another under Data to test which is better."
         return settings or [ui.box("card", html.empty("There is only one method", advice))]
-    name = asked.measure.name
     if look_repeated(asked.scored) and len(asked.own.over_runs()) > 1:
-        table = sections.pairs_table(asked.own.compare(name, runs=True))
-        settings.insert(0, ui.card("Over runs", "counting the luck of the runs as well as of the images", table))
+        aside = f"{asked.axis}, counting the luck of the runs as well as of the images"
+        settings.insert(0, pairs_card("Over runs", aside, "pairs-over-runs", asked.own.compare(name, runs=True)))
     pairs, ranks, intervals = asked.own.compare(name), asked.own.ranks(name), asked.own.intervals()
     scores = intervals[intervals["measure"] == name].set_index("method").loc[ranks["method"]]
     score_chart = results.interval_chart(
@@ -124,9 +136,9 @@ def compare(asked: Question, _: Workers) -> list[Any]:
             "thirds",
             ui.card("Scores", "with 95% intervals", ui.bokeh(score_chart)),
             ui.card("The leader's margins", "paired, so tighter", ui.bokeh(lead_chart)),
-            ui.card("Rank stability", "under the bootstrap", sections.ranks_table(ranks)),
+            asked.card("Rank stability", "under the bootstrap", f"ranks-{name}", ranks, sections.ranks_table(ranks)),
         ),
-        ui.card("Every pair", asked.axis, sections.pairs_table(pairs)),
+        pairs_card("Every pair", asked.axis, "pairs", pairs),
         *settings,
     ]
 
@@ -158,17 +170,21 @@ def breakdowns(asked: Question, workers: Workers) -> list[Any]:
     elif asked.run.protocol._family.scores_grey_maps and len(asked.run):
         kinds = slices.by_error_kind(asked.run, own._datasets[asked.dataset], workers)
         aside = f"what {asked.method} would gain over the whole set"
-        cards.append(ui.card("By kind of error", aside, _kinds_table(kinds, asked.run)))
+        whose = {"dataset": asked.dataset, "method": asked.method}
+        gains = pd.DataFrame(whose | row | {"signature": asked.run.protocol.signature} for row in kinds)
+        gains = excluded.marked(gains, {asked.dataset: asked.run.excluded})
+        cards.append(asked.card("By kind of error", aside, "errors", gains, _kinds_table(kinds, asked.run)))
     if asked.run.protocol._family.scores_each_image:
         sizes = own.by_size()
         chart = results.slope_chart(sizes, "size", measure.name, asked.result.methods, asked.axis)
         table = sections.across(sizes, "size", measure)
         aside = f"{asked.axis}, by the share of the image that the GT covers"
-        cards.append(ui.card("By object size", aside, ui.box("halves", table, ui.bokeh(chart)), asked.legend()))
+        both = ui.box("halves", table, ui.bokeh(chart))
+        cards.append(asked.card("By object size", aside, "sizes", sizes, both, asked.legend()))
     if own._has_groups:
         groups = own.by_group()
         table = to_html(Table.of(groups[groups["method"] == asked.method].head(500), own._entries.values()))
-        cards.append(ui.card("By group", asked.method, table))
+        cards.append(asked.card("By group", asked.method, "groups", groups, table))
         cards += _suitability(asked) if asked.run.protocol._family.groups_are_folds else []
     else:
         advice = "These images have no groups. Put them in sub-folders, or give a groups table under Data."
@@ -222,7 +238,8 @@ def conventions(asked: Question, workers: Workers) -> list[Any]:
         order = "The ranking stays the same." if rankings == 1 else f"There are {rankings} different rankings."
         span = f"{spans['min'][widest]:.3f} to {spans['max'][widest]:.3f}"
         lead = html.lead(f"The “{called}” of ", html.b(widest), f" runs from {span} on the same maps. {order}")
-        cards.append(ui.box("card", lead, ui.bokeh(chart), asked.legend(), _conventions_table(own)))
+        parts = lead, ui.bokeh(chart), asked.legend(), _conventions_table(own)
+        cards.append(asked.card(f"“{called}”", "under each of its meanings", f"conventions-{called}", own, *parts))
     return cards
 
 

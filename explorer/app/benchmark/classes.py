@@ -20,7 +20,8 @@ def classes(asked: Question, _: Workers) -> list[Any]:
     axis = f"{measure.label} {measure.arrow}"
     charted = table[table["name"].isin(table["name"].unique()[:_MOST_CHARTED])]
     chart = results.slope_chart(charted, "name", class_column(measure), asked.result.methods, axis, joined=False)
+    aside = "n counts the images on which it is defined"
     return [
         ui.card("By class", axis, ui.bokeh(chart), asked.legend()),
-        ui.card("Every class", "n counts the images on which it is defined", sections.class_table(asked.own)),
+        asked.card("Every class", aside, "classes", table, sections.class_table(asked.own)),
     ]

@@ -8,6 +8,7 @@ from typing import Any
 from explorer._static import static
 from explorer.app import ui
 from explorer.app.benchmark.answers import Question
+from explorer.app.benchmark.saving import file_stem, table_buttons
 from explorer.app.components import Markup
 from explorer.evaluation.running.workers import Workers
 from explorer.report import html
@@ -23,14 +24,13 @@ def downloads(asked: Question, _: Workers) -> list[Any]:
     result, own, measure = asked.result, asked.own, asked.measure
 
     def button(label: str, name: str, what: Callable[[], Any] = lambda: result, **options: Any) -> Any:
-        """The file is named for its data sets too, so that those of several can share a paper's folder."""
-        path = Path(name).with_stem(f"{Path(name).stem}-{slug(' '.join(result.datasets))}")
+        path = Path(name).with_stem(file_stem(Path(name).stem, result.datasets))
         return ui.download(
             label, path.name, lambda: render(what(), path, measure=measure.name, **options), asked.workspace
         )
 
     def tables(stem: str, what: Callable[[], Any]) -> Any:
-        return ui.box("row", *(button(label, f"{stem}.{kind}", what) for label, kind in ui.TABLE_FORMATS.items()))
+        return ui.box("row", *table_buttons(file_stem(stem, result.datasets), what, asked.workspace))
 
     cards = [ui.card("The table", "each data set with its methods", tables("scores", lambda: result))]
     if result._has_classes:

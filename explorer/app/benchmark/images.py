@@ -88,7 +88,8 @@ class ImageTable(param.Parameterized):
             self._column, self._ascending = place.sort, place.order != "falling"
         self._markup = Markup(on_key=self._pressed, css_classes=["per-image"])
         search = ui.field(self, "search", "", "Filter by image or method, then Enter", width=280)
-        self.layout = ui.card("Every image", "click a heading to sort, or a row to audit it", search, self._markup)
+        aside = "click a heading to sort, or a row to audit it"
+        self.layout = asked.card("Every image", aside, "per-image", asked.own.per_image, search, self._markup)
         self._draw()
 
     @param.depends("search", watch=True)
