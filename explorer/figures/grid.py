@@ -60,7 +60,7 @@ def grid_figure(result: Result, kind: str, measure: str | None = None, images: S
         drawn = comparison_of(result._datasets[dataset], image, {run.method: run.protocol for run in own}, classes)
         values = (run.per_image[name][list(run.images).index(image)] for run in own)
         scores = ("–" if np.isnan(value) else f"{value:.3f}" for value in values)
-        cells = {run.method: _Cell(*both) for run, *both in zip(own, drawn.preds, scores, strict=True)}
+        cells = {run.method: _Cell(pred, text) for run, pred, text in zip(own, drawn.preds, scores, strict=True)}
         lines.append([_Cell(drawn.photo), _Cell(drawn.truth), *(cells.get(method, _Cell()) for method in methods)])
         names.append([image, drawn.place] if drawn.place else [image])
         key |= dict.fromkeys(drawn.key)

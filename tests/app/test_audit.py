@@ -216,11 +216,11 @@ def test_dropped_files_and_the_option_that_a_refusal_names(page, url, tmp_path):
     page.goto(url)
     page.locator('[data-key=":data"]').click()
     page.locator(".drop input").nth(0).set_input_files(save(tmp_path / "truth.png", gt))
-    expect(page.locator(".drop").first).to_contain_text("1 file")
+    expect(page.locator(".dropped")).to_contain_text("truth.png")
     page.locator(".drop input").nth(1).set_input_files(
         [save(tmp_path / "a.npy", logits), save(tmp_path / "b.png", pred)]
     )
-    expect(page.get_by_role("alert")).to_contain_text("--logits")
+    expect(page.get_by_role("alert")).to_contain_text("“Logits: yes”")
     page.get_by_label("Logits").select_option("yes")
     page.get_by_role("button", name="Apply").click()
     expect(first_tile(page)).to_have_text(f"{explorer.score(logits, gt, logits=True)['s_measure']:.4f}")

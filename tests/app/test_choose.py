@@ -55,7 +55,7 @@ def test_from_a_question_to_a_leaderboard(page, url, tmp_path):
     page.locator("input[accept='.json']").set_input_files(
         {"name": "a.json", "mimeType": "text/json", "buffer": content}
     )
-    expect(page.locator(".methods")).to_contain_text("clDice (Shit et al.")
+    expect(page.locator(".methods:visible")).to_contain_text("(clDice; Shit et al.")
     press(page, "Measure reference")
     page.get_by_placeholder("Search all measures").click()  # Typing alone would not wait for it to be shown.
     page.keyboard.type("brier")
@@ -64,9 +64,9 @@ def test_from_a_question_to_a_leaderboard(page, url, tmp_path):
 
 def test_a_confusion_leads_to_its_images(page, url):
     page.goto(url)
-    expect(page.locator(".errors h2")).to_contain_text("8 images")
+    expect(page.locator(".header-errors h2")).to_contain_text("8 images")
     assert sum(model(page, "reliability", "[...m.renderers[0].data_source.data.count]")) == 90
     press(page, "2,1")
-    expect(page.locator(".errors h2")).to_contain_text("rust predicted as healthy")
+    expect(page.locator(".header-errors h2")).to_contain_text("rust predicted as healthy")
     page.locator(".errors figure").first.click()
     expect(page.get_by_text("logistic says healthy: wrong")).to_be_visible()

@@ -236,7 +236,11 @@ def test_toolkit_files_and_an_absent_method(tmp_path):
         ["Two", "B", 6],
     ]
     assert table["mae"].isna().tolist() == [False, True, True, False]
-    assert "–" in cli("score", *arguments).stdout
+    assert [line.split()[:2] for line in cli("score", *arguments).stdout.splitlines()[1:4]] == [
+        ["One", "A"],
+        ["Two", "B"],
+        [],
+    ]
     (tmp_path / "methods.json").write_text('{"A": {"One": {"path": 3}}}')
     assert "A → One needs text" in cli("score", *arguments).stderr
 

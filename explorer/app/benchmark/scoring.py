@@ -7,6 +7,7 @@ from explorer.data.datasets.dataset import Dataset
 from explorer.errors import InputError
 from explorer.evaluation.evaluate import evaluate_datasets
 from explorer.evaluation.results.result import Result
+from explorer.evaluation.results.run import Run
 from explorer.evaluation.running.workers import Workers
 from explorer.protocols.protocol import Protocol
 
@@ -16,7 +17,8 @@ def score_together(sets: Sequence[tuple[Dataset, Protocol]], workers: Workers) -
     datasets, protocols = zip(*sets, strict=True)
     if len(sets) == 1:
         return evaluate_datasets(datasets, protocols[0], workers)
-    runs, notices = [], []
+    runs: list[Run] = []
+    notices = []
     for dataset, protocol in sets:
         try:
             own = evaluate_datasets([dataset], protocol, workers)

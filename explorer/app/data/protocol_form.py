@@ -37,12 +37,11 @@ class ProtocolForm(param.Parameterized):
         self._to_all = ui.button("Apply to all", partial(self.apply, to_all=True))
         self._heading = Markup()
         choices = {f"{each.name} · {FAMILIES[each.family]}": each.name for each in named_protocols()}
-        signature = {"css_classes": ["grow"], "placeholder": "or a saved protocol's path"}
         top = ui.box(
             "row fields roomy",
             self._owner.widget,
             ui.select(self, "protocol", choices, "Protocol", width=300),
-            ui.field(self, "signature", "Or a signature", **signature),
+            ui.field(self, "signature", "Or a signature", "or a saved protocol's path", css_classes=["grow"]),
             ui.button("Apply", self.apply, primary=True),
             self._to_all,
             ui.button("Reset", self._reset),

@@ -38,7 +38,8 @@ _VOLUME_READERS = {
 _DATA_NAMES = {".nhdr": nrrd_files.nrrd_data_name, ".mhd": metaimage.metaimage_data_name}
 LOSSY_EXTENSIONS = (".jpg", ".jpeg")
 _TIFFS = (".tif", ".tiff")
-_PICTURES = (".png", *LOSSY_EXTENSIONS, ".bmp", ".gif", ".webp", ".pgm", ".ppm", ".pbm", *_TIFFS)
+FLAT_EXTENSIONS = (".png", *LOSSY_EXTENSIONS, ".bmp", ".gif", ".webp", ".pgm", ".ppm", ".pbm")
+_PICTURES = (*FLAT_EXTENSIONS, *_TIFFS)
 EXTENSIONS = (*_PICTURES, *_ARRAY_READERS, *_VOLUME_READERS, ".geojson")
 """A .json file is read too, if its content shows it to be a mask."""
 

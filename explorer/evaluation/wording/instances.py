@@ -30,11 +30,12 @@ def scoring(setting: Setting) -> Iterator[str]:
     if own := setting.where(lambda entry: entry._evidence.key.startswith("matched:")):
         yield f"{labels(own)} took the mean over matched instances only."
     if setting.named("hd95", "masd", "nsd"):
-        yield f"Distances were measured {unit_phrase(setting)}, between {SURFACES['voxel']}."
+        yield setting.in_its_elements(f"Distances were measured {unit_phrase(setting)}, between {SURFACES['voxel']}.")
     if setting.named("hd95"):
         yield f"HD95 is {HD95['directed-max']}."
     if setting.named("nsd"):
-        yield f"NSD used a tolerance of {options.tolerance:g} {'voxels' if options.unit == 'voxel' else 'mm'}."
+        unit = setting.in_its_elements("voxels" if options.unit == "voxel" else "mm")
+        yield f"NSD used a tolerance of {options.tolerance:g} {unit}."
     if setting.named("boundary_iou") or options.localisation == "boundary":
         yield f"Boundary IoU used a band of {f'{options.band} pixels' if options.band else '2% of the image diagonal'}."
     yield from objects.scoring(setting)

@@ -57,7 +57,7 @@ def _class(label: str, name: str) -> str:
 def scoring(setting: Setting) -> Iterator[str]:
     if setting.reading("beta"):
         yield f"Fβ used β = {setting.options.beta:g}."
-    yield from _distances(setting)
+    yield from map(setting.in_its_elements, _distances(setting))
     yield from _averaging(setting)
     ruled = setting.where(lambda entry: entry.name not in (*_OF_THE_MATRIX, *_SPREADS, *_OWN_EMPTY_CASE))
     yield from _empty_rule(setting, [entry for entry in ruled if entry.builtin])

@@ -7,7 +7,7 @@ from dataclasses import replace
 from explorer.data.notes import CommonNotes
 from explorer.evaluation.results.averaging import is_pooled
 from explorer.evaluation.wording.labels import HD95, SURFACES
-from explorer.evaluation.wording.setting import Entries, Setting, empty_cases, labels, numbers
+from explorer.evaluation.wording.setting import Setting, empty_cases, in_pixels, labels, numbers
 from explorer.metrics.maps.entries.shape import DISTANCES
 from explorer.metrics.measure import Measure
 
@@ -55,7 +55,7 @@ def _thresholds(setting: Setting) -> Iterator[str]:
 def _parameters(setting: Setting) -> Iterator[str]:
     options = setting.options
 
-    def declaring(option: str) -> Entries:
+    def declaring(option: str) -> list[Measure]:
         """Unlike `reading`, not those that merely share a sweep with such a measure."""
         return setting.where(lambda entry: option in entry._reads)
 
@@ -76,7 +76,7 @@ def _parameters(setting: Setting) -> Iterator[str]:
     unit = "mm" if options.spacing else "pixels"
     if setting.named(*DISTANCES, "nsd"):
         spacing = f", with a pixel spacing of {numbers(options.spacing)} mm" if options.spacing else ""
-        yield f"Distances were measured in {unit}{spacing}, between {SURFACES['voxel'].replace('voxel', 'pixel')}."
+        yield f"Distances were measured in {unit}{spacing}, between {in_pixels(SURFACES['voxel'])}."
     if setting.named("hd95"):
         yield f"HD95 is {HD95['directed-max']}."
     if setting.named("nsd"):

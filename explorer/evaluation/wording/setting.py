@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from explorer._lazy import cached
+from explorer.data.datasets.dataset import Dataset
+from explorer.data.formats.decode import FLAT_EXTENSIONS
 from explorer.data.notes import FileNote
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.measure import Measure
@@ -21,6 +23,8 @@ class Setting:
     grouped: bool = False
     classes: Mapping[str, str] = field(default_factory=dict)
     notes: frozenset[str] | None = None
+    is_flat: bool = False
+    """Whether the files are known to be pictures, though the protocol may be one for volumes."""
 
     @property
     def options(self) -> Any:
@@ -36,7 +40,10 @@ class Setting:
         """What one pair is called."""
         family = self.protocol._family
         are_volumes = family.scores_label_maps and family.dimensions(self.protocol) == 3
-        return "case" if are_volumes or self.protocol.options.get("unit") == "mm" else "image"
+        return "case" if (are_volumes or self.protocol.options.get("unit") == "mm") and not self.is_flat else "image"
+
+    def in_its_elements(self, words: str) -> str:
+        return in_pixels(words) if self.is_flat else words
 
     def where(self, holds: Callable[[Measure], object]) -> list[Measure]:
         return [entry for entry in self.entries if holds(entry)]
@@ -66,6 +73,14 @@ class Setting:
         if self.protocol.average == "group":
             return f"averaged within and then over groups of {self.noun}s"
         return f"averaged over {self.noun}s"
+
+
+def holds_pictures(dataset: Dataset | None) -> bool:
+    return dataset is not None and all(str(case.gt).lower().endswith(FLAT_EXTENSIONS) for case in dataset.cases)
+
+
+def in_pixels(words: str) -> str:
+    return words.replace("voxel", "pixel").replace("a face neighbour", "one of their four neighbours")
 
 
 def joined(words: Iterable[object]) -> str:

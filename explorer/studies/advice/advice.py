@@ -111,7 +111,8 @@ class Advice:
         if dataset is not None and not self._misfit:
             with suppress(InputError):  # A run would explain it.
                 protocol = protocol._settled(dataset)
-        return methods_text(protocol, self._values["category"], grouped=self._values.get("groups") == "yes")
+        grouped = self._values.get("groups") == "yes"
+        return methods_text(protocol, self._values["category"], self._measured.dataset, grouped=grouped)
 
     def save_answers(self, path: PathLike) -> Path:
         """Write what was measured and answered, as a JSON file that `advise` takes in place of the data.

@@ -1,7 +1,8 @@
 """The paragraph for a paper's methods section, before there is a run to describe."""
 
+from explorer.data.datasets.dataset import Dataset
 from explorer.evaluation.wording.paragraph import protocol_text
-from explorer.evaluation.wording.setting import Setting
+from explorer.evaluation.wording.setting import Setting, holds_pictures
 from explorer.protocols.protocol import Protocol
 
 _TASKS = {
@@ -12,8 +13,8 @@ _TASKS = {
 }
 
 
-def methods_text(protocol: Protocol, category: str, *, grouped: bool) -> str:
-    text = protocol_text(Setting(protocol, grouped=grouped))
+def methods_text(protocol: Protocol, category: str, dataset: Dataset | None, *, grouped: bool) -> str:
+    text = protocol_text(Setting(protocol, grouped=grouped, is_flat=holds_pictures(dataset)))
     if category not in _TASKS:
         return text
     return (

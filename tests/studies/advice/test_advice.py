@@ -202,7 +202,7 @@ def test_empty_images_groups_and_sizes_are_found(tmp_path):
             )
     advice = advise(tmp_path)
     assert answers_of(advice).items() >= {"empty": "yes", "groups": "yes", "spread": "yes", "greys": "no"}.items()
-    assert "within and then over groups" in advice.methods
+    assert "each group's images for each class, then over classes, and then over groups" in advice.methods
     assert "cannot score" in repr(advise(tmp_path, protocol="saliency", answers={"category": "classification"}))
 
 
@@ -256,7 +256,7 @@ def test_the_command_saves_what_score_and_advise_take_back(tmp_path):
     root, pool, kept = make_root(tmp_path / "set", 4), tmp_path / "pool.json", tmp_path / "answers.json"
     asked = ("--answer", "category=semantic", "--answer", "errors=misses", "--tolerance", "3", "--answer", "cut=target")
     done = cli("advise", root, *asked, "--save", pool, "--save-answers", kept)
-    assert "a tolerance of 3 pixels, β = 2" in " ".join(done.stdout.split())
+    assert all(each in " ".join(done.stdout.split()) for each in ("a tolerance of 3 pixels", "Fβ used β = 2"))
     assert "do not apply here: cut" in done.stderr
     scores = cli_table("score", root, "--protocol", pool)
     assert (
