@@ -17,7 +17,7 @@ from explorer.app.data import sources
 from explorer.app.data.sources import SOURCE_KEYS, Found, Source
 from explorer.app.start import Start
 from explorer.data.datasets.dataset import Case, Dataset
-from explorer.data.datasets.exclusion import with_exclusions
+from explorer.data.datasets.exclusion import FLAGGED, with_exclusions
 from explorer.errors import ExplorerError, InputError
 from explorer.evaluation.pairs import mask_check
 from explorer.metrics.catalogue import get_measure
@@ -26,7 +26,7 @@ from explorer.protocols.protocol import Protocol
 from explorer.protocols.signature import get_protocol
 
 PAGES = {"audit": "Audit", "benchmark": "Benchmark", "choose": "Choose", "meta": "Meta-measures", "learn": "Learn"}
-_PROTOCOL_OF = "protocol."
+_PROTOCOL_OF, _EXCLUDED_OF = "protocol.", "exclude."
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,11 @@ class Request:
     @property
     def suited(self) -> dict[str, Protocol]:
         return {each.name: each.suited for each in self.found.sets}
+
+    def key_of(self, name: str) -> str:
+        """What tells a data set from others of its name, such as the same set in another saved result."""
+        key = next(each.key for each in self.found.sets if each.name == name)
+        return key or f"{self.source.get('data')}|{name}"
 
 
 class _Choice(NamedTuple):
@@ -67,7 +72,7 @@ class Workspace(param.Parameterized):
     method = param.String()
     versus = param.String(doc="A second method to show beside the first.")
     measure = param.String(doc="The one that Audit explains, and orders images by. Empty means the first.")
-    exclude = param.String(doc='The images that are left out: "flagged", or names with commas between.')
+    exclude = param.String(doc='What is left out: "flagged", or some images of the data set in view.')
     result = param.Parameter(doc="The benchmark's result for the data sets in `together`, once there is one.")
     lesson = param.String()
     problem = param.String(doc="Why the last request could not be met.")
@@ -80,20 +85,21 @@ class Workspace(param.Parameterized):
         self.address = AddressState()
         self.address.param.watch(lambda event: setattr(self, "problem", event.new or self.problem), "refusal")
         self.address.keep("audit", self, "measure")
-        for page in PAGES.keys() - {"learn"}:  # A lesson's address is handed out.
-            self.address.keep(page, self, "exclude")
         self.param.watch(lambda *_: setattr(self, "remark", ""), ["page", "datasets", "dataset", "image", "method"])
         self.opened = Request({}, Found(()), {})
         self._refused_address = ("", "")
         self._results: dict[tuple[str, ...], Any] = {}
         self._chosen: dict[str, _Choice] = {}
         """By a data set's key, so that it has its own protocol again when it is opened again."""
+        self._lists: dict[str, str] = {}
+        """The names to leave out, with commas between. Two data sets often have images of the same name."""
+        self.param.watch(lambda _: self._keep_list(self.dataset, self.exclude), "exclude")
         self._drops: set[object] = set()
         """Their files stay for as long as Back can lead to them."""
         self._mask_checks: dict[tuple[str, str], Any] = {}
         self._settled: dict[str, Protocol] = {}
         self.param.watch(lambda _: self._results.update({self._together(self.dataset): self.result}), "result")
-        self.param.watch(lambda _: self.problem or setattr(self, "pending", None), "problem")
+        self.param.watch(lambda _: self.problem or self.param.update(pending=None), "problem")
 
     @property
     def source(self) -> Source:
@@ -113,6 +119,11 @@ class Workspace(param.Parameterized):
         """The data sets that share a table with the one in view, as they have its measures; each with its protocol."""
         names = self._together(self.dataset)
         return tuple((each, self.protocols[each.name]) for each in self.datasets if each.name in names)
+
+    @property
+    def exclusion_lists(self) -> dict[str, str]:
+        """Of the open data sets that have one."""
+        return {name: text for name in self.protocols if (text := self._lists.get(self.opened.key_of(name)))}
 
     @property
     def current(self) -> Dataset:
@@ -247,6 +258,8 @@ class Workspace(param.Parameterized):
             place["protocol"] = self.protocol._settings
         else:
             place |= {_PROTOCOL_OF + name: settings for name, settings in chosen.items()}
+        place |= {_EXCLUDED_OF + name: text for name, text in self.exclusion_lists.items() if name != self.dataset}
+        place["exclude"] = self.exclude
         if self.page == "learn":  # A lesson's address is handed out, so it says no more than it must.
             place |= {"lesson": self.lesson, "image": "", "method": "", "versus": ""}
         given = {name: value for name, value in (place | self.source).items() if value}
@@ -276,6 +289,7 @@ class Workspace(param.Parameterized):
             problem, pending = self.problem, self.pending
             self._refused_address = query.lstrip("?"), problem
             self.open_start(page=place["page"])
+        self._restore_exclusions({} if problem and self._refused_address[1] == problem else view)
         named = ("dataset", "image", "method", "versus")
         lost = [place[name] for name in named if place.get(name, getattr(self, name)) != getattr(self, name)]
         lost += [name for name in own if name not in self.protocols]
@@ -284,6 +298,20 @@ class Workspace(param.Parameterized):
             lost, self.measure = [*lost, self.measure], ""
         unknown = f"The address names {lost[0]!r}, which this data does not have." if lost else ""
         self.param.update(problem=problem or unknown or self.address.refusal, pending=pending)
+
+    def _restore_exclusions(self, view: Mapping[str, str]) -> None:
+        before, own = self.exclusion_lists, view.get("exclude", "")
+        for name in self.protocols:
+            self._keep_list(name, own if name == self.dataset else view.get(_EXCLUDED_OF + name, ""))
+        self.exclude = own
+        if self.exclusion_lists != before:
+            self.param.trigger("exclude")
+
+    def _keep_list(self, name: str, text: str) -> None:
+        if text == FLAGGED:  # Flags are already each set's own, so this one choice is for all.
+            self._lists.clear()
+        else:
+            self._lists[self.opened.key_of(name)] = text
 
     def allowed(self, path: str) -> Path:
         """The path, unless the server is shared and it lies outside the folders given at its start."""
@@ -304,6 +332,8 @@ class Workspace(param.Parameterized):
             values["result"] = result
         if protocol.family != self.protocol.family:
             values["measure"] = ""
+        if self.exclude != FLAGGED:
+            values.setdefault("exclude", self._lists.get(self.opened.key_of(values["dataset"]), ""))
         return values
 
     def _placed(self, datasets: Sequence[Dataset], place: Mapping[str, str]) -> dict[str, str]:

@@ -84,9 +84,11 @@ def across(table: pd.DataFrame, columns: str, measure: Measure) -> html.Html:
         table = table[has_it]  # Another data set may have other measures.
     order, methods = list(dict.fromkeys(table[columns])), list(dict.fromkeys(table["method"]))
     wide = table.pivot(index="method", columns=columns, values=measure.name).reindex(index=methods, columns=order)
-    counts = table.groupby(columns)["n"].max()
+    counts = table.groupby(columns)["n"].max().map("n = {:,}".format)
+    if columns == "dataset" and COUNT in table:
+        counts += table.groupby(columns)[COUNT].max().map(lambda count: f", {count:,} excluded" if count else "")
     # A data set may itself be called "method", "failed" or "size".
-    headings = {f"#{i}": html.join(name, html.BR, html.small(f"n = {counts[name]:,}")) for i, name in enumerate(order)}
+    headings = {f"#{i}": html.join(name, html.BR, html.small(counts[name])) for i, name in enumerate(order)}
     wide.columns = list(headings)
     scales = {name: Scale(name, measure.higher_is_better) for name in wide}
     if "failed" in table:

@@ -78,7 +78,7 @@ def test_the_image_can_change_before_its_panels_have_a_size(page, url):
         for query in ("image=01_horses", "image=02_balloons", "page=learn&lesson=ridge"):
             go(query)
         page.wait_for_function("held.some(({data}) => String(data).includes('lesson=ridge'))")
-    expect(page.get_by_text("Every field too small")).to_be_visible()
+    expect(page.get_by_role("button", name="Every field too small")).to_be_visible()
     go("image=02_balloons")
     until(page, "outcome", "m.x_range.start <= 0 && m.x_range.end >= 384")
 

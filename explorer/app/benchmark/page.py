@@ -110,7 +110,7 @@ class Page(param.Parameterized):
         if workspace.page != "benchmark":
             return
         self._exclusion.choice.widget.visible = result is not None
-        protocol, result = workspace.protocol, result and self._exclusion.applied(result, type(result)._without)
+        protocol, result = workspace.protocol, result and self._exclusion.result(result)
         applies = {
             "Conventions": protocol._family.scores_grey_maps,
             "Classes": any(entry.per_class for entry in protocol._entries()),

@@ -39,7 +39,9 @@ class Page(param.Parameterized):
         self._table = Markup(css_classes=["reference"])
         search = pn.widgets.TextInput(value=self.search, placeholder="Search all measures", width=200, **ui.WIDGET)
         search.param.watch(lambda event: self.param.update(search=event.new), "value_input")
-        self.param.watch(lambda event: event.new == search.value_input or setattr(search, "value", event.new), "search")
+        self.param.watch(
+            lambda event: event.new == search.value_input or search.param.update(value=event.new), "search"
+        )
         kinds = {noun.capitalize(): family for family, noun in FAMILIES.items()}
         source = ui.segments(self, "uses_data", {"From the open data": True, "Without data": False})
         self._parts = {

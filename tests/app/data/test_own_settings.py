@@ -52,6 +52,37 @@ def test_sets_of_different_kinds_open_together_and_advice_is_for_one(tab, tmp_pa
     assert "in tables of their own" in tab.text
 
 
+def test_a_list_to_leave_out_is_one_set_s_own(tab, tmp_path):
+    """Both sets have an image 01, and only the second has 03."""
+
+    def left_out():
+        result = tab.shell._pages["benchmark"]._exclusion.result(tab.workspace.result)
+        assert not tab.workspace.problem
+        return {name: each.excluded for name, each in result._datasets.items()}
+
+    def leave_out(names):
+        exclusion = tab.shell._pages["benchmark"]._exclusion
+        exclusion._choose("listed")
+        exclusion.names = names
+
+    make_root(tmp_path / "a", 3), make_root(tmp_path / "b", 4)
+    tab.open(tmp_path / "a")
+    leave_out("01")
+    tab.open(tmp_path / "b")
+    assert left_out() == {"b": []}
+    tab.open(tmp_path)
+    tab.choose("b")
+    one = tab.query
+    leave_out("03")
+    tab.apply(to_all=True, measures="mae")
+    tab.reload()
+    assert left_out() == {"a": ["01"], "b": ["03"]}
+    tab.back(tab.query.replace("exclude.a=01", ""))
+    assert "a n = 3 b n = 3, 1 excluded" in tab.text and left_out() == {"a": [], "b": ["03"]}
+    tab.back(one)
+    assert left_out() == {"a": ["01"], "b": []}
+
+
 def test_the_two_sets_of_spine_mri(tab, real_data):
     assert tab.workspace.open({"data": [str(real_data / "spine_mri")]}, page="learn")
     assert [each.name for each in tab.workspace.protocols.values()] == ["medical", "panoptic"]

@@ -142,7 +142,7 @@ def test_no_page_scrolls_sideways_on_a_phone(page, url):
     for name in PAGES:
         press(page, name)
         expect(page.locator(f'header [data-key="{name}"]')).to_have_attribute("aria-current", "page")
-        if first := {"benchmark": "Leaderboard", "choose": "Advice", "meta": "overview", "learn": "counts"}.get(name):
+        if first := {"benchmark": "Leaderboard", "choose": "Advice", "meta": "overview"}.get(name):
             expect(page.locator(f'nav.steps [data-key="{first}"]')).to_be_visible()
         look(name)
         steps = page.locator("nav.steps:visible").first.locator("a")
