@@ -37,7 +37,7 @@ class ZipPath(_SystemPath):
     """
 
     def __fspath__(self) -> str:
-        return str(_unpacked_place(Path(self)))
+        return str(_unpacked_place(Path(self)) if outermost_zip(self) else self)
 
     def resolve(self, strict: bool = False) -> Self:
         return type(self)(Path(self).resolve())

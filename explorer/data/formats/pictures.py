@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from explorer.data.formats.paired import context_of
+from explorer.data.formats.plain_png import EXTRAS, decode_plain_png
 from explorer.data.formats.raster import ORIENTATION_TAG, Limits, Raster, check_size, full_palette
 from explorer.data.formats.tiff import decode_tiff
 from explorer.errors import InputError
@@ -23,7 +24,6 @@ _PLUGINS = {
     b"RIFF": "WebP",
 }
 _PLUGINS |= {b"P" + bytes([kind]): "Ppm" for kind in b"123456f"}
-_PNG_EXTRAS = (b"tRNS", b"eXIf", b"exif", b"Orientation", b"acTL")
 
 
 def is_picture(path: Path) -> bool:
@@ -32,7 +32,7 @@ def is_picture(path: Path) -> bool:
 
 
 def decode_picture(path: Path, limit: Limits) -> Raster:
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         head = file.read(26)
         if head.startswith(_TIFF):
             return decode_tiff(path, limit)
@@ -43,8 +43,10 @@ def decode_picture(path: Path, limit: Limits) -> Raster:
             width, height, depth, colour_type = struct.unpack(">IIBB", head[16:])
             check_size(str(path), (height, width), limit)
         data = head + file.read()
-    if plugin == "Png" and colour_type == 0 and depth in (1, 8) and not any(tag in data for tag in _PNG_EXTRAS):
-        return Raster(str(path), _png_pixels(data))  # Most maps: this is faster, and holds the GIL less.
+    if plugin == "Png" and (pixels := decode_plain_png(data)) is not None:
+        return Raster(str(path), pixels, channels=pixels.ndim == 3)
+    if plugin == "Png" and colour_type == 0 and depth in (1, 8) and not any(tag in data for tag in EXTRAS):
+        return Raster(str(path), _png_pixels(data))  # Interlaced or damaged.
     return _with_pillow(path, data, plugin, limit, deep_png=plugin == "Png" and depth == 16)
 
 
