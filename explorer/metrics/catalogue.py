@@ -105,7 +105,9 @@ def find_measure(name: str, family: str) -> Measure | None:
     """`get_measure`, without loading plugins or refusing."""
     if isinstance(name, BoundName):
         return name.entry
-    return _entries(family).get(name) or getattr(_part(family, "entries"), "UNLISTED", {}).get(name)
+    return (_entries if _OWN else _built_in)(family).get(name) or getattr(_part(family, "entries"), "UNLISTED", {}).get(
+        name
+    )
 
 
 def load_installed_plugins() -> None:

@@ -191,6 +191,8 @@ class Protocol(Generic[OptionsT]):
     def _unread_overrides(self) -> dict[str, Any]:
         """The overridden options that no chosen measure reads, each with the value that it had before."""
         base = next((each for each in named_protocols() if each.name == self.name), self)
+        if base.conventions is self.conventions:
+            return {}
         changed = {name: value for name, value in vars(base.conventions).items() if value != self.option(name)}
         return {name: value for name, value in changed.items() if name in self._unread()}
 
@@ -244,7 +246,8 @@ class Protocol(Generic[OptionsT]):
         )
 
     def _entries(self) -> list[Measure]:
-        return [self._family.labelled(catalogue.get_measure(name, self.family), self) for name in self.measures]
+        labelled = self._family.labelled
+        return [labelled(catalogue.get_measure(name, self.family), self) for name in self.measures]
 
 
 def named_protocols() -> Iterator[Protocol]:

@@ -162,6 +162,8 @@ class _Annotations:
                 raise _FaultError(f"an earlier record gives that id the file_name {_shown(known)}. Give each its own.")
         if not file.class_names and label not in file.spelled and record.get("category_name"):
             file.spelled[label] = _label(record, "category_name")
+        if not record.get("bbox") and record.get("segmentation") and isinstance(record["segmentation"], dict):
+            record["segmentation"] = encoded(record["segmentation"], None, "it")  # Once, for its box and its mask.
         file.add(
             image,
             _corners(record, file.shapes.get(image)),

@@ -65,7 +65,7 @@ class LabelMap:
     def make_void(self, where: np.ndarray | None, note: FileNote) -> None:
         if where is not None and where.any():
             self.void = where if self.void is None else self.void | where
-            self.values = np.where(where, self.values.dtype.type(0), self.values)
+            self.values = self.values * ~where  # Several times as fast as np.where.
             self.notes += [note, CommonNotes.ALL_VOID] if self.void.all() else [note]
 
 

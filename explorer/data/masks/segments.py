@@ -102,8 +102,11 @@ def segment_ids(picture: Path, reading: Reading) -> np.ndarray:
     colours = raster.pixels if raster.palette is None else raster.palette[raster.pixels]
     if colours.shape[-1] < 3 or colours.dtype != np.uint8:
         raise raster.refusal("a picture of segment ids is 8-bit RGB. Save it as that.")
-    red, green, blue = (colours[..., channel].astype(np.int32) for channel in range(3))
-    return red + 256 * green + 65536 * blue
+    ids = colours[..., 2].astype(np.int32)
+    for channel in (1, 0):  # R + 256·(G + 256·B), in place: fresh arrays would take longer than the decoding.
+        ids *= 256
+        ids += colours[..., channel]
+    return ids
 
 
 def _read(path: Path) -> dict[str, Segments] | None:

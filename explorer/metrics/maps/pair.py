@@ -20,6 +20,8 @@ from explorer.metrics.maps.options import Rounding, Threshold
 from explorer.metrics.measure import Photo
 
 Box = tuple[int, int, int, int]
+_LEVELS = np.arange(256.0)
+_LEVEL_OF_BIN = np.tile(np.arange(256), (4, 2, 1))  # In a histogram by block and class.
 
 
 class Truth:
@@ -134,7 +136,7 @@ class MapPair:
             return sum(self.class_sums) / max(self.size, 1)
         # One division of exact integers, so a pixel exactly on the adaptive threshold stays on it.
         eight_bit = self.levels.dtype == np.uint8
-        total = self._per_level.sum(axis=0) @ np.arange(256) if eight_bit else self.levels.sum(dtype=np.int64)
+        total = np.vdot(self._histogram, _LEVEL_OF_BIN) if eight_bit else self.levels.sum(dtype=np.int64)
         return (int(total) - self.low * self.levels.size) / (self.span * max(self.size, 1))
 
     def cut(self, threshold: Threshold) -> float:
@@ -161,8 +163,8 @@ class MapPair:
         """The four counts at each of some rising thresholds."""
         cuts = np.array(thresholds, np.float64, ndmin=1)
         if self.levels.dtype == np.uint8:
-            passing = self._from_level.take(self.lowest_passing(cuts, strict=strict), axis=1)
-            fp, tp = passing[scans.BACKGROUND], passing[scans.FOREGROUND]
+            fp, tp = np.empty(cuts.size, np.int64), np.empty(cuts.size, np.int64)
+            scans.count_passing(self._histogram, self.level_values, cuts, strict, fp, tp)
         else:
             passed = scans.threshold_histogram(self.levels, self.truth.bytes, self.low, self.span, cuts, strict)
             fp, tp = passed[:, ::-1].cumsum(axis=1)[:, -2::-1]
@@ -190,17 +192,6 @@ class MapPair:
         return scans.block_histogram(self.levels, self.truth.bytes, *self.truth.split())
 
     @cached
-    def _per_level(self) -> np.ndarray:
-        return self._histogram.sum(axis=0)
-
-    @cached
-    def _from_level(self) -> np.ndarray:
-        """Pixels per class at or above each level, and a last column of zeros."""
-        above = np.zeros((2, 257), np.int64)
-        self._per_level[:, ::-1].cumsum(axis=1, out=above[:, 255::-1])
-        return above
-
-    @cached
     def level_values(self) -> np.ndarray:
         """The value of each 8-bit level."""
-        return (np.arange(256) - self.low) / self.span
+        return (_LEVELS - self.low) / self.span

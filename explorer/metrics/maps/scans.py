@@ -93,6 +93,21 @@ def _count_levels(
         histogram[index] = lanes[4 * index] + lanes[4 * index + 1] + lanes[4 * index + 2] + lanes[4 * index + 3]
 
 
+@kernel
+def count_passing(
+    histogram: np.ndarray, values: np.ndarray, thresholds: np.ndarray, strict: bool, fp: np.ndarray, tp: np.ndarray
+) -> None:
+    """FP and TP at some rising thresholds, from a `block_histogram` and the value of each of its levels."""
+    level, background, foreground = 255, 0, 0
+    for index in range(thresholds.size - 1, -1, -1):
+        while level >= 0 and (values[level] > thresholds[index] if strict else values[level] >= thresholds[index]):
+            for block in range(4):
+                background += histogram[block, BACKGROUND, level]
+                foreground += histogram[block, FOREGROUND, level]
+            level -= 1
+        fp[index], tp[index] = background, foreground
+
+
 def histogram_moments(histogram: np.ndarray, low: float, span: float) -> np.ndarray:
     """The table of moments of an 8-bit map, from its `block_histogram`."""
     moments = np.zeros((4, 2, 3))

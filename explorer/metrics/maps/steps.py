@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from explorer.metrics.counts import Counts, f_of_rates, pack, ratio, unpack
-from explorer.metrics.maps import absolute
 from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair
 from explorer.metrics.maps.structure import structure_score
@@ -30,8 +29,9 @@ def _adaptive(pair: MapPair, options: Conventions) -> np.ndarray:
 
 
 def _soft(pair: MapPair, _: Conventions) -> np.ndarray:
-    soft = absolute.soft_counts(pair)
-    return np.concatenate([soft.tp, soft.fp, [pair.truth.area, pair.size - pair.truth.area]])
+    """The soft counts, packed."""
+    fp, tp = pair.class_sums
+    return np.array([tp, fp, pair.truth.area, pair.size - pair.truth.area])
 
 
 def _structure(pair: MapPair, options: Conventions) -> np.ndarray:

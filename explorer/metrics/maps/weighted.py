@@ -32,8 +32,9 @@ _RADIUS = 3  # Of the 7×7 blur.
 _GAUSSIAN = np.exp(-(np.arange(_RADIUS + 1) ** 2) / (2 * _SIGMA**2))  # By distance from the centre.
 _GAUSSIAN /= 2 * _GAUSSIAN.sum() - _GAUSSIAN[0]
 # B·(1 − G), looked up by Δ². exp(α·Δ) is 0.5^(Δ/5), and Δ is 0 on the foreground.
-_IMPORTANCE = np.concatenate([[0], 2 - 0.5 ** (np.sqrt(np.arange(1, FAR**2 + 1)) / 5)])
+_IMPORTANCE = frozen(np.concatenate([[0], 2 - 0.5 ** (np.sqrt(np.arange(1, FAR**2 + 1)) / 5)]))
 _BAND = 512  # Rows blurred at a time, so that a large map is never copied.
+_RUN = 128  # Pixels that are tested for errors at a time.
 
 
 @dataclass(frozen=True)
@@ -162,7 +163,8 @@ def weighted_evidence(pair: MapPair) -> WeightedEvidence:
 def _weighted_counts(pair: MapPair, error: np.ndarray) -> WeightedEvidence:
     """The foreground's Eʷ is added to `error`, unless that is empty."""
     truth = pair.truth
-    fp = _false_positives(pair.levels, pair.low, truth.squared_distance, frozen(_IMPORTANCE)) / pair.span  # FPʷ
+    levels, low = pair.levels.ravel(), pair.levels.dtype.type(pair.low)
+    fp = _false_positives(levels, low, truth.squared_distance.ravel(), _IMPORTANCE) / pair.span  # FPʷ
     fn = _false_negatives(pair, error)  # FNʷ
     tp = max(truth.area - fn, 0.0)  # TPʷ
     score = 2 * tp / (2 * tp + fp + fn) if truth.area > 0 else 0.0  # Fʷ, with β = 1
@@ -173,10 +175,14 @@ def _weighted_counts(pair: MapPair, error: np.ndarray) -> WeightedEvidence:
 def _false_positives(levels: np.ndarray, low: float, squared_distance: np.ndarray, importance: np.ndarray) -> float:
     """Σ E·B over the background, where the error is the map itself."""
     total = 0.0
-    for row in range(levels.shape[0]):
-        line, squared = levels[row], squared_distance[row]
-        for column in range(line.size):
-            total += (np.float64(line[column]) - low) * importance[squared[column]]
+    for start in range(0, levels.size, _RUN):
+        run, squared = levels[start : start + _RUN], squared_distance[start : start + _RUN]
+        has_error = False
+        for i in range(run.size):  # Most runs have none, which is far quicker to see than B is to look up.
+            has_error |= (run[i] != low) & (squared[i] != 0)
+        if has_error:
+            for i in range(run.size):
+                total += (np.float64(run[i]) - low) * importance[squared[i]]
     return total
 
 

@@ -222,5 +222,6 @@ def _regions(boxes: Boxes, iou_type: IouType, role: str, shape: tuple[int, int] 
     else:
         outlines = enumerate(boxes.segmentations or [None] * len(boxes), 1)
         shapes = [encoded(each, boxes.shape or shape, f"{role} {at} of {len(boxes)}") for at, each in outlines]
-        areas = np.array([masks.area(each) for each in shapes], np.float64)  # A list of over 255 overflows in it.
+        batches = (shapes[start : start + 255] for start in range(0, len(shapes), 255))  # More overflow in it.
+        areas = np.concatenate([np.zeros(0), *map(masks.area, batches)])
     return _Regions(shapes, np.where(np.isnan(boxes.areas), areas, boxes.areas))

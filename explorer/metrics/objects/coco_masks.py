@@ -9,18 +9,21 @@ from explorer.errors import InputError
 from explorer.metrics.core.compiling import kernel
 
 _BITS_READ_RIGHTLY = 30  # pycocotools shifts a C int. Longer numbers may be padded ones, and are encoded again.
+_CHECKED = object()  # No file can hold it. Reading and matching each ask for a check, and one is enough.
 
 
 def encoded(segmentation: Any, shape: tuple[int, int] | None, record: str) -> dict[str, Any]:
     """Polygons or run lengths as one compressed encoding. `record` names the annotation in errors."""
+    if isinstance(segmentation, dict) and segmentation.get("mark") is _CHECKED:
+        return segmentation
     if isinstance(segmentation, dict):
-        return _from_runs(segmentation.get("counts"), segmentation.get("size"), record)
+        return _from_runs(segmentation.get("counts"), segmentation.get("size"), record) | {"mark": _CHECKED}
     if not isinstance(segmentation, list | tuple) or not segmentation:
         raise InputError(f"{record} has no segmentation. Give it polygons or run lengths, or score boxes instead.")
     if not _is_size(shape):
         raise InputError(f"{record} has polygons, but the image's size is {shape}. Give its height and width.")
     _require_few_pixels(shape, record)
-    return _from_polygons(segmentation, shape, record)
+    return _from_polygons(segmentation, shape, record) | {"mark": _CHECKED}
 
 
 def from_mask(mask: np.ndarray) -> dict[str, Any]:
@@ -58,8 +61,6 @@ def _require_few_pixels(size: Any, record: str) -> None:
 
 
 def _from_runs(counts: Any, size: Any, record: str) -> dict[str, Any]:
-    from pycocotools import mask as masks
-
     if not _is_size(size):
         raise InputError(f"{record} has run lengths, but its size is {size}. Give it as [height, width].")
     _require_few_pixels(size, record)
@@ -75,6 +76,8 @@ def _from_runs(counts: Any, size: Any, record: str) -> dict[str, Any]:
         raise InputError(f"{record} has run lengths that do not fill its size, {size}. Encode the mask again.")
     if isinstance(counts, bytes) and longest <= _BITS_READ_RIGHTLY:
         return {"size": [int(side) for side in size], "counts": counts}
+    from pycocotools import mask as masks
+
     return masks.frPyObjects({"size": list(size), "counts": list(runs)}, *size)
 
 

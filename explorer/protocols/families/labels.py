@@ -205,7 +205,7 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
         if protocol.reading.relabel_pred:
             void = (*void, VOID)
         pair = LabelPair(
-            pred if truth.void is None else np.where(truth.void, pred.dtype.type(0), pred),
+            pred if truth.void is None else pred * ~truth.void,
             truth.values,
             truth.spacing if options.unit != "voxel" and truth.spacing else None,
             0 if truth.void is None else int(np.count_nonzero(truth.void)),
