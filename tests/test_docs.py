@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -48,3 +50,11 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
         targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
         assert [target for target in targets if not (page.parent / target).exists()] == [], page
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text("utf-8")] == []
+
+
+def test_the_site_builds_with_no_warning(tmp_path):
+    command = [sys.executable, "-m", "sphinx", "-q", "-W", ROOT / "docs", tmp_path]
+    built = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert built.returncode == 0, built.stderr
+    assert "mean |pred − gt|" in (tmp_path / "reference/metrics.html").read_text("utf-8")
+    assert "s_measure" in (tmp_path / "searchindex.js").read_text("utf-8")
