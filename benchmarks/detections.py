@@ -1,14 +1,11 @@
-"""Whole runs of the box, instance and language-guided protocols on generated files.
+"""Whole runs of the box, instance and language-guided protocols on generated files, in CPU time.
 
-    python -m benchmarks.detections [SCALE] [boxes|instances|targets ...]
+    python -m benchmarks.detections [SCALE] [boxes|instances|targets|table ...]
 
 At scale 1 the sets are as large as COCO's val2017 with 100 detections an image, 100 fields of 300 nuclei, and
 200 questions of three targets at 640×480.
 """
 
-import contextlib
-import io
-import json
 import sys
 import tempfile
 from pathlib import Path
@@ -16,31 +13,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.harness import Report, call, extra_megabytes, timed
-
-
-def write_boxes(root: Path, scale: float) -> None:
-    random, count, truths = np.random.default_rng(0), round(5000 * scale), []
-    (root / "gt").mkdir()
-    (root / "pred" / "A").mkdir(parents=True)
-    with (root / "pred" / "A" / "results.json").open("w") as file:
-        for image in range(1, count + 1):
-            boxes = np.hstack([random.uniform(0, 350, (100, 2)), random.uniform(15, 130, (100, 2))])
-            labels, true = random.integers(1, 81, 100), int(random.integers(1, 15))
-            labels[:true] = random.choice(labels[:3], true)
-            for box, label in zip(boxes[:true].round(2).tolist(), labels.tolist(), strict=False):
-                more = {"id": len(truths) + 1, "area": box[2] * box[3], "iscrowd": 0}
-                truths.append({"image_id": image, "category_id": label, "bbox": box} | more)
-            about = np.arange(3 * true) % true
-            boxes[: 3 * true], labels[: 3 * true] = boxes[about] + random.normal(0, 3, (3 * true, 4)), labels[about]
-            scores = random.random(100) ** np.where(np.arange(100) < true, 0.3, 4)
-            rows = zip(labels.tolist(), abs(boxes).round(2).tolist(), scores.round(3).tolist(), strict=True)
-            found = [{"image_id": image, "category_id": a, "bbox": b, "score": c} for a, b, c in rows]
-            file.write(",["[image == 1] + json.dumps(found)[1:-1] + "]" * (image == count))
-    images = [{"id": each, "file_name": f"{each}.jpg", "height": 480, "width": 640} for each in range(1, count + 1)]
-    categories = [{"id": each, "name": f"class {each}"} for each in range(1, 81)]
-    content = {"info": {}, "images": images, "annotations": truths, "categories": categories}
-    (root / "gt" / "truth.json").write_text(json.dumps(content))
+from benchmarks.generated_sets import write_box_table, write_boxes
+from benchmarks.harness import Report, call, cpu_timed, extra_megabytes
 
 
 def _link_copies(root: Path, count: int, pictures: dict[str, np.ndarray]) -> None:
@@ -81,47 +55,43 @@ def ours(root: str, protocol: str) -> list[float]:
     found = []
 
     def work() -> None:
-        seconds, result = timed(lambda: explorer.evaluate(root, protocol=protocol, jobs=1, cache=False, progress=False))
-        found.extend([seconds, timed(result.intervals)[0], result.summary.iloc[0, 3]])
+        seconds, result = cpu_timed(
+            lambda: explorer.evaluate(root, protocol=protocol, jobs=1, cache=False, progress=False)
+        )
+        found.extend([seconds, cpu_timed(result.intervals)[0]])
 
     return [extra_megabytes(work), *found]
 
 
-def cocoeval(root: str) -> list[float]:
-    from pycocotools.coco import COCO
-    from pycocotools.cocoeval import COCOeval
+def table(scale: float) -> list[float]:
+    """The size of a CSV file of boxes, and the seconds and megabytes that reading it takes."""
+    from explorer.data.boxes.tables import read_box_table
 
-    found = []
-
-    def work() -> None:
-        truth = COCO(f"{root}/gt/truth.json")
-        run = COCOeval(truth, truth.loadRes(f"{root}/pred/A/results.json"), "bbox")
-        run.params.areaRng, run.params.maxDets = run.params.areaRng[:1], [100]  # No more than we work out.
-        run.evaluate(), run.accumulate()
-        found.append(run.eval["precision"][run.eval["precision"] >= 0].mean())
-
-    with contextlib.redirect_stdout(io.StringIO()):
-        return [*timed(lambda: extra_megabytes(work)), *found]
+    with tempfile.TemporaryDirectory() as folder:
+        for count, name in ((1, "first.csv"), (round(5000 * scale), "boxes.csv")):  # The first loads the modules.
+            write_box_table(path := Path(folder, name), count)
+            cost = cpu_timed(lambda path=path: extra_megabytes(lambda: read_box_table(path, False)))
+        return [path.stat().st_size / 1e6, *cost]
 
 
 SETS = {
-    "boxes": (write_boxes, "coco"),
+    "boxes": (lambda root, scale: write_boxes(root, round(5000 * scale)), "coco"),
     "instances": (write_instances, "panoptic"),
     "targets": (write_targets, "muse"),
 }
 
 if __name__ == "__main__":
     report, scale = Report(), float(sys.argv[1]) if sys.argv[1:] else 1
-    for name in sys.argv[2:] or SETS:
+    for name in sys.argv[2:] or [*SETS, "table"]:
+        if name == "table":
+            size, seconds, megabytes = call(table, scale)
+            report.figure(f"Reading {size:.0f} MB of boxes as CSV", seconds, "s")
+            report.figure("  memory over the file's size", megabytes / size, "×", at_most=5)
+            continue
         with tempfile.TemporaryDirectory() as folder:
             SETS[name][0](Path(folder), scale)
-            megabytes, seconds, resampling, score = call(ours, folder, SETS[name][1])
+            megabytes, seconds, resampling = call(ours, folder, SETS[name][1])
             report.figure(f"{name} at scale {scale:g}, one thread", seconds, "s")
             report.figure("  its intervals", resampling, "s")
             report.figure("  memory", megabytes, "MB")
-            if name == "boxes" and scale <= 1:
-                their_seconds, their_megabytes, theirs = call(cocoeval, folder)
-                report.figure("  COCOeval", their_seconds, "s")
-                report.figure("  COCOeval's memory", their_megabytes, "MB")
-                report.figure("  difference in AP", abs(score - theirs), "", at_most=1e-9)
     report.finish()

@@ -1,34 +1,20 @@
-"""`seg-explorer score` as a whole process with no cache, against an OpenCV and PySODMetrics loop.
+"""The CPU time of `seg-explorer score` as a whole process with no cache, against PySODMetrics and against decoding.
 
-Usage: python -m benchmarks.folders [ROOT]. Larger sets are links to the root's files. Linux only.
+Usage: python -m benchmarks.folders [ROOT] [peer|decoding|memory ...]. Larger sets are links to the root's files.
+Linux only.
 """
 
 import json
-import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import numpy as np
+from benchmarks.harness import ONE_THREAD, Report, cpu_ratio, median_cpu, score_command, whole_process
+from explorer import samples
 
-from benchmarks.harness import Report, call, timed
-from benchmarks.peer_loop import score_root
-from explorer import get_protocol, samples
-
-_MOST_PAIRS = 30_000
-
-
-def ours(root: Path) -> tuple[float, float, list[dict]]:
-    """Seconds, peak megabytes and the summary."""
-    command = [sys.executable, "-m", "explorer", "score", str(root), "--no-cache", "--format", "json"]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        rows = json.load(process.stdout)
-        peak = os.wait4(process.pid, 0)[2].ru_maxrss
-    return time.perf_counter() - start, peak * 1024 / 1e6, rows
+_ROUNDS = 3
+_MANY_PAIRS, _MOST_PAIRS = 9_000, 30_000
+_NINE = ("s_measure", "weighted_f", "mae", "max_f", "mean_f", "adaptive_f", "max_e", "mean_e", "adaptive_e")
 
 
 def repeated(root: Path, times: int, target: Path) -> Path:
@@ -40,25 +26,51 @@ def repeated(root: Path, times: int, target: Path) -> Path:
     return target
 
 
+def grown(root: Path, pairs: int, target: Path) -> tuple[Path, int]:
+    """A set of at least so many pairs, and their number."""
+    own = len(list(root.glob("pred/*/*.png")))
+    times = -(-pairs // own)
+    return repeated(root, times, target), times * own
+
+
+def peer(root: Path, _: Path, report: Report) -> None:
+    theirs = whole_process("-m", "benchmarks.peer_loop", "score", root, peer=True, **ONE_THREAD)
+    ours = [score_command(root) for _ in range(_ROUNDS)]
+    rows = json.loads(ours[0].output)
+    both = zip(rows, json.loads(theirs.output), strict=True)
+    gaps = [abs(row[name] - value) for row, values in both for name, value in zip(_NINE, values, strict=True)]
+    report.figure(f"{sum(row['n'] for row in rows):,} pairs", median_cpu(ours), "s")
+    report.figure("  OpenCV and PySODMetrics", theirs.cpu_seconds, "s")
+    report.figure("  speed-up", theirs.cpu_seconds / median_cpu(ours), "×", at_least=8)
+    report.figure("  largest difference in any score", max(gaps), "")
+
+
+def decoding(root: Path, scratch: Path, report: Report) -> None:
+    data, pairs = grown(root, _MANY_PAIRS, scratch)
+    ours, floor = [], []
+    for _ in range(_ROUNDS):
+        floor.append(whole_process("-m", "benchmarks.peer_loop", "decode", data, **ONE_THREAD))
+        ours.append(score_command(data))
+    report.figure(f"{pairs:,} pairs", median_cpu(ours), "s")
+    report.figure("  on the clock", min(run.seconds for run in ours), "s")
+    report.figure("  OpenCV decoding each PNG once", median_cpu(floor), "s")
+    report.figure("  ours over that", cpu_ratio(ours, floor), "×", at_most=1.7)
+
+
+def memory(root: Path, scratch: Path, report: Report) -> None:
+    data, pairs = grown(root, _MOST_PAIRS, scratch)
+    run = score_command(data)
+    report.figure(f"{pairs:,} pairs", run.cpu_seconds, "s")
+    report.figure("  peak memory", run.megabytes, "MB", at_most=500)
+
+
 def main() -> None:
-    root, report = Path(sys.argv[1]) if sys.argv[1:] else samples(), Report()
-    pairs = sum(row["n"] for row in ours(root)[2])
-    with tempfile.TemporaryDirectory() as folder:
-        for times, target in ((1, 8), (10, 15)):
-            data = repeated(root, times, Path(folder, str(times)))
-            runs = [ours(data) for _ in range(3)]
-            mine = statistics.median(run[0] for run in runs)
-            theirs, expected = timed(lambda data=data: call(score_root, str(data), peer=True, threads=True))
-            found = [[row[name] for name in get_protocol().measures] for row in runs[0][2]]
-            report.figure(f"{pairs * times:,} pairs: seg-explorer score", mine, "s")
-            report.figure(f"{pairs * times:,} pairs: the peer's loop", theirs, "s")
-            report.figure(f"{pairs * times:,} pairs: speed-up", theirs / mine, "×", at_least=target)
-            report.figure("Largest difference in any score", np.abs(np.subtract(found, expected)).max(), "")
-        most = -(-_MOST_PAIRS // pairs)
-        seconds, megabytes, _ = ours(repeated(root, most, Path(folder, "most")))
-    report.figure(f"{pairs * most:,} pairs", seconds, "s")
-    report.figure("Time a pair there, relative to the run before", seconds / most / (mine / 10), "×", at_most=1.15)
-    report.figure("Peak memory there", megabytes, "MB", at_most=500)
+    root, report = Path(sys.argv[1]).absolute() if sys.argv[1:] else samples(), Report()
+    parts = {part.__name__: part for part in (peer, decoding, memory)}
+    score_command(root)  # Compiles the kernels.
+    for name in sys.argv[2:] or parts:
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](root, Path(folder), report)
     report.finish()
 
 

@@ -6,6 +6,7 @@ import platform
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -44,18 +45,24 @@ class Process(NamedTuple):
     seconds: float
     megabytes: float
     output: str
+    remarks: str
 
 
 def whole_process(*arguments: object, peer: bool = False, **variables: str) -> Process:
     """Run Python, ours or the peers', from its start to its exit. Linux only."""
     command = [str(PEER_PYTHON if peer else sys.executable), "-W", "ignore", *map(str, arguments)]
     start, environment = time.perf_counter(), os.environ | variables
-    with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
+    with tempfile.TemporaryFile("w+") as errors:
+        process = subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, stderr=errors, text=True)
+        with process:
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        errors.seek(0)
+        remarks = errors.read()
     if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return Process(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6, output)
+        raise RuntimeError(f"{' '.join(command)} ended with {os.waitstatus_to_exitcode(status)}:\n{remarks}")
+    return Process(usage.ru_utime + usage.ru_stime, seconds, usage.ru_maxrss * 1024 / 1e6, output, remarks)
 
 
 def score_command(root: object, *options: str, **variables: str) -> Process:
@@ -65,6 +72,11 @@ def score_command(root: object, *options: str, **variables: str) -> Process:
 
 def median_cpu(runs: Iterable[Process]) -> float:
     return statistics.median(run.cpu_seconds for run in runs)
+
+
+def cpu_ratio(runs: Iterable[Process], others: Iterable[Process]) -> float:
+    """The median over runs that were made in turn."""
+    return statistics.median(run.cpu_seconds / other.cpu_seconds for run, other in zip(runs, others, strict=True))
 
 
 def extra_megabytes(work: Callable[[], Any]) -> float:

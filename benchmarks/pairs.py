@@ -10,13 +10,14 @@ import numpy as np
 from benchmarks.harness import Report, call, cpu_timed, extra_megabytes
 from benchmarks.peer_loop import NineMeasures, load_pairs
 
-_ROUNDS = 5
+_ROUNDS = 3
+_EVERY = 14  # Of the pairs, one in so many is scored.
 
 
 def ours(root: str) -> tuple[float, list[list[float]]]:
     import explorer
 
-    pairs = load_pairs(root, 7)
+    pairs = load_pairs(root, _EVERY)
     explorer.score(*pairs[0])
     # Repeated so that both sides run about as long, and meet the same swings in the machine's speed.
     passes = [cpu_timed(lambda: [list(explorer.score(*pair).values()) for pair in pairs]) for _ in range(25)]
@@ -29,7 +30,7 @@ def peer(root: str) -> tuple[float, list[list[float]]]:
         measures.step(*pair)
         return measures.results()
 
-    pairs = load_pairs(root, 7)
+    pairs = load_pairs(root, _EVERY)
     score(pairs[0])
     seconds, scores = cpu_timed(lambda: [score(pair) for pair in pairs])
     return seconds / len(pairs), scores

@@ -1,5 +1,10 @@
-"""The usual way to score folders: OpenCV and PySODMetrics in a loop. Runs in the peers' environment."""
+"""The usual way to score folders: OpenCV and PySODMetrics in a loop. Scoring needs the peers' environment.
 
+Usage: python -m benchmarks.peer_loop score|decode ROOT
+"""
+
+import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -44,3 +49,15 @@ def score_root(root: str) -> list[list[float]]:
             measures.step(*(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in (method / file.name, file)))
         rows.append(measures.results())
     return rows
+
+
+def decode_root(root: str) -> int:
+    """What no scorer can avoid: each GT and each map, once."""
+    import cv2
+
+    files = [*Path(root).glob("gt/*.png"), *Path(root).glob("pred/*/*.png")]
+    return sum(cv2.imread(str(file), cv2.IMREAD_GRAYSCALE).size for file in files)
+
+
+if __name__ == "__main__":
+    print(json.dumps({"score": score_root, "decode": decode_root}[sys.argv[1]](sys.argv[2])))
