@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from explorer.data.formats.paired import context_of
-from explorer.data.formats.plain_png import EXTRAS, decode_plain_png
+from explorer.data.formats.plain_png import EXTRAS, decode_plain_png, is_long_run
 from explorer.data.formats.raster import ORIENTATION_TAG, Limits, Raster, check_size, full_palette
 from explorer.data.formats.tiff import decode_tiff
 from explorer.errors import InputError
@@ -43,10 +43,10 @@ def decode_picture(path: Path, limit: Limits) -> Raster:
             width, height, depth, colour_type = struct.unpack(">IIBB", head[16:])
             check_size(str(path), (height, width), limit)
         data = head + file.read()
-    if plugin == "Png" and (pixels := decode_plain_png(data)) is not None:
+    if plugin == "Png" and is_long_run(height * width) and (pixels := decode_plain_png(data)) is not None:
         return Raster(str(path), pixels, channels=pixels.ndim == 3)
     if plugin == "Png" and colour_type == 0 and depth in (1, 8) and not any(tag in data for tag in EXTRAS):
-        return Raster(str(path), _png_pixels(data))  # Interlaced or damaged.
+        return Raster(str(path), _png_pixels(data))  # This is faster than Pillow, and holds the GIL less.
     return _with_pillow(path, data, plugin, limit, deep_png=plugin == "Png" and depth == 16)
 
 

@@ -15,6 +15,15 @@ EXTRAS = (b"tRNS", b"eXIf", b"exif", b"Orientation", b"acTL")
 """Marks of transparency, orientation and animation, in a chunk's type or text."""
 _CHANNELS = {(1, 0): 1, (8, 0): 1, (8, 2): 3}  # By bit depth and colour type: black and white, grey, RGB.
 _NONE, _SUB, _UP, _AVERAGE, _PAETH = range(5)
+_FEW_PIXELS = 30_000_000
+_pixels_seen = 0
+
+
+def is_long_run(pixels: int) -> bool:
+    """Count a picture. For a few, the kernel would take longer to compile than libpng takes to decode them."""
+    global _pixels_seen
+    _pixels_seen += pixels
+    return _pixels_seen > _FEW_PIXELS
 
 
 def decode_plain_png(data: bytes) -> np.ndarray | None:
@@ -70,10 +79,10 @@ def _unfilter(rows: np.ndarray, channels: int, lines: np.ndarray) -> bool:
                 line[at] = stored[at] + (above[at] if kind == _UP else 0)
             continue
         for channel in range(channels):
-            left = corner = 0
+            left = corner = np.int64(0)
             for pixel in range(line.size // channels):
                 place = np.uint64(pixel * channels + channel)
-                up = int(np.int64(above[place]))
+                up = np.int64(above[place])
                 guess = left if kind == _SUB else (left + up) >> 1 if kind == _AVERAGE else _paeth(left, up, corner)
                 line[place] = left = (stored[place] + guess) & 255
                 corner = up
@@ -81,7 +90,7 @@ def _unfilter(rows: np.ndarray, channels: int, lines: np.ndarray) -> bool:
 
 
 @kernel_part
-def _paeth(left: int, up: int, corner: int) -> int:
+def _paeth(left: np.int64, up: np.int64, corner: np.int64) -> np.int64:
     """The neighbour that is nearest to left + up − corner."""
     if up == corner:  # As in any flat area.
         return left

@@ -118,16 +118,16 @@ def histogram_moments(histogram: np.ndarray, low: float, span: float) -> np.ndar
 @kernel
 def _fill_moments(histogram: np.ndarray, low: float, span: float, moments: np.ndarray) -> None:
     for block in range(4):
-        for label in (BACKGROUND, FOREGROUND):
+        for label in range(2):
             bins = histogram[block, label]
             count = total = 0
-            for level in range(256):
+            for level in range(bins.size):
                 count += bins[level]
                 total += bins[level] * level
             if count:
                 mean = total / count
                 squares = 0.0
-                for level in range(256):
+                for level in range(bins.size):
                     squares += bins[level] * (level - mean) ** 2
                 moments[block, label, COUNT] = count
                 moments[block, label, MEAN] = (mean - low) / span

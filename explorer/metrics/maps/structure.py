@@ -355,8 +355,9 @@ def _structure(moments: np.ndarray, alpha: float, lam: float, by_foreground: boo
     area = int(_pooled(moments, FOREGROUND).size)
     pixels = int(_pooled(moments, BACKGROUND).size) + area
 
-    foreground = _object_term(moments, FOREGROUND, pixels, lam)
-    background = _object_term(moments, BACKGROUND, pixels, lam)
+    # A kernel is compiled anew for each bare constant.
+    foreground = _object_term(moments, np.int64(FOREGROUND), pixels, lam)
+    background = _object_term(moments, np.int64(BACKGROUND), pixels, lam)
     object_score = foreground.weight * foreground.score + background.weight * background.score  # S_o
 
     region_score = 0.0

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from explorer.data.formats import plain_png
 from explorer.data.formats.decode import decode
 from explorer.data.formats.plain_png import decode_plain_png
 from explorer.errors import UnreadableFileError
@@ -52,7 +53,18 @@ def test_files_whose_pixels_need_more_reading_are_left_to_pillow():
         assert decode_plain_png(file.getvalue()) is None
 
 
-def test_a_damaged_file_is_refused_or_read_rightly(tmp_path):
+@pytest.mark.parametrize("mode", ["1", "L", "RGB"])
+def test_a_file_reads_alike_early_and_late_in_a_run(tmp_path, monkeypatch, mode):
+    Image.fromarray(filtered(8).reshape(-1, 3, 3)).convert(mode).save(path := tmp_path / "map.png")
+    rasters = []
+    for seen in (0, plain_png._FEW_PIXELS):
+        monkeypatch.setattr(plain_png, "_pixels_seen", seen)
+        rasters.append(vars(decode(path, "prediction", 1)))
+    np.testing.assert_equal(*rasters)
+
+
+def test_a_damaged_file_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(plain_png, "_FEW_PIXELS", 0)
     rows = filtered(5)[:4]
     whole, unknown_filter = png(rows, 5), rows.copy()
     unknown_filter[2, 0] = 5
