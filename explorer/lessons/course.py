@@ -6,6 +6,7 @@ from importlib import import_module
 
 from explorer.lessons.scores import quoted
 from explorer.lessons.screen import Control, Screen
+from explorer.lessons.terms import glossary
 from explorer.report import html
 
 LESSONS = {
@@ -45,6 +46,7 @@ def frame(address: str, lessons: Mapping[str, str], search: str = "") -> html.Ht
     toolbar = html.div(
         html.tabs(parts, f"lesson={address}", "pills"),
         html.chip("Ask first", key="questions=", class_="asks", title="Hide each screen's scores until it is answered"),
+        glossary(),
         html.chip("‹ Back", key="step=-1"),
         html.chip("Next ›", key="step=1", class_="primary"),
         class_="turns",
@@ -52,7 +54,8 @@ def frame(address: str, lessons: Mapping[str, str], search: str = "") -> html.Ht
     choices = (html.chip(choice, key=f"answer={number}") for number, choice in enumerate(screen.choices, 1))
     reveal = html.chip("Show me ", html.tag("kbd", "R"), key=f"answer={NO_ANSWER}", class_="quiet")
     again = html.chip("Ask again", key="answer=", class_="quiet again") if screen.choices else None
-    told = html.div(html.div(class_="conclusion", role="status"), html.div(search, again, class_="next"), class_="told")
+    onward = html.div(search, again, html.chip("Next ›", key="step=1", class_="primary onward"), class_="next")
+    told = html.div(html.div(class_="conclusion", role="status"), onward, class_="told")
     asking = html.div(choices, reveal, class_="asking", role="group", aria_label="Your answer")
     controls = html.div(map(_control, screen.controls().values()), class_="controls")
     return html.join(

@@ -43,14 +43,18 @@ class Search(NamedTuple):
     find: Callable[[Dataset, Protocol, Workers], Example]
 
 
-def twins(alike: str, apart: str, label: str) -> Search:
-    """Two methods' predictions of one image, which the measure with this `label` scores alike."""
-    return Search(f"find twins of equal {label}", partial(_twins, alike, apart))
+def twins(alike: str, apart: str, suits: str = "grey maps or masks") -> Search:
+    """Two methods' predictions of one image that one measure scores `alike`. `suits` names data that has both."""
+    aim = f"find twins of equal {get_measure(alike).label} that differ in {get_measure(apart).label}"
+    return Search(aim, partial(_twins, alike, apart, suits))
 
 
-def _twins(alike: str, apart: str, dataset: Dataset, protocol: Protocol, workers: Workers) -> Example:
+def _twins(alike: str, apart: str, suits: str, dataset: Dataset, protocol: Protocol, workers: Workers) -> Example:
     if lacking := [name for name in (alike, apart) if find_measure(name, protocol.family) is None]:
-        raise InputError(f"This search needs {lacking[0]}, which is no measure of {protocol.name}. Open other data.")
+        raise InputError(
+            f"This search needs {get_measure(lacking[0]).label}, and {dataset.name} is scored as {protocol.name}, "
+            f"which has no such measure. Open {suits} under Data."
+        )
     _require_two_methods(dataset)
     result = evaluate_datasets([dataset], protocol.override(measures=[alike, apart]), workers)
     first, second = (get_measure(name, protocol.family).label for name in (alike, apart))
@@ -59,9 +63,10 @@ def _twins(alike: str, apart: str, dataset: Dataset, protocol: Protocol, workers
     if found.empty:
         raise _none(dataset, f"no two fair predictions of an image are alike in {first} and differ in {second}")
     row = found.iloc[0]
+    decimals = 3 if row["apart_a"] % 1 or row["apart_b"] % 1 else 0  # Betti error counts.
     text = (
         f"On {row['image']}, {row['a']} and {row['b']} have almost the same {first}, {row['alike_a']:.3f} and "
-        f"{row['alike_b']:.3f}. Yet their {second} is {row['apart_a']:.3f} and {row['apart_b']:.3f}."
+        f"{row['alike_b']:.3f}. Yet their {second} is {row['apart_a']:.{decimals}f} and {row['apart_b']:.{decimals}f}."
     )
     return Example(row["gap"], text, {"image": row["image"], "method": row["a"], "versus": row["b"], "measure": apart})
 

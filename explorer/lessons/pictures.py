@@ -42,13 +42,22 @@ def plate(pixels: np.ndarray, marks: str = "", *, drags: str | None = None, is_s
         html.img(alt="", class_=classes, decoding="sync", draggable=False, src=source(pixels)),
         html.tag("svg", marks, viewBox=f"0 0 {columns} {rows}") if marks else None,
         class_="plate",
-        style=f"aspect-ratio:{columns}/{rows}",
+        style=f"--ratio:{columns}/{rows}",
         data_drags=drags and f"{drags} {rows} {columns}",
     )
 
 
 def outcome_plates(preds: Mapping[str, np.ndarray], gt: np.ndarray) -> dict[str, html.Html]:
     return {title: plate(outcomes(pred, gt)) for title, pred in preds.items()}
+
+
+def grey_plates(preds: Mapping[str, np.ndarray]) -> dict[str, html.Html]:
+    return {title: plate(pred) for title, pred in preds.items()}
+
+
+def truth(gt: np.ndarray) -> tuple[html.Html, str]:
+    """For a table's corner, where the other pictures do not show the GT."""
+    return plate(gt), "The GT"
 
 
 def ring(row: float, column: float, radius: float) -> html.Html:

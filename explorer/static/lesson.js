@@ -59,7 +59,7 @@ function lessonView(el, report, {isAlone, isBusy = () => false}) {
   new ResizeObserver(() => requestAnimationFrame(fit)).observe(root)
 
   return (next) => {
-    const isNew = next.frame !== shown.frame
+    const isNew = next.frame !== shown.frame, isAnswered = !isNew && next.answer && !shown.answer
     if (isNew) root.innerHTML = next.frame
     if (isNew || next.scene !== shown.scene) one(".scene").innerHTML = next.scene
     if (isNew || next.conclusion !== shown.conclusion) one(".conclusion").innerHTML = next.conclusion
@@ -80,5 +80,6 @@ function lessonView(el, report, {isAlone, isBusy = () => false}) {
     if (isNew) for (const tab of all("[aria-current]")) tab.parentNode.scrollLeft = tab.offsetLeft - tab.parentNode.offsetWidth / 3
     if (isNew) refit()
     else fit()
+    if (isAnswered) one(".told").scrollIntoView({block: "nearest"})  // On a phone, it may lie far below the choices.
   }
 }

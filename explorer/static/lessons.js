@@ -17,7 +17,7 @@ async function draw(isTurn = false) {
   const {frame, defaults, states, pictures} = await unpacked.get(address)
   if (address !== lesson) return
   let values = {...defaults, ...settings[lesson]}
-  if (!states[Object.values(values)]) {
+  if (!Object.hasOwn(states, Object.values(values))) {
     problem.textContent = `The address has ${written(Object.entries(settings[lesson]))}, which is not a setting of this screen.`
     values = settings[lesson] = defaults
   }

@@ -9,6 +9,7 @@ from explorer.app.learn.sandbox import LiveSandbox
 from explorer.app.start import Start
 from explorer.app.workspace import Workspace
 from explorer.lessons.drawing import MEASURES, as_zip
+from tests.app.data.driving import Tab, run_tasks_at_once
 
 
 def opened(query):
@@ -103,6 +104,21 @@ def test_the_download_reopens_with_the_same_scores(tmp_path, brightness):
     (path := tmp_path / "sandbox.zip").write_bytes(as_zip(*scene.pair()))
     assert scene.scores()["dice"] == 0
     assert explorer.evaluate(path).summary.iloc[0][list(MEASURES)].to_dict() == pytest.approx(scene.scores())
+
+
+@pytest.mark.filterwarnings("ignore::explorer.ExplorerWarning")
+@pytest.mark.parametrize("way", ["open", "gt", "pred"])
+def test_the_app_reopens_the_download_by_its_path_or_dropped_on_either_zone(tmp_path, monkeypatch, way):
+    scene = sandbox(start="Small disc")
+    scene.drawing.pred = 0.4 * np.roll(scene.drawing.pred, 4)
+    (path := tmp_path / "sandbox.zip").write_bytes(as_zip(*scene.pair()))
+    run_tasks_at_once(monkeypatch)
+    tab = Tab(Start(), "page=learn&lesson=ridge")
+    tab.open(path) if way == "open" else tab.drop(way, path)
+    tab.workspace.go(page="benchmark")
+    assert tab.scores["painted"] == pytest.approx(scene.scores())
+    tab.reload()
+    assert tab.scores["painted"] == pytest.approx(scene.scores())
 
 
 def test_in_a_notebook_an_example_opens_in_audit_under_the_lesson():

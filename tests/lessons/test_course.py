@@ -200,7 +200,28 @@ def test_what_a_takeaway_says_of_all_states_is_true_of_all(packed):
     assert all(max(s.tiles.values()) == s.tiles["Sweep's best"] for s in states_of(packed, "threshold"))
     for shown in states_of(packed, "blind.2"):
         assert ("E is above 1" in shown.view) == (shown.tiles["E"] > 1)
-        assert f"{abs(shown.moves['S-measure']):.4f}" in shown.text or shown.state["level"] == "0"
+        cost = abs(shown.moves["S-measure"])
+        assert (f"{cost:.4f}" if cost else "less than 0.0001") in shown.text or shown.state["level"] == "0"
+    for shown in states_of(packed, "holes")[1:]:
+        most = float(re.search(r"S differs by ([\d.]+) at most", shown.text)[1])
+        assert 0 <= most - round(np.ptp(list(shown.rows["S-measure"].values())), 3) <= 0.001
+        assert ("misses it" in shown.text) == (shown.rows["Betti error"]["Bite"] == 0)
+    for shown in states_of(packed, "threshold"):
+        assert ("adaptive cut is too high" in shown.text) == ("Adaptive" in shown.right)
+        best, adaptive = map(float, re.findall(r'class="dot score.*?left:([\d.]+)', shown.view))
+        assert adaptive > best
+
+
+def test_what_a_takeaway_says_of_the_other_states_is_true(packed):
+    states = states_of(packed, "points")
+    dice, mae, *others = np.ptp([list(each.rows["Charged for the square"].values()) for each in states], axis=0)
+    assert max(dice, mae) < min(others) / 4
+    for shown in states:
+        assert re.findall(r"0\.\d+", shown.text)[1:] == [f"{each:.4f}" for each in (max(dice, mae), *others)]
+    for address, advice in {"trust": "resize the blob", "trust.2": "find them"}.items():
+        states = states_of(packed, address)
+        beatable = {each.state["model"] for each in states if each.turned}
+        assert all((advice in each.text) == (each.state["model"] in beatable) for each in states if not each.turned)
 
 
 @pytest.mark.parametrize("side", ["9", "12", "15"])
@@ -244,7 +265,9 @@ def test_the_whole_course_fits_and_shows_the_library_s_numbers(browser, course, 
         expect(page.locator(".question")).to_have_text(screen.question)
         if screen.choices:
             assert page.locator(".score:visible, .takeaway:visible").count() == 0
+            expect(page.locator(".asking")).to_be_in_viewport(ratio=0.99)
             page.keyboard.press("r")
+            expect(page.locator(".takeaway")).to_be_in_viewport(ratio=0.99)
         expect(page.locator(".takeaway")).to_be_visible()
         state = {}
         for name, control in screen.controls().items():
@@ -280,6 +303,9 @@ def test_a_link_into_the_file_a_reload_and_back_return_to_the_same_numbers(page,
     page.reload()
     expect(page.locator(".tile", has_text="S-measure").locator("small")).to_have_text(re.compile(r"-0\.\d+"))
     expect(page.locator(".takeaway")).to_be_visible()
+    page.get_by_role("button", name="Terms").click()
+    expect(page.get_by_text(metrics.get_measure("s_measure").meaning)).to_be_in_viewport()
+    page.keyboard.press("Escape")
     page.go_back()
     expect(page.get_by_text("You said “Thinned”")).to_be_visible()
     horse = synthetic.horse()

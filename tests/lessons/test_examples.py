@@ -26,7 +26,7 @@ def test_twins_are_two_fair_predictions():
         "failed": synthetic.remove_bottom(GT, 2400),
     }
     specks = {name: synthetic.remove_specks(GT, int((GT & ~pred).sum())) for name, pred in legless.items()}
-    found = find(examples.twins("dice", "weighted_f", "Dice"), dict.fromkeys(legless, GT), {"A": legless, "B": specks})
+    found = find(examples.twins("dice", "weighted_f"), dict.fromkeys(legless, GT), {"A": legless, "B": specks})
     assert found.place == {"image": "strong", "method": "B", "versus": "A", "measure": "weighted_f"}
     assert f"{metrics.weighted_f(legless['strong'], GT):.3f}" in found.text
 
@@ -71,6 +71,6 @@ def test_perfect_predictions_hold_no_example(address):
 def test_data_that_cannot_hold_an_example_is_told_why():
     with pytest.raises(explorer.InputError, match="only one"):
         find(examples.REVERSAL, {"a": GT}, {"A": {"a": GT}})
-    for search, why in ((examples.CLIFF, "grey maps"), (SEARCHES["counts"], "needs s_measure")):
+    for search, why in ((examples.CLIFF, "grey maps"), (SEARCHES["counts"], "needs S-measure.*Open grey maps")):
         with pytest.raises(explorer.InputError, match=why):
             find(search, {"a": 2 * GT}, {"A": {"a": 2 * GT}}, "semantic")

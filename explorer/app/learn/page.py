@@ -146,7 +146,7 @@ class Page(param.Parameterized):
 
     def _search_button(self) -> str:
         search = self._screen.search
-        aim = "run them" if self._screen is WholeSet else search and search.aim
+        aim = "run the three tests" if self._screen is WholeSet else search and search.aim
         return html.chip(f"In your data: {aim}", key="search=", class_="search") if aim else ""
 
     def _search(self) -> None:
@@ -181,7 +181,7 @@ class Page(param.Parameterized):
 
         def finish(found: Any) -> None:
             if isinstance(found, InputError):
-                self._absence.show(html.info(messages.reworded(found)))
+                self._absence.show(html.p(messages.reworded(found), class_="notice", role="status"))
             else:
                 then(found)
 

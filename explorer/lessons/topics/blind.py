@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer import synthetic
 from explorer.lessons import examples, pictures
-from explorer.lessons.scores import NONE, Comparison, Scores, clause, labels_of, scored, series, tiles, value
+from explorer.lessons.scores import NONE, Comparison, Scores, clause, labels_of, quoted, scored, tiles, value
 from explorer.lessons.screen import Conclusion, Control, Screen, steps
 from explorer.metrics import s_measure_evidence
 from explorer.metrics.catalogue import get_measure
@@ -25,7 +25,7 @@ def _shifted_horse() -> tuple[np.ndarray, np.ndarray]:
 
 class Shuffle(Screen):
     title = "Shuffle"
-    question = "Scatter a map's pixels, each within its own block and class. Which measure will notice?"
+    question = "Shuffle pixels within each block, keeping object and background apart. Which measure will notice?"
     choices = (*labels_of(_MEASURES[:5]), NONE)
     share = Control("Share of pixels shuffled", steps(0, 1, 0.1), 1.0)
 
@@ -40,7 +40,7 @@ class Shuffle(Screen):
         return Comparison({title: scored(pred, gt, _MEASURES[:5]) for title, pred in self.preds.items()})
 
     def view(self) -> html.Html:
-        return self.scores.table({title: pictures.plate(pred) for title, pred in self.preds.items()})
+        return self.scores.table(pictures.grey_plates(self.preds), corner=pictures.truth(_shifted_horse()[1]))
 
     def conclude(self) -> Conclusion:
         if not self.share:
@@ -80,7 +80,8 @@ class Cliff(Screen):
             pictures.ring(row, column, 3),
         )
         plate = pictures.plate(pictures.outcomes(_DISCS, _DISCS), marks, drags="place")
-        return plate + html.hint("The pixel is marked in orange, and the four blocks in grey.") + tiles(*self.scores)
+        remark = html.hint("The pixel is marked in orange, and the four blocks in grey.")
+        return html.div(html.div(plate, remark), html.div(tiles(*self.scores), class_="large"), class_="halves")
 
     def conclude(self) -> Conclusion:
         (now, before), (row, column) = self.scores, self.place
@@ -90,12 +91,12 @@ class Cliff(Screen):
         block = next(each for each in blocks if row in each.rows and column in each.columns)
         rule = "A block with no object in it scores 1 if the map is exactly flat there, and 0 otherwise."
         cost = f"{lost['S-measure']:.4f}"
+        little = f"only {cost}" if lost["S-measure"] else "less than 0.0001"
         if not self.level:
             return Conclusion(right, f"At level 0 the pixel is right, and costs nothing. {rule}", True)
         if block.gt_mean > 0:
-            return Conclusion(
-                right, f"The {block.name} block holds an object, so the pixel costs S only {cost}. {rule}", True
-            )
+            text = f"The {block.name} block holds an object, so the pixel costs S {little}. {rule}"
+            return Conclusion(right, text, True)
         return Conclusion(right, f"{rule} So this one pixel, in the {block.name} block, costs S {cost}.")
 
 
@@ -137,18 +138,17 @@ class BlindSpots(Screen):
 
         head = [(pictures.plate(each), title) for title, each in self.preds.items()]
         rows = ([html.measure_label(get_measure(name)), *map(cell, each)] for name, each in self.changes.items())
-        return html.table(head, rows, "compared even")
+        remark = "Each number is the change from the original's score. The two classes are object and background."
+        return html.table(head, rows, "compared even") + html.hint(remark)
 
     def conclude(self) -> Conclusion:
         seen = {get_measure(name).label: np.count_nonzero(each) for name, each in self.changes.items()}
         text = ""
         for count, word in reversed(list(enumerate(("none", "one", "two", "three", "all four")))):
             text += clause([label for label in seen if seen[label] == count], f"sees {word}", f"see {word}")
-        rises = [
-            title.lower() for title, by in zip(list(self.preds)[1:], self.changes["weighted_f"], strict=True) if by > 0
-        ]
+        rises = [title for title, by in zip(list(self.preds)[1:], self.changes["weighted_f"], strict=True) if by > 0]
         if rises:
-            text += f"Seeing is not judging: weighted F rises when you {series(rises)}. "
+            text += f"Seeing is not judging: weighted F rises with {quoted(rises)}. "
         return Conclusion(
             [label for label in seen if seen[label] == 4] or [NONE], text + "Report several, and look at the maps."
         )

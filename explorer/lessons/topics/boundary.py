@@ -20,7 +20,7 @@ class Island(Screen):
     title = "One stray island"
     question = "A perfect organ, and one stray island. Three libraries compute HD95: how many will notice?"
     choices = ("All three", "One or two", NONE)
-    search = examples.twins("dice", "hd95", "Dice")
+    search = examples.twins("dice", "hd95")
     radius = Control("Radius of the island", steps(0, 9, 0.5), 3.5)
     distance = Control("Its distance from the organ", [15, 30, 45, 60], 45)
     _gt = synthetic.blob(radius=0.25, centre=(0.5, 0.29))
@@ -64,7 +64,7 @@ class Vessel(Screen):
     title = "One thin vessel"
     question = "One model loses the vessel; the other draws all of it too thick. Which will Dice prefer?"
     choices = ("Vessel lost", "Too thick", TIE)
-    search = examples.twins("dice", "cldice", "Dice")
+    search = examples.twins("dice", "cldice")
     lost = Control("Share of the vessel lost", steps(0, 1, 0.1), 1.0)
     thicker = Control("Pixels too thick", range(5), 2)
     _gt = synthetic.vessel()

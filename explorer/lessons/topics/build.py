@@ -14,7 +14,8 @@ from explorer.plots import colours
 from explorer.report import html
 
 _STEPS = {
-    "1 Centroid": "Find the centre of mass of the GT's object. The prediction has no say in it.",
+    "1 Centroid": "Find the centre of mass of the GT's object. The prediction has no say in it. "
+    "The next steps show where the four blocks' scores come from.",
     "2 Blocks": "Cut both pictures there into four blocks. Each counts by its share of the image's area.",
     "3 Factors": html.Html(
         "In each block, ask three things of the map and the GT. <b>Luminance:</b> are their means alike? "
@@ -33,19 +34,17 @@ def _table(head: list[str], rows: list[tuple[Any, ...]]) -> html.Html:
     return html.table(["", *head], ([name.capitalize(), *map(cell, numbers)] for name, *numbers in rows))
 
 
-def _blocks(
-    evidence: StructureEvidence, labels: list[str], *, split: bool = True, are_scores: bool = False
-) -> html.Html:
+def _blocks(evidence: StructureEvidence, labels: list[str], *, are_scores: bool = False) -> html.Html:
     """SVG marks: the centroid, the split, and a label in each block."""
     (row, column), (down, across), last = evidence.centroid, evidence.split, evidence.blocks[-1]
     side, size = last.columns.stop, last.columns.stop / 17
     lines = f"M0 {down}H{side}M{across} 0V{last.rows.stop}"
-    marks = [html.tag("path", d=lines, stroke="white", stroke_width=side / 200)] if split else []
+    marks = [html.tag("path", d=lines, stroke="white", stroke_width=side / 200)]
     paint = {"fill": colours.HIGHLIGHT, "stroke": "black"}
     marks.append(html.tag("circle", cx=column + 0.5, cy=row + 0.5, r=side / 60, **paint))
     font: dict[str, Any] = {"font_size": size, "font_weight": 700, "text_anchor": "middle", "paint_order": "stroke"}
     font["class_"] = {"score": are_scores}
-    for block, label in zip(evidence.blocks, labels, strict=False):
+    for block, label in zip(evidence.blocks, labels, strict=True):
         x, y = ((each.start + each.stop) / 2 for each in (block.columns, block.rows))
         marks.append(html.tag("text", label, x=x, y=y + size / 3, stroke_width=size / 4, **paint, **font))
     return html.join(marks)
@@ -70,7 +69,7 @@ class Steps(Screen):
     def view(self) -> html.Html:
         (picture, evidence), step = _spoiled_horse(self.legs, self.blur, self.noise), self.step
         labels = [f"{block.weight:.0%}" if step == 2 else f"{block.score:z.3f}" for block in evidence.blocks]
-        marks = "" if step == 4 else _blocks(evidence, labels if step > 1 else [], split=step > 1, are_scores=step > 2)
+        marks = "" if step == 4 else _blocks(evidence, labels, are_scores=step != 2)
         words = html.p(list(_STEPS.values())[step - 1]), html.div(self._workings(evidence)[step - 1], class_="spaced")
         return html.div(html.div(pictures.plate(picture, marks), pictures.OUTCOMES), html.div(words), class_="halves")
 
@@ -117,7 +116,7 @@ class Steps(Screen):
 
 class Weights(Screen):
     title = "Paper against code"
-    question = "The paper weighs blocks by their share of the object, its code by area. Which gives the higher S?"
+    question = "The S-measure's code weighs blocks by area; its paper, by share of the object. Which S is higher?"
     choices = ("By area (code)", "By foreground (paper)", "They are within 0.01")
     offset = Control("Distance from the centre", steps(0, 0.35, 0.025), 0.3)
 
@@ -162,7 +161,7 @@ class Weights(Screen):
 
 class Ssim(Screen):
     title = "Not SSIM"
-    question = "A block's score is SSIM's formula. Which map will a library's SSIM prefer?"
+    question = "S scores a block by SSIM's formula. Which map will a library's SSIM prefer?"
     choices = ("Nothing found", "Found, with haze", TIE)
     radius = Control("Size of the object", steps(0.05, 0.45, 0.025), 0.15)
 
@@ -186,7 +185,7 @@ class Ssim(Screen):
         return Comparison(rows, {"ssim": "scikit-image's SSIM ↑"})
 
     def view(self) -> html.Html:
-        return self.scores.table({title: pictures.plate(pred) for title, pred in self.preds.items()})
+        return self.scores.table(pictures.grey_plates(self.preds), corner=pictures.truth(self.gt))
 
     def conclude(self) -> Conclusion:
         best = self.scores.best("ssim")

@@ -24,7 +24,7 @@ class Horse(Screen):
     title = "Three horses"
     question = "Each horse lacks the same number of pixels. Which will Dice put last?"
     choices = ("No legs", "Thinned", "Speckled", TIE)
-    search = examples.twins("dice", "s_measure", "Dice")
+    search = examples.twins("dice", "s_measure")
     missing = Control("Missing pixels", [*range(0, 8000, 1000), 7843, *range(9000, 16000, 1000)], 7843)
 
     @cached_property
@@ -90,27 +90,28 @@ def _deepest(side: int) -> int:
 
 class Hole(Screen):
     title = "A moving hole"
-    question = "Drag the hole to where it bites the outline. Pick a measure that will notice."
+    question = "Drag the hole about. Pick a measure that will notice where it is."
     choices = (*labels_of(("dice", "mae", "auc", "e_measure", "s_measure", "weighted_f")), NONE)
     search = Horse.search
-    side = Control("Hole", {"Small": 9, "Medium": 12, "Large": 15}, 15, "buttons")
+    side = Control("Hole", {"Small": 9, "Medium": 12, "Large": 15}, 9, "buttons")
     place = Control(
-        "Place", [(r, c) for r in range(3, 96, 5) for c in range(0, 96, 5) if _DIGIT[r, c]], (48, 55), "place"
+        "Place", [(r, c) for r in range(3, 96, 5) for c in range(0, 96, 5) if _DIGIT[r, c]], (13, 45), "place"
     )
 
     def view(self) -> html.Html:
         corners, scores = _every_hole(self.side)
         centres = corners + self.side // 2
         here = int(np.linalg.norm(centres - self.place, axis=1).argmin())
+        row, column = centres[here]
         shown = {
             "Drag the hole": pictures.plate(pictures.outcomes(_holed(corners[here], self.side), _DIGIT), drags="place")
         }
         for name in ("dice", "s_measure", "weighted_f"):
             heat, scale = _heat_map(self.side, name)
-            plate = pictures.plate(heat, pictures.ring(*centres[here], 2), drags="place", is_score=True)
+            plate = pictures.plate(heat, pictures.ring(row, column, 2), drags="place", is_score=True)
             shown[f"{get_measure(name).label} at each place"] = plate + scale
         now, inside = ({name: each[place] for name, each in scores.items()} for place in (here, _deepest(self.side)))
-        remark = html.hint("Changes are from a hole in the thickest part of the stroke.")
+        remark = html.hint("Under each score is its change from a hole in the thickest part of the stroke.")
         return pictures.strip(shown) + tiles(now, inside) + remark
 
     def conclude(self) -> Conclusion:
@@ -118,8 +119,8 @@ class Hole(Screen):
         moving = {label: span for label, span in ranges.items() if span}
         spans = series(f"{span:.4f}" for span in moving.values())
         text = (
-            f"{len(ranges) - len(moving)} measures do not move at all, because the counts do not. {series(moving)} do, "
-            f"but read the scales: wherever this hole goes, they move by {spans} at most."
+            f"The counts never change, so {len(ranges) - len(moving)} of these {len(ranges)} measures do not move at "
+            f"all. {series(moving)} do, but read the scales: wherever this hole goes, they move by {spans} at most."
         )
         return Conclusion(list(moving), text)
 

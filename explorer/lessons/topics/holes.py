@@ -24,9 +24,11 @@ def _without(count: int, order: np.ndarray) -> np.ndarray:
 
 class Digit(Screen):
     title = "A hole, a bite, a cut"
-    question = "Each 3 lacks as many pixels. Betti error counts parts and holes: which will it call perfect?"
+    question = (
+        "Each digit lacks the same number of pixels. Betti error counts parts and holes: which will it call perfect?"
+    )
     choices = ("Hole", "Bite", "Cut", NONE)
-    search = examples.twins("dice", "betti_error", "Dice")
+    search = examples.twins("dice", "betti_error")
     missing = Control("Missing pixels", [0, 10, 20, 40, 60, 80, 100, 140, 180, 240], 60)
 
     @cached_property
@@ -51,7 +53,9 @@ class Digit(Screen):
         perfect = [title for title in errors if not errors[title]]
         if not self.missing:
             return Conclusion(perfect, "With nothing missing, every measure calls all three perfect.", True)
-        text = f"The counts are equal, so Dice is too, and S differs by only {scores.spread('s_measure'):.3f}. "
+        text = (
+            f"The counts are equal, so Dice is too, and S differs by {max(scores.spread('s_measure'), 0.001)} at most. "
+        )
         if errors["Cut"]:
             centre, outline = (1 - scores.shown(name)["Cut"] for name in ("cldice", "boundary_f"))
             text += (
@@ -60,7 +64,8 @@ class Digit(Screen):
             )
         else:
             text += "The cut is not yet through, so the 3 is still one part. "
-        text += scores.last_places(*_OF_SHAPE)
+        if not errors["Bite"]:
+            text += "The bite makes no part and no hole, so Betti error misses it."
         return Conclusion(perfect or [NONE], text, not errors["Cut"])
 
 
@@ -68,7 +73,7 @@ class Misses(Screen):
     title = "What each misses"
     question = "All three are wrong. Which will clDice, which follows centre lines, score highest?"
     choices = ("Shifted", "Thinned", "Inside out")
-    search = examples.twins("dice", "boundary_f", "Dice")
+    search = examples.twins("dice", "boundary_f")
     shift = Control("Shift, in pixels", range(4, 24, 4), 16)
     thinned = Control("Pixels shaved off", range(1, 10), 5)
 
@@ -86,18 +91,22 @@ class Misses(Screen):
 
     def conclude(self) -> Conclusion:
         scores, text, fooled = self.scores, "", 0
-        ignores = {"betti_error": "place and size", "cldice": "thickness", "boundary_f": "which side is the object"}
-        for name, what in ignores.items():
+        asks = {
+            "betti_error": "only counts parts and holes",
+            "cldice": "only asks that centre lines lie inside",
+            "boundary_f": "only asks that outlines lie close",
+        }
+        for name, what in asks.items():
             shown = scores.shown(name)
             passed = [title for title, each in shown.items() if (each == 0 if name == "betti_error" else each >= 0.95)]
             if passed:
                 fooled += 1
-                grade = "0" if name == "betti_error" else "0.95 or more"
-                text += f"{scores.label(name)} ignores {what}, and gives {grade} to {quoted(passed)}. "
+                grade = "a perfect 0" if name == "betti_error" else "0.95 or more"
+                text += f"{scores.label(name)} {what}, so it gives {grade} to {quoted(passed)}. "
             else:
                 text += f"{scores.label(name)} sees the damage in all three. "
         return Conclusion(
-            scores.best("cldice"), text + "Report each beside Dice, not in its place.", fooled < len(ignores)
+            scores.best("cldice"), text + "Report each beside Dice, not in its place.", fooled < len(asks)
         )
 
 

@@ -43,7 +43,7 @@ class Charges(Screen):
     title = "Where the points went"
     question = "A soft horse, and one wrong square. Drag it about. Which measure will charge most for it?"
     choices = tuple(labels_of(_MEASURES))
-    search = examples.twins("mae", "weighted_f", "MAE")
+    search = examples.twins("mae", "weighted_f")
     place = Control("Error", _PLACES, (66, 61), "place")
 
     @cached_property
@@ -57,12 +57,12 @@ class Charges(Screen):
         maps = {}
         for label, lost in zip(self.choices, self.losses, strict=True):
             heat = ramp[np.rint(255 * loss.shades(lost, top).clip(0, 1)).astype(int)]
-            maps[label] = pictures.plate(heat, drags="place", is_score=True)
+            maps[f"Lost in {label}"] = pictures.plate(heat, drags="place", is_score=True)
         scale = html.div(html.ramp_legend(loss.LOST, "A pixel costs 0", f"{top:.5f} or more"), class_="score")
         left = html.div(pictures.strip({"The prediction": pred}), pictures.OUTCOMES)
         right = html.div(pictures.strip(maps), scale, class_="two-by-two")
         rows = [
-            ["Lost: the sum of its map", *(value(lost.sum(), 4) for lost in self.losses)],
+            ["All the points lost", *(value(lost.sum(), 4) for lost in self.losses)],
             ["Charged for the square", *(value(each, 4) for each in _charges(self.place).values())],
         ]
         return html.div(left, right, class_="halves") + html.table(["", *self.choices], rows, "compared")
@@ -71,13 +71,12 @@ class Charges(Screen):
         charges, on_object = _charges(self.place), _GT[_window(self.place)].mean()
         most = [label for label in charges if charges[label] == max(charges.values())]
         kind = {0: "a false alarm", 1: "a hole"}.get(on_object, "part hole, part false alarm")
-        everywhere = {label: [_charges(place)[label] for place in _PLACES] for label in charges}
-        ranges = (f"{label} {min(each):.4f} to {max(each):.4f}" for label, each in everywhere.items())
+        dice, mae, weighted_f, s_measure = np.ptp([list(_charges(place).values()) for place in _PLACES], axis=0)
         text = (
             f"Here the square is {kind}, and {series(most)} {'charges' if len(most) == 1 else 'charge'} most: "
-            f"{max(charges.values()):.4f}. The same {4 * _HALF**2} wrong pixels cost, by their place: "
-            f"{', '.join(ranges)}. Dice and MAE only count. Weighted F also asks how near the object they lie, "
-            "and S in which block."
+            f"{max(charges.values()):.4f}. Dice and MAE count wrong pixels, so moving it changes their charge by "
+            f"{max(dice, mae):.4f} at most. Weighted F asks how near the object it lies, and S in which block: theirs "
+            f"change by up to {weighted_f:.4f} and {s_measure:.4f}."
         )
         return Conclusion(most, text)
 

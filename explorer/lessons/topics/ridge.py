@@ -25,7 +25,7 @@ class Ridge(Screen):
     title = "A broken ridge"
     question = "A gap of a few pixels opens in the ridge between two fields. Which map will IoU prefer?"
     choices = ("Ridge broken", "Every field too small", TIE)
-    search = examples.twins("iou", "guc", "IoU")
+    search = examples.twins("iou", "guc", "parcels")
     gap = Control("Width of each gap, in pixels", [0, 1, 2, 3, 5, 8, 12, 16, 20], 3)
     broken = Control("Ridges broken", range(1, _FIELDS), 1)
 
@@ -49,7 +49,8 @@ class Ridge(Screen):
     def view(self) -> html.Html:
         tints = colours.rgb_table((colours.TN, *map(colours.series_colour, range(_FIELDS))))
         plates = {title: pictures.plate(tints[_numbered(pred)]) for title, pred in self.preds.items()}
-        return self.scores.table(plates) + html.hint("Each connected field has its own colour. The GT has four.")
+        remark = "Each connected field has its own colour. GOC also charges for a field that is too small."
+        return self.scores.table(plates, corner=pictures.truth(tints[_numbered(_GT)])) + html.hint(remark)
 
     def conclude(self) -> Conclusion:
         right, fields = self.scores.best("iou") or [TIE], _numbered(self.preds["Ridge broken"]).max()
@@ -57,7 +58,7 @@ class Ridge(Screen):
             return Conclusion(right, "With no gap, all four fields stand, and IoU is right to prefer that map.", True)
         iou, guc = (self.scores.shown(name)["Ridge broken"] for name in ("iou", "guc"))
         text = (
-            f"By pixels, almost nothing is wrong: IoU rounds to {iou:.3f}. But four fields have become {fields}, "
+            f"By pixels, almost nothing is wrong: IoU rounds to {iou:.3f}. But {_FIELDS} fields have become {fields}, "
             "so counts, areas and owners are wrong. The under-segmentation error GUC sees that, and leaps from 0 to "
             f"{guc:.3f}."
         )

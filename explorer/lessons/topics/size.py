@@ -56,7 +56,7 @@ class OnePixel(Screen):
         high, low = sorted(scores.shown("dice").values(), reverse=True)
         text = clause(scores.blind(), "averages", "average over the image, so to them it is the same mistake") + (
             f"Dice and IoU divide by the object's size: the pixel costs {1 - high:.3f} of Dice in an object of "
-            f"{large}, and {1 - low:.3f} in one of {small}."
+            f"{large} pixels, and {1 - low:.3f} in one of {small}."
         )
         return Conclusion(scores.worst("dice"), text)
 

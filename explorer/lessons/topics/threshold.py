@@ -20,6 +20,10 @@ _CUTS = {
     "Sweep's mean": "mean_dice",
     "Sweep's best": "max_dice",
 }
+_WHY_LOW = {
+    "Adaptive": "The adaptive cut is too high for so large an object. ",
+    "Sweep's mean": "The sweep's mean takes in the hopeless cuts too. ",
+}
 _RULES = {"score 1": "one", "score 0": "zero", "are left out": "skip"}
 
 
@@ -72,6 +76,7 @@ class Cut(Screen):
         else:
             text += f"The best cut peeks at the GT, and gains {best - fixed:.3f} over the fixed one. "
         right = [title for title in scores if scores[title] == low]
+        text += "".join(_WHY_LOW.get(title, "") for title in right)
         return Conclusion(right, text + "Compare only numbers that were cut alike.", is_near)
 
 

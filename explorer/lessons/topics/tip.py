@@ -32,7 +32,7 @@ class Pyramid(Screen):
     title = "Tip or whole"
     question = "One map is sure of the tip; the other finds it all, faintly. Which will the S-measure prefer?"
     choices = ("Blurry tip", "Faint whole", TIE)
-    search = examples.twins("auc", "weighted_f", "AUC")
+    search = examples.twins("auc", "weighted_f")
     height = Control("Share of the height in the tip", steps(0.2, 0.9, 0.1), 0.6)
     strength = Control("Strength of the whole shape", _STRENGTHS, 0.35)
 
@@ -54,7 +54,7 @@ class Pyramid(Screen):
     def view(self) -> html.Html:
         preds = {"Blurry tip": _tip(self.height)[0], "Faint whole": self.strength * _GT}
         chart = pictures.chart(
-            _STRENGTHS, self.leads, self.strength, x_label="Strength", y_label="The whole's lead", y_ticks=(-1, 0, 1)
+            _STRENGTHS, self.leads, self.strength, x_label="Strength", y_label="Faint whole's lead", y_ticks=(-1, 0, 1)
         )
         table = self.scores.table(pictures.outcome_plates(preds, _GT)) + pictures.OUTCOMES
         return html.div(html.div(table), chart, class_="with-chart")
@@ -95,14 +95,14 @@ class Contrast(Screen):
         return Comparison({title: scored(pred, _GT, self._measures) for title, pred in self.preds.items()})
 
     def view(self) -> html.Html:
-        return self.scores.table({title: pictures.plate(pred) for title, pred in self.preds.items()})
+        return self.scores.table(pictures.grey_plates(self.preds), corner=pictures.truth(_GT))
 
     def conclude(self) -> Conclusion:
         blind, noticing = self.scores.blind(), self.scores.noticing()
         if not noticing:
             return Conclusion(blind, "A power of 1 changes no pixel, so there is nothing to notice.", True)
         text = clause(noticing, "moves", "move") + clause(blind, "does not", "do not")
-        text += "AUC and AP only ask which pixels rank above which, so a dim map scores what a confident one does."
+        text += "They only ask which pixels rank above which, so a dim map scores what a confident one does."
         return Conclusion(blind, text)
 
 

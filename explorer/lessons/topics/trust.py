@@ -31,10 +31,12 @@ if TYPE_CHECKING:
 _IMAGE = "01_horses"
 _MODELS = ("boundary-prior", "region-contrast", "frequency-tuned", "spectral-residual")
 _OTHER_IMAGES = [file.stem for file in sorted((samples() / "gt").glob("*.png")) if file.stem != _IMAGE]
+_WIDTHS = steps(0.05, 0.5, 0.025)
 _LABELS = labels_of(PAPER_MEASURES)
 _TESTS = {"mm2": "% of images failed", "mm3": "% of swaps failed", "mm1": "1 − ρ"}
 # SalCut's time grows with the photo, and a class is waiting.
 _SALCUT_SIDE = 96
+_BACKDROP = np.uint8(205)  # Behind a cut-out. It is neither theme's card, nor the white of a cloud.
 
 
 @cache
@@ -61,34 +63,38 @@ def _scores(method: str, image: str = _IMAGE) -> Scores:
     return scored(_map(method), _gt(image), PAPER_MEASURES)
 
 
+@cache
+def _blob(width: float) -> tuple[np.ndarray, Scores]:
+    blob = synthetic.gaussian(_gt().shape, width=width)
+    return blob, scored(blob, _gt(), PAPER_MEASURES)
+
+
 def _fooled(scores: Comparison, by: str) -> list[str]:
     return [scores.label(name) for name in scores.names if scores.best(name) == [by]]
 
 
 class Blob(Screen):
     title = "MM2: a blob"
-    question = "This blob has never seen the photo. Will it beat the model by any measure?"
+    question = "This blob has never seen the photo. Which measure, if any, will prefer it to the model?"
     choices = (*_LABELS, NONE)
     model = Control("Model", _MODELS, "region-contrast", "buttons")
-    width = Control("Width of the blob", steps(0.05, 0.5, 0.025), 0.05)
-
-    @cached_property
-    def blob(self) -> np.ndarray:
-        return synthetic.gaussian(_gt().shape, width=self.width)
+    width = Control("Width of the blob", _WIDTHS, 0.05)
 
     @cached_property
     def scores(self) -> Comparison:
-        return Comparison({"The model": _scores(self.model), "The blob": scored(self.blob, _gt(), PAPER_MEASURES)})
+        return Comparison({"The model": _scores(self.model), "The blob": _blob(self.width)[1]})
 
     def view(self) -> html.Html:
-        plates = {"The model": pictures.plate(_map(self.model)), "The blob": pictures.plate(self.blob)}
-        return self.scores.table(plates, corner=(pictures.plate(_gt()), "The GT"))
+        plates = {"The model": pictures.plate(_map(self.model)), "The blob": pictures.plate(_blob(self.width)[0])}
+        return self.scores.table(plates, corner=pictures.truth(_gt()))
 
     def conclude(self) -> Conclusion:
         fooled = _fooled(self.scores, "The blob")
         if not fooled:
-            text = "Every measure resists this blob. Resize it until it wins, or try a weaker model."
-            return Conclusion([NONE], text)
+            can_win = any(_fooled(Blob(model=self.model, width=each).scores, "The blob") for each in _WIDTHS)
+            text = "Every measure resists this blob, as a good one should. That test of a measure is meta-measure 2. "
+            advice = "Now resize the blob until it wins." if can_win else "No width beats this model: try a weaker one."
+            return Conclusion([NONE], text + advice)
         text = self.scores.preferences() + (
             "Objects tend to lie in the middle, so a blob can win. "
             "Meta-measure 2 counts the images on which it beats the models' mean score."
@@ -98,7 +104,7 @@ class Blob(Screen):
 
 class WrongTruth(Screen):
     title = "MM3: a wrong GT"
-    question = "Score the horses' map against another image's GT. Will any measure score it higher?"
+    question = "Score the horses' map against another image's GT. Which measure, if any, will score it higher?"
     choices = (*_LABELS, NONE)
     model = Control("Model", _MODELS, "region-contrast", "buttons")
     other = Control("The wrong GT", {image[3:]: image for image in _OTHER_IMAGES}, "19_pear")
@@ -116,7 +122,8 @@ class WrongTruth(Screen):
         if not fooled:
             swaps = (WrongTruth(model=self.model, other=image).scores for image in _OTHER_IMAGES)
             count = sum(bool(_fooled(each, "The wrong GT")) for each in swaps)
-            text = f"Every measure resists this swap. With this model, {count} of the {len(_OTHER_IMAGES)} wrong GTs "
+            text = "Every measure resists this swap, and so passes meta-measure 3 here. "
+            text += f"With this model, {count or 'none'} of the {len(_OTHER_IMAGES)} wrong GTs "
             return Conclusion([NONE], text + ("can fool one: find them." if count else "can fool one."))
         text = self.scores.preferences() + (
             "Meta-measure 3 counts how often a wrong GT wins. It asks that only of good maps, as a poor one fits no GT."
@@ -153,7 +160,7 @@ class CutOuts(Screen):
     def view(self) -> html.Html:
         def plate(method: str = "") -> html.Html:
             saliency = np.dstack([_map(method) if method else _sample(_IMAGE).truth] * 3)
-            cut = np.where(_cut_out(method)[..., None], _sample(_IMAGE).photo, np.uint8(255))  # type: ignore[arg-type]
+            cut = np.where(_cut_out(method)[..., None], _sample(_IMAGE).photo, _BACKDROP)  # type: ignore[arg-type]
             return pictures.plate(np.vstack([saliency, cut]))
 
         return self.scores.table(
@@ -217,13 +224,15 @@ class WholeSet(Screen):
 
         def cell(name: str, test: str) -> html.Cell:
             row = rows.loc[name, test]
-            interval = html.small(f"{row['low']:.2f} to {row['high']:.2f}", class_="score") if row["n"] > 1 else None
+            # Resampling a set with no failure gives "0 to 0", which would read as certainty.
+            span = f"{row['low']:.2f} to {row['high']:.2f}" if row["low"] < row["high"] else "no interval"
+            interval = html.small(span, class_="score")
             return html.cell(value(row["value"], 2), html.BR, interval, class_={"chosen": test == self.test})
 
         head = ["", *((f"{TESTS[test].label} ↓", html.BR, html.small(_TESTS[test])) for test in tests)]
         lines = ([get_measure(name).label, *(cell(name, test) for test in tests)] for name in study.measures)
         size = f"{plural(len(dataset.cases), 'image')} and {plural(len(dataset.methods), 'method')}"
-        about = f"{dataset.name}: {size}, with 95% intervals. SalCut works at {_SALCUT_SIDE} pixels a side, for speed."
+        about = f"On {dataset.name}: {size}, with 95% intervals. Cut-outs are made at {_SALCUT_SIDE} pixels a side."
         if self._study is None or dataset is _samples():
             about += " These samples are generated, so they say nothing of real models."
         warnings = [notice for notice in study.notices if notice.warning]
