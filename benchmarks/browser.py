@@ -75,11 +75,11 @@ def brush(browser: Any, start: str) -> float:
 
 
 def cpu_seconds() -> np.ndarray:
-    """What the server and the browser have used so far, with any processes that they started."""
+    """What the server and the browser have used so far. A process that has ended no longer counts."""
     used = np.zeros(2)
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            used[int("python" not in process.name())] += sum(process.cpu_times()[:4])
+            used[int("python" not in process.name())] += sum(process.cpu_times()[:2])
     return used
 
 
@@ -102,9 +102,9 @@ def opened(browser: Any, checkout: Path, kernels: str, *arguments: object) -> It
     before, start = cpu_seconds(), time.perf_counter()
     with served(*arguments, cwd=checkout, env=environment) as url:
         page.goto(url, wait_until="commit")
-        page.wait_for_function("document.body?.innerText.trim()")
+        page.wait_for_function("document.body?.innerText.trim()", polling=25)
         answered = time.perf_counter() - start
-        page.wait_for_function(_PAINTED)
+        page.wait_for_function(_PAINTED, polling=25)
         yield page, answered, Cost(time.perf_counter() - start, *(cpu_seconds() - before))
     page.context.close()
 

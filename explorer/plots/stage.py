@@ -14,6 +14,7 @@ from explorer.plots.window import MOST_PIXELS_A_SIDE, Window, packed_rgba
 
 # Fits a box into the frame with one scale on both axes. Only the browser knows the frame's size. The panels share
 # their ranges, so the largest in view decides: they are all of one size unless one is enlarged.
+# `room` tells the app whether half the side of a large image's overview would fill them.
 _FIT = """
 if (cause == "asked") goal._box = goal.data.box
 if (cause == "whole") {
@@ -30,6 +31,8 @@ if (cause == "resized") {
 const plot = goal._plot
 if (!plot || !(plot.inner_width > 1 && plot.inner_height > 1)) return
 const width = plot.inner_width, height = plot.inner_height
+const small = Math.max(width, height) * devicePixelRatio <= most / 2
+if (Math.max(...goal.data.shape.slice(0, 2)) > most && small != room.data.small[0]) room.data = {small: [small]}
 const [top, bottom, left, right] = goal._box ?? goal.data.box
 const scale = Math.max((right - left) / width, (bottom - top) / height)
 const x = (left + right) / 2, y = (top + bottom) / 2
@@ -89,9 +92,11 @@ class Stage(param.Parameterized):
         moved = models.ColumnDataSource({"box": [0, 1, 0, 1], "when": [0] * 4})
         moved.on_change("data", lambda _, __, data: self._take(data["box"]))
         self._report = models.CustomJS(args={"goal": self._goal, "moved": moved}, code=_REPORT_MOVE)
+        self._room = models.ColumnDataSource({"small": [False]})
+        self._room.on_change("data", lambda _, __, ___: self._follow_room())
+        shared = {"goal": self._goal, "moved": moved, "room": self._room, "most": MOST_PIXELS_A_SIDE}
         self._refit, self._fit_whole, fit = (
-            models.CustomJS(args={"goal": self._goal, "moved": moved, "cause": cause}, code=_FIT)
-            for cause in ("resized", "whole", "asked")
+            models.CustomJS(args=shared | {"cause": cause}, code=_FIT) for cause in ("resized", "whole", "asked")
         )
         self._goal.js_on_change("data", fit)
         self._zooms, self._taken = 0, self.zoom
@@ -140,7 +145,8 @@ class Stage(param.Parameterized):
 
     def show(self, shape: tuple[int, ...], photo: np.ndarray | None = None) -> None:
         """Move to another image, and fit it in view."""
-        self.shape, self.window = shape, Window.whole(shape)
+        self.shape = shape
+        self.window = self._overview()
         self.show_photo(photo)
         clear(self.highlight)
         self.zoom_to(None)
@@ -177,6 +183,15 @@ class Stage(param.Parameterized):
             overlaps = max(top, 0) < min(bottom, self.shape[0]) and max(left, 0) < min(right, self.shape[1])
             self._ask(self.zoom if overlaps else None)
 
+    def _overview(self) -> Window:
+        """Most of a large image's time goes into sending and colouring pixels, which small panels cannot show."""
+        is_halved = self._room.data["small"][0] and max(self.shape[:2]) > MOST_PIXELS_A_SIDE
+        return Window.whole(self.shape, MOST_PIXELS_A_SIDE // 2 if is_halved else MOST_PIXELS_A_SIDE)
+
+    def _follow_room(self) -> None:
+        if self._overview().side > self.window.side:  # What is finer than needed can stay.
+            self._take((0, self.shape[0], 0, self.shape[1]))
+
     def _ask(self, box: Sequence[float] | None) -> None:
         self._zooms += 1  # Asking for the same box again must still reach the browser.
         box = box or (0, self.shape[0], 0, self.shape[1])
@@ -198,7 +213,7 @@ class Stage(param.Parameterized):
         inside = math.floor(top), math.ceil(bottom), math.floor(left), math.ceil(right)
         self._taken = self.zoom = inside if is_part else None
         is_large = max(height, width) > MOST_PIXELS_A_SIDE
-        window = Window.around(self.shape, *box) if is_part and is_large else Window.whole(self.shape)
+        window = Window.around(self.shape, *box) if is_part and is_large else self._overview()
         if window != self.window:
             self.window = window
             self.show_photo(self._photo)

@@ -19,16 +19,17 @@ Pixels = tuple[slice, slice] | tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class Window:
-    """A half-open crop, shown at one pixel for each block of step × step."""
+    """A half-open crop, shown at one pixel for each block of step × step, and so at `side` pixels at most."""
 
     top: int
     bottom: int
     left: int
     right: int
+    side: int = MOST_PIXELS_A_SIDE
 
     @classmethod
-    def whole(cls, shape: tuple[int, ...]) -> "Window":
-        return cls(0, shape[0], 0, shape[1])
+    def whole(cls, shape: tuple[int, ...], side: int = MOST_PIXELS_A_SIDE) -> "Window":
+        return cls(0, shape[0], 0, shape[1], side)
 
     @classmethod
     def around(cls, shape: tuple[int, ...], top: float, bottom: float, left: float, right: float) -> "Window":
@@ -44,7 +45,7 @@ class Window:
 
     @property
     def step(self) -> int:
-        return math.ceil(max(self.bottom - self.top, self.right - self.left) / MOST_PIXELS_A_SIDE)
+        return math.ceil(max(self.bottom - self.top, self.right - self.left) / self.side)
 
     @property
     def crop(self) -> tuple[slice, slice]:

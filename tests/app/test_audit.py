@@ -239,3 +239,7 @@ def test_a_large_pair_keeps_thin_errors_and_sharpens_on_zoom(page, url, tmp_path
     assert model(page, "outcome", false_positives) == 68
     page.locator('.why tr[data-key="region 1"]').click()
     until(page, "outcome", f"{false_positives} == 200")
+    page.locator('.why tr[data-key="region 1"]').click()
+    until(page, "outcome", f"{false_positives} == 34")  # Blocks of 6×6 fill the small panels.
+    page.locator(".header-outcome .enlarge").click()
+    until(page, "outcome", f"{false_positives} == 68")

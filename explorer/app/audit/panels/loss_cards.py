@@ -82,7 +82,7 @@ class LossCard:
     def draw(self) -> None:
         if self._values is not None:
             window = self._stage.window
-            shown = self._values[window.worst_pixels(np.abs(self._values[window.crop]))]
+            shown = self._values[window.worst_pixels(self._values[window.crop])]
             self._source.data = window.placed(scale.shades(shown, self._top))
 
     def show_sum(self) -> None:
