@@ -4,8 +4,12 @@ The app answers from one thread, so a tab that opened during the compiling would
 """
 
 import asyncio
+import subprocess
+import sys
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from importlib import import_module
+from pathlib import Path
 from string import Template
 from typing import Any
 
@@ -21,10 +25,18 @@ from explorer.app.start import Start
 from explorer.data.datasets.bundled import SAMPLE_SETS, samples
 from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.running.records import Job, score_cases
-from explorer.metrics import error_breakdown
+from explorer.evaluation.running.workers import default_jobs
+from explorer.metrics import error_breakdown, weighted_f
+from explorer.metrics.maps.pair import MapPair
 from explorer.protocols.protocol import named
 
 _POLL_SECONDS = 0.02
+_ABOVE_PACKAGE = Path(__file__).parents[2]  # From there, Python imports this very copy.
+_ALL_BUT_WEIGHTED_F = """
+import numpy as np
+from explorer.metrics import error_breakdown
+error_breakdown(np.eye(4, dtype=np.uint8) * 200, np.tri(4, dtype=bool), measures=["s_measure", "max_e"])
+"""
 
 
 class WarmUp(Matcher):
@@ -49,19 +61,35 @@ class WarmUp(Matcher):
 
     def _run(self, start: Start) -> None:
         with event.install_listener("numba:compile", self._compilations):
-            _rehearse(start)
+            self._rehearse(start)
 
+    def _rehearse(self, start: Start) -> None:
+        """Call the kernels that the first page will."""
+        family = start.protocol._family
+        if family.scores_grey_maps:
+            self._rehearse_maps()
+        elif start.datasets:
+            name = next(name for name, each in SAMPLE_SETS.items() if named(each.protocol)._family is family)
+            protocol = named(SAMPLE_SETS[name].protocol)
+            [dataset] = open_inputs(samples(name), protocol=protocol)
+            score_cases(Job.of(protocol._settled(dataset)), dataset.cases[:1])
 
-def _rehearse(start: Start) -> None:
-    """Call the kernels that the first page will."""
-    family = start.protocol._family
-    if family.scores_grey_maps:
-        error_breakdown(np.eye(4, dtype=np.uint8) * 200, np.tri(4, dtype=bool))
-    elif start.datasets:
-        name = next(name for name, each in SAMPLE_SETS.items() if named(each.protocol)._family is family)
-        protocol = named(SAMPLE_SETS[name].protocol)
-        [dataset] = open_inputs(samples(name), protocol=protocol)
-        score_cases(Job.of(protocol._settled(dataset)), dataset.cases[:1])
+    def _rehearse_maps(self) -> None:
+        """Numba compiles one kernel at a time. Weighted F's are half the work, so a second process takes the rest."""
+        pred, gt = np.eye(4, dtype=np.uint8) * 200, np.tri(4, dtype=np.uint8) * 255
+        MapPair.of(pred, gt)
+        with ExitStack() as others:
+            if self._is_filling_cache and default_jobs() > 1:
+                with suppress(OSError):  # Whatever it leaves undone is compiled below.
+                    command, quiet = [sys.executable, "-c", _ALL_BUT_WEIGHTED_F], subprocess.DEVNULL
+                    others.enter_context(subprocess.Popen(command, cwd=_ABOVE_PACKAGE, stdout=quiet, stderr=quiet))
+            weighted_f(pred, gt)
+            import_module("explorer.app.audit.maps.view")
+        error_breakdown(pred, gt, measures=["s_measure", "max_e"])
+
+    @property
+    def _is_filling_cache(self) -> bool:
+        return any(started.data["dispatcher"].stats.cache_path for _, started in self._compilations.buffer)
 
 
 class Waiting(RequestHandler):

@@ -13,7 +13,8 @@ from tornado.web import Application, RequestHandler
 
 from explorer.app import warming
 from explorer.app.start import Start
-from explorer.data.datasets.bundled import SAMPLE_SETS
+from explorer.data.datasets.bundled import SAMPLE_SETS, samples
+from explorer.evaluation.inputs import open_inputs
 from explorer.metrics.catalogue import FAMILIES
 from explorer.protocols.protocol import named
 
@@ -27,7 +28,7 @@ class App(RequestHandler):
 def test_it_is_told_at_once_and_only_if_there_is_compiling(compiles, monkeypatch):
     may_end, parts = threading.Event(), []
 
-    def rehearse(_):
+    def rehearse(*_):
         if compiles:
             numba.njit(lambda: 1)()
         may_end.wait(30 if compiles else 0.3)
@@ -43,7 +44,7 @@ def test_it_is_told_at_once_and_only_if_there_is_compiling(compiles, monkeypatch
         await AsyncHTTPClient().fetch(f"http://127.0.0.1:{port}/?image=a%26b", streaming_callback=received)
         server.stop()
 
-    monkeypatch.setattr(warming, "_rehearse", rehearse)
+    monkeypatch.setattr(warming.WarmUp, "_rehearse", rehearse)
     asyncio.run(visit())
     if compiles:
         assert "Compiling the measures" in parts[0][0]
@@ -51,6 +52,21 @@ def test_it_is_told_at_once_and_only_if_there_is_compiling(compiles, monkeypatch
         assert parts[-1] == ("<script>location.reload()</script>", True)
     else:
         assert parts == [("The app at image=a%26b", False)]
+
+
+def test_the_second_process_s_script_runs():
+    """Its failure would only cost time, so nothing else shows it."""
+    exec(warming._ALL_BUT_WEIGHTED_F, {})
+
+
+@pytest.mark.parametrize("name", ["maps", "labels", "classes"])
+def test_a_rehearsal_ends_without_an_error(name):
+    protocol = named(SAMPLE_SETS[name].protocol)
+    start = Start(protocol, tuple(open_inputs(samples(name), protocol=protocol)))
+    warm_up = warming.WarmUp(start)
+    warm_up._thread.join()
+    warm_up._rehearse(start)  # Here, where an error fails the test.
+    assert warm_up.is_done
 
 
 def test_every_family_has_samples_to_rehearse_on():
