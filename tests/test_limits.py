@@ -71,6 +71,17 @@ def test_a_result_s_array_must_fit_its_measures(name, shape, dtype, tmp_path):
         explorer.load_result(path)
 
 
+@pytest.mark.parametrize("value", [6e7, -1, np.nan])
+@pytest.mark.parametrize(("name", "column"), [("classes", 0), ("classes", 1), ("boxes", 0)])
+def test_a_result_s_rows_must_name_its_classes(name, column, value, tmp_path):
+    """A kernel would write outside its array."""
+    rows = np.load(STORED / f"result-1-{name}.zip")["runs/0/0"]
+    rows[0, column] = value
+    path = altered(f"result-1-{name}.zip", tmp_path / "r.zip", {"runs/0/0.npy": npy(rows)})
+    with pytest.raises(InputError, match=r"r\.zip.*names a class"):
+        explorer.load_result(path)
+
+
 def test_an_array_that_no_measure_needs_is_not_read(tmp_path):
     path = altered("result-1.zip", tmp_path / "r.zip", edit=lambda it: it["runs"][0]["evidence"].append(["x", [1]]))
     with pytest.raises(InputError, match="none of its measures needs the array x"):

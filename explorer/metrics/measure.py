@@ -52,6 +52,8 @@ class Evidence(Generic[PairT, OptionsT]):
 
     `width` gives the most values that a vector or a table's row holds, from the options and the number of classes. A
     saved result that holds more is refused unread. Evidence of up to `FEW_VALUES` needs none.
+
+    The first `class_columns` of a row are positions among the classes. Kernels trust them, so saved ones are checked.
     """
 
     key: str
@@ -60,6 +62,7 @@ class Evidence(Generic[PairT, OptionsT]):
     layout: Literal["vector", "classes", "ragged"] = "vector"
     reads: tuple[str, ...] = ()
     width: Callable[[OptionsT, int], int] | None = None
+    class_columns: int = 0
 
 
 def unchanged(values: np.ndarray, _: object) -> np.ndarray:

@@ -260,6 +260,8 @@ def _read_evidence(
                     f"where its measures need {most[0]} rows of at most {most[1]} numbers"
                 )
             rows = npy_stream(key, file, Limits(_MOST_MILLIONS_OF_VALUES))
+        if not np.isin(rows[:, : evidence.class_columns], np.arange(classes)).all():
+            raise ValueError(f"the array {key} names a class that the result does not have")
         if counts is not None and (len(counts) != images or min(counts, default=0) < 0):
             raise ValueError("an array has the wrong length")
         yield key, rows if counts is None else _parted(rows, counts)

@@ -32,7 +32,7 @@ def _width(_: ClassOptions, classes: int) -> int:
     return 2 + classes
 
 
-CASES: Evidence[ClassPair, ClassOptions] = Evidence("cases", lambda pair, _: pair.row, width=_width)
+CASES: Evidence[ClassPair, ClassOptions] = Evidence("cases", lambda pair, _: pair.row, width=_width, class_columns=2)
 
 
 def parts(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -66,7 +66,7 @@ def _recall(rows: np.ndarray, _: ObjectOptions) -> np.ndarray:
 
 
 COUNTS = Evidence("objects", _counts, additive=True, layout="classes")
-RANKED = Evidence("ranked", _ranked, layout="ragged")
+RANKED = Evidence("ranked", _ranked, layout="ragged", class_columns=1)
 
 
 def ranked_measures(kind: str) -> Iterator[Measure]:
