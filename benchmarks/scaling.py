@@ -1,6 +1,6 @@
 """Time and memory at the usual size and at ten times it: of whole runs, and of inputs that are large in one respect.
 
-python -m benchmarks.scaling [runs | growth [WORD]]
+python -m benchmarks.scaling [runs | growth [WORD ...]]
 """
 
 import math
@@ -193,10 +193,12 @@ def report_runs(report: Report) -> None:
         report.figure("  extra memory", megabytes, "MB", at_most=1500)
 
 
-def report_growth(report: Report, word: str = "") -> None:
+def report_growth(report: Report, *words: str) -> None:
     for name, (_, size) in GROWTH.items():
-        if word in name:
-            (usual, _), (tenfold, megabytes) = call(growth, name)
+        if any(word in name for word in words or [""]):
+            (usual, usual_megabytes), (tenfold, megabytes) = call(growth, name)
+            report.figure(f"{name}: {size:,}", usual, "s of CPU")
+            report.figure("  extra memory", usual_megabytes, "MB")
             report.figure(f"{name}: {10 * size:,}", tenfold, "s of CPU")
             # Sorting, and outgrowing the processor's cache, add to a linear 10. A square law gives 100.
             report.figure(f"  over the time for {size:,}", tenfold / usual, "×", at_most=20)
