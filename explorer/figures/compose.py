@@ -76,7 +76,11 @@ def in_grid(
         return in_rows(flow, across), inches
     stacked = [cells for cells in grid if cells[0].panel != "difference"]
     across = columns or layout.columns_for(len(stacked), inches)
-    rows = [list(row) for chunk in in_rows(stacked, across) for row in zip(*chunk, strict=True)]
+    rows: list[list[Cell]] = []
+    for chunk in in_rows(stacked, across):
+        cells = [cell for cells in chunk for cell in cells]
+        # The last few panels share one row if they can, and leave no half-empty ones.
+        rows += [cells] if rows and len(cells) <= across else map(list, zip(*chunk, strict=True))
     return rows + in_rows([cell for cell in flow if cell.panel == "difference"], across), inches
 
 

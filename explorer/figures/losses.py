@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,10 +51,7 @@ def draw_loss(
     of: str = "",
 ) -> Drawn:
     """`values` is the map, or the slice of it in view. It shares its scale with each other method's `map_of`."""
-    compared = [values]
-    for other in scene.methods:
-        with suppress(UndefinedLossError):
-            compared += [] if other.method == scene.method else [map_of(other)]
+    compared = [values, *_of_others(scene, map_of)]
     top, is_signed = scale.scale_top(*compared), any((each < 0).any() for each in compared)
     label, total = loss.measure.label, _number(loss.lost)
     colouring = _paint(shown, values, top, _EITHER if is_signed else _LOST, ground, _total(shown, total, loss))
@@ -81,9 +79,16 @@ def draw_difference(
     return Drawn(f"{label} lead", caption, gained)
 
 
-def draw_kinds(ax: Axes, lost: pd.Series, loss: Loss | LabelLoss, of: str = "") -> Drawn:
-    """Points lost to each kind of error, in the order of `ErrorKind`. Names stand over the bars, to save width."""
-    places, left, right = np.arange(len(lost)), min(lost.min(), 0), max(lost.max(), 0)
+def draw_kinds(
+    ax: Axes, scene: Scene, kinds_of: Callable[[Scene], pd.Series], loss: Loss | LabelLoss, of: str = ""
+) -> Drawn:
+    """Points lost to each kind, in the order of `ErrorKind` and on the other methods' scale.
+
+    Names stand over the bars, to save width.
+    """
+    lost = kinds_of(scene)
+    compared = np.concatenate([[0], lost, *_of_others(scene, kinds_of)])
+    places, left, right = np.arange(len(lost)), compared.min(), compared.max()
     ax.barh(places + 0.27, lost, height=0.3, color=colours.KINDS[: len(lost)])
     for place, (name, value) in zip(places, lost.items(), strict=True):
         look = {"fontsize": marks.small(ax), "va": "baseline", "transform": ax.get_yaxis_transform()}
@@ -94,6 +99,15 @@ def draw_kinds(ax: Axes, lost: pd.Series, loss: Loss | LabelLoss, of: str = "") 
     total = f"{_number(loss.lost)} in all{', estimated' if loss.estimated else ''}"
     caption = f"What each kind of error costs {loss.measure.label}{of}: {total}."
     return Drawn(f"{loss.measure.label} loss by kind", caption, lost, height=1.9 * len(lost) * marks.small(ax) / 72)
+
+
+def _of_others(scene: Scene, values_of: Callable[[Scene], Any]) -> list:
+    """From each of the figure's other methods that has a loss map."""
+    found = []
+    for other in scene.methods:
+        with suppress(UndefinedLossError):
+            found += [] if other.method == scene.method else [values_of(other)]
+    return found
 
 
 def _paint(

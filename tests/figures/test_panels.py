@@ -178,3 +178,20 @@ def test_a_figure_fits_the_column_of_a_two_column_page(need, tmp_path):
     )
     log = subprocess.run(["pdflatex", "-halt-on-error", "page"], cwd=tmp_path, capture_output=True, check=True).stdout
     assert b"a.pdf" in log and b"Overfull" not in log
+
+
+@pytest.mark.parametrize("protocol", ["saliency", "semantic"])
+def test_methods_side_by_side_share_the_scale_of_their_bars(protocol):
+    gt = np.indices((30, 40)).sum(axis=0) > 35
+    preds = {"near": np.roll(gt, 1, 0), "far": np.roll(gt, 9, 0)}
+    near, far = figures.audit(preds, gt, panels="why", protocol=protocol).axes
+    assert near.get_xlim() == far.get_xlim() == (0, max(bar.get_width() for bar in far.patches))
+
+
+def test_the_last_panels_of_two_methods_share_a_row():
+    def rows(count):
+        grid = [[compose.Cell(f"{panel}{method}", None) for method in "ab"] for panel in range(count)]
+        return [" ".join(cell.panel for cell in row) for row in compose.in_grid(grid, "page", 4)[0]]
+
+    assert rows(6) == ["0a 1a 2a 3a", "0b 1b 2b 3b", "4a 4b 5a 5b"]
+    assert rows(7)[2:] == ["4a 5a 6a", "4b 5b 6b"]

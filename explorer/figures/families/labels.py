@@ -136,13 +136,17 @@ def difference(ax: Axes, scene: Scene) -> Drawn:
 
 def why(ax: Axes, scene: Scene) -> Drawn:
     name = _class_of(scene)
+    of = f" of {class_title(scene.protocol, name)}" if name else ""
+    return losses.draw_kinds(ax, scene, partial(_lost_by_kind, name=name), _loss(scene, name), of)
+
+
+def _lost_by_kind(scene: Scene, name: str) -> pd.Series:
     found, kinds = _loss(scene, name), [kind for kind in ErrorKind if kind is not ErrorKind.LOW_CONFIDENCE]
     lost = {
         kind.label: sum(shares[found.errors.of(each).kinds == kind].sum() for each, shares in found.shares.items())
         for kind in kinds
     }
-    of = f" of {class_title(scene.protocol, name)}" if name else ""
-    return losses.draw_kinds(ax, pd.Series(lost, name="lost", dtype=float), found, of)
+    return pd.Series(lost, name="lost", dtype=float)
 
 
 def contours(ax: Axes, scene: Scene) -> Drawn:

@@ -117,11 +117,14 @@ def difference(ax: Axes, scene: Scene) -> Drawn:
 
 
 def why(ax: Axes, scene: Scene) -> Drawn:
+    return losses.draw_kinds(ax, scene, _lost_by_kind, _loss(scene), f" {_at(scene)}")
+
+
+def _lost_by_kind(scene: Scene) -> pd.Series:
     found = _loss(scene)
     name = found.measure.name
     fixes = break_down(scene.pair, _cut(scene), [found.measure], scene.options, 0, {name: found.values}).by_kind
-    lost = pd.Series({fix.kind.label: fix.lost[name] for fix in fixes}, name="lost")
-    return losses.draw_kinds(ax, lost, found, f" {_at(scene)}")
+    return pd.Series({fix.kind.label: fix.lost[name] for fix in fixes}, name="lost")
 
 
 def split(ax: Axes, scene: Scene) -> Drawn:
