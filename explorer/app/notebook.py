@@ -86,7 +86,7 @@ def audit(
             score(given, case.gt, protocol, image=case.image)
     workspace = Workspace(Start(protocol, tuple(datasets)))
     workspace.open({})
-    return View(lambda: AuditPage(workspace).layout)
+    return View(lambda: AuditPage(workspace, alone=True).layout)
 
 
 def lesson(name: str = "counts", *, root: PathLike | None = None, questions: bool = True) -> View:
@@ -134,7 +134,7 @@ def lesson(name: str = "counts", *, root: PathLike | None = None, questions: boo
         def show_example(_: object) -> None:
             remark.show(html.info(workspace.remark))
             if workspace.remark and layout[-1] is remark:
-                layout.append(AuditPage(workspace).layout)
+                layout.append(AuditPage(workspace, alone=True).layout)
 
         workspace.param.watch(show_example, "remark")
         return layout

@@ -223,3 +223,12 @@ def test_objects_side_by_side_are_at_one_place_which_the_address_holds(name, tmp
     assert {"zoom", "plane", "slice"}.isdisjoint(parse_qs(workspace.query))
     workspace.restore(f"{data}&{view}")
     assert places() == [place] * 2
+
+
+def test_a_notebook_offers_no_page_that_it_lacks(root, tmp_path, monkeypatch):
+    monkeypatch.setenv("EXPLORER_DATA_DIR", str(tmp_path))
+    view = explorer.audit(root / "pred/A", root / "gt").__panel__()
+    for name, key in (("review-button", "review"), ("flag-kinds", "bad GT")):
+        next(each for each in view.select(Markup) if name in each.css_classes)._handle_msg(key)
+    assert "scores without the 1 bad GT" in visible_html(view)
+    assert "Benchmark" not in visible_html(view)

@@ -24,7 +24,9 @@ _WIDEST = {"dataset": 180, "image": 380, "method": 240, "versus": 300}
 
 
 class Page:
-    def __init__(self, workspace: Workspace) -> None:
+    """It is `alone` in a notebook, where there is no other page to go to."""
+
+    def __init__(self, workspace: Workspace, *, alone: bool = False) -> None:
         self._workspace = workspace
         self._shown: tuple = ()
         self._heading = 1
@@ -32,7 +34,7 @@ class Page:
         self._selects = {name: self._select(name, widest) for name, widest in _WIDEST.items()}
         self._steppers = {"image": self._stepper("image", "← →"), "method": self._stepper("method", "Shift ← →")}
         self._saver = Saver()
-        self._review = Review(workspace, self._list_changed)
+        self._review = Review(workspace, self._list_changed, alone=alone)
         self.images = ImageList(workspace, self._list_changed, self._review.narrowed)
         dataset, versus = self._selects["dataset"].widget, self._selects["versus"].widget
         image, method = self._steppers.values()

@@ -28,16 +28,17 @@ _ALL, _FLAGGED, _UNFLAGGED, _SUSPECTS = "all", "flagged", "unflagged", "suspects
 class Review(param.Parameterized):
     """A `button` for the toolbar, which shows the open image's flag, and the panel that it opens.
 
-    `on_change` is called when `narrowed` would give another list.
+    `on_change` is called when `narrowed` would give another list. Outside the app it is `alone`: letters are the
+    notebook's commands, and there is no Benchmark page.
     """
 
     review = param.Boolean(doc="Whether the panel is open.")
     only = param.Selector(objects=[_ALL, _FLAGGED, *KINDS, _UNFLAGGED, _SUSPECTS])
     note = param.String()
 
-    def __init__(self, workspace: Workspace, on_change: Callable[[], None]) -> None:
+    def __init__(self, workspace: Workspace, on_change: Callable[[], None], *, alone: bool) -> None:
         super().__init__()
-        self._workspace, self._on_change = workspace, on_change
+        self._workspace, self._on_change, self._alone = workspace, on_change, alone
         self._data: tuple = ()
         self._flags: dict[str, Flag] = {}
         self._suspects: pd.DataFrame | None = None
@@ -115,14 +116,14 @@ class Review(param.Parameterized):
             self._changed()
 
     def _button_html(self, flag: Flag | None) -> html.Html:
-        keys = ", ".join(f"{key.upper()} {kind}" for key, kind in KEYS.items())
+        keys = "" if self._alone else " Keys: " + ", ".join(f"{key.upper()} {kind}" for key, kind in KEYS.items())
         return html.chip(
             "⚑ ",
             _title(flag.flag) if flag else "Review",
             html.small(" · filtered") if self.only != _ALL else None,
             key="review",
             class_={"flagged": flag is not None},
-            title=flag.note if flag and flag.note else f"Flags and suspect GTs. Keys: {keys}",
+            title=flag.note if flag and flag.note else f"Flags and suspect GTs.{keys}",
             aria_expanded=self.review,
         )
 
@@ -151,9 +152,11 @@ class Review(param.Parameterized):
 
         if not self.layout.objects:
             self._build_panel()
-        image, searchable = self._workspace.image, can_find_suspects(self._workspace.protocol)
+        own, searchable = self._kind(self._workspace.image), can_find_suspects(self._workspace.protocol)
         chips = (
-            html.chip(_title(kind), " ", html.small(key.upper()), key=kind, pressed=kind == self._kind(image))
+            html.chip(
+                _title(kind), None if self._alone else (" ", html.small(key.upper())), key=kind, pressed=kind == own
+            )
             for key, kind in KEYS.items()
         )
         self._kinds.show(html.join(chips, between=" "))
@@ -209,7 +212,8 @@ class Review(param.Parameterized):
 
     def _flags_html(self) -> html.Html:
         if not self._flags:
-            advice = "Press B, F or I to flag the open image. Flags are saved at once, and never among your files."
+            how = "The buttons above" if self._alone else "The keys B, F and I"
+            advice = f"{how} flag the open image. Flags are saved at once, and never among your files."
             return html.heading("Flags") + html.hint(advice)
         open_ones = {case.name for case in self._workspace.current.cases}
         rows = [
@@ -222,7 +226,9 @@ class Review(param.Parameterized):
             for image, flag in list(self._flags.items())[:_MOST_LISTED]
         ]
         bad = sum(flag.flag == BAD_GT for flag in self._flags.values())
-        link = html.hint(html.a(f"Benchmark without the {plural(bad, 'bad GT')} ›", key="exclude"), spaced=True)
+        without = f"without the {plural(bad, 'bad GT')}"
+        in_code = f'evaluate(…, exclude="flagged") scores {without}.'
+        link = html.hint(in_code if self._alone else html.a(f"Benchmark {without} ›", key="exclude"), spaced=True)
         table = self._table(["Image", "Flag", "Note"], rows, len(self._flags))
         return html.join(html.heading("Flags", plural(len(self._flags), "image")), table, link if bad else None)
 
