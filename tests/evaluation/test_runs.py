@@ -1,5 +1,6 @@
 import io
 import json
+import logging
 import multiprocessing
 import os
 import pickle
@@ -176,6 +177,7 @@ def test_processes_and_a_dask_cluster_give_the_local_result(root):
 def test_a_cluster_that_dies_stops_the_run_and_finished_work_is_kept(dies, tmp_path, monkeypatch, caplog):
     import dask
     from distributed import LocalCluster
+    from distributed.client import FutureCancelledError
 
     monkeypatch.setenv("EXPLORER_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("EXPLORER_WORKER_WAIT_S", "2.5")
@@ -203,6 +205,11 @@ def test_a_cluster_that_dies_stops_the_run_and_finished_work_is_kept(dies, tmp_p
         finally:
             gate.set()
     assert dies == "scheduler" or "The last Dask worker is gone. Waiting up to 2.5 s" in caplog.text
+    # Dask logs the first only for tasks that it was fetching when the worker died, which a test cannot time.
+    for error in (FutureCancelledError("task", "unknown"), KeyError("another fault")):
+        logging.getLogger("tornado.application").error("Exception in callback", exc_info=error)
+    assert "FutureCancelledError" not in caplog.text
+    assert "another fault" in caplog.text
     assert "holds 2 results" in cli("cache").stdout
 
 

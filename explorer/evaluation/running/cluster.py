@@ -22,6 +22,11 @@ def connect(address: str) -> Any:
         raise InputError(f"No Dask scheduler answers at {address} ({error}). Check the address.") from error
 
 
+def _is_not_of_a_cancelled_task(record: logging.LogRecord) -> bool:
+    """Dask's executor logs a traceback for each task that a stopping run cancels, and they would bury our message."""
+    return not (record.exc_info and type(record.exc_info[1]).__name__ == "FutureCancelledError")
+
+
 class WorkerWatch:
     """Dask holds tasks for ever when no worker is left to take them.
 
@@ -32,6 +37,7 @@ class WorkerWatch:
         self._client, self._patience = client, number_set("EXPLORER_WORKER_WAIT_S", 120, "seconds")
         self._seen_at: float | None = None
         self._asked_at, self._has_told = time.monotonic(), False
+        logging.getLogger("tornado.application").addFilter(_is_not_of_a_cancelled_task)
 
     def saw_work(self) -> None:
         self._seen_at = self._asked_at = time.monotonic()
