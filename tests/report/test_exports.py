@@ -56,10 +56,13 @@ def test_latex_keeps_long_and_wide_tables_on_the_page(tmp_path, need):
 
 
 def test_names_stay_text(result, tmp_path):
+    def exactly(cell):
+        return float(cell or "nan")
+
     cells = list(openpyxl.load_workbook(explorer.export(result, tmp_path / "a.xlsx")).active["B"])[1 : len(NAMES) + 1]
     assert [(cell.value, cell.data_type) for cell in cells] == [(name, "s") for name in NAMES]
     assert cells[0].parent.column_dimensions["B"].width > max(map(len, NAMES))
-    table = pd.read_csv(explorer.export(result, tmp_path / "a.csv"), engine="python")
+    table = pd.read_csv(explorer.export(result, tmp_path / "a.csv"), engine="python", converters={"mae": exactly})
     assert list(table["method"][: len(NAMES)]) == ["'=1+1", *NAMES[1:]]
     assert table["mae"].equals(result.summary["mae"])
     rows = json.loads(explorer.export(result, tmp_path / "a.json").read_text())

@@ -172,10 +172,11 @@ def _colours(palette: np.ndarray) -> np.ndarray:
 
 def _to_indices(labels: LabelMap, palette: np.ndarray) -> None:
     index = {int(colour): place for place, colour in reversed(list(enumerate(_colours(palette))))}
-    colours, places = np.unique(labels.values, return_inverse=True)
+    colours = np.unique(labels.values)
     if not set(colours.tolist()) <= index.keys():
         raise labels.refusal("it has colours that the GT's palette lacks. Save the class indices, not a rendering.")
-    labels.values = np.array([index[colour] for colour in colours.tolist()], np.uint16)[places]
+    indices = np.array([index[colour] for colour in colours.tolist()], np.uint16)
+    labels.values = indices[np.searchsorted(colours, labels.values)]
     labels.notes.append(FROM_COLOURS)
 
 

@@ -93,6 +93,7 @@ class Edges(SweptEdges[Annotations, EdgePair]):
     ) -> Prepared[EdgePair]:
         (masks, void), options = reference.truth, protocol.conventions
         levels, notes = read_prediction(case.preds[method], reference.shape, protocol.reading, holds_masks)
+        notes = [note for note in notes if note != CommonNotes.LIKE_LABELS]  # Regions are reported as thick edges.
         if options.invert and case.preds[method] is not None:
             levels = levels.dtype.type(full_scale(levels)) - levels
         if thinning.looks_inverted(levels):

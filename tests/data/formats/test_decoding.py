@@ -112,6 +112,8 @@ def test_a_map_in_any_format(name, tmp_path):
 
 @pytest.mark.parametrize("name", MASK_WRITERS)
 def test_a_mask_in_any_format(name, tmp_path):
+    if name in ("four_bits.tif", "fax.tif"):  # Older codecs cannot write the one or read the other.
+        pytest.importorskip("imagecodecs", "2026.3.6")
     MASK_WRITERS[name](tmp_path / name)
     np.testing.assert_array_equal(read_truth(tmp_path / name, Reading())[0].mask, GT)
 
@@ -148,7 +150,7 @@ VOID = np.where(PRED[0, 0] == PRED, 255, LABELS).astype(np.uint8)
     [
         ((PRED - 128.0) / 20, GT, "--logits", {"logits": True}),
         (PRED * 1.0, GT, "--scale", {"scale": 255}),
-        (PRED * np.int32(4), GT, "--scale", {"scale": 1020}),
+        (PRED.astype(np.int32) * 4, GT, "--scale", {"scale": 1020}),
         (PRED.T, GT, "rotated", {"resize": "always"}),
         (PRED, LABELS, "label map", {"foreground": "1,2"}),
         (PRED, VOID, "--ignore 255", {"foreground": [1, 2], "ignore": 255}),
