@@ -8,6 +8,8 @@ from concurrent.futures import Future
 from typing import Any
 
 import panel as pn
+from bokeh.document import Document
+from panel.io.state import set_curdoc
 
 from explorer.app import messages, ui
 from explorer.app.components import Markup
@@ -45,7 +47,9 @@ class Task:
 
         def run() -> None:
             try:
-                future.set_result(work(Workers(progress=note, cancel=cancel)))
+                # Or Panel would look at whichever tab the server is answering, which changes under its feet.
+                with set_curdoc(Document()):
+                    future.set_result(work(Workers(progress=note, cancel=cancel)))
             except Exception as error:
                 future.set_exception(error)
 

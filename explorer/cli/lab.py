@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from explorer.cli import steps
-from explorer.cli.meta import Design, SaveStudy, protocol_of, reopened, require_zip
+from explorer.cli.meta import Design, SaveStudy, figure_path, protocol_of, reopened, require_zip, write_figures
 from explorer.cli.options import Input, Output, Recipe, Running, Seed
 from explorer.errors import InputError
 
@@ -53,14 +53,13 @@ def study(
 
     response needs only GTs, and properties needs no input at all. With -o FILE.pdf, .svg or .png you get its figure.
     """
-    from explorer._files import write_atomically
     from explorer.studies.lab.kinds import KINDS, run_kind
 
     if kind not in _READS:
         raise InputError(f"There is no study named {kind!r}. Put one of {', '.join(_READS)} before the input.")
     if idle := design.given().keys() - _READS[kind]:
         raise InputError(f"--{min(idle)} has no effect on the {kind} study. Drop it.")
-    figure = out.output if out.output and out.output.suffix.lower() in (".pdf", ".svg", ".png") else None
+    figure = figure_path(out)
     emit, protocol = None if figure else steps.Printer(out), protocol_of(recipe)
     require_zip(save)
     found = reopened(source, recipe, design.given(), KINDS[kind])
@@ -72,12 +71,7 @@ def study(
         steps.wrote(found.save(save))
     steps.tell(found.notices)
     if figure:
-        from explorer.plots import paper
-
-        for number, dataset in enumerate(found._datasets, 1):
-            path = figure.with_stem(f"{figure.stem}-{number}") if len(found._datasets) > 1 else figure
-            drawn = found.figure(show, dataset=dataset)
-            steps.wrote(write_atomically(path, paper.to_bytes(drawn, paper.format_of(figure))))
+        write_figures(figure, found._datasets, lambda dataset: found.figure(show, dataset=dataset))
     elif (show or "summary") not in found.tables:
         raise InputError(f"The study has no table named {show!r}. Choose from: {', '.join(found.tables)}.")
     elif emit and emit.for_people and show is None:

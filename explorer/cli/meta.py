@@ -1,5 +1,6 @@
 """`meta`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -60,6 +61,7 @@ def meta(
     """Test the measures themselves. Lower is better: MM1 and MM4 are 1 - ρ; MM2, MM3 and noise are percent.
 
     The default measures are the S-measure paper's four, or those of --protocol. INPUT may be a saved study.
+    With -o FILE.pdf, .svg or .png you get its figure.
     """
     from explorer.evaluation.results.excluded import marked
     from explorer.report.formats import to_latex, to_markdown, writer_for
@@ -67,12 +69,15 @@ def meta(
     from explorer.studies.meta.result import MetaStudy
     from explorer.studies.meta.study import run_study
 
-    emit = steps.Printer(out)
+    figure = figure_path(out)
+    emit = steps.Printer(Output() if figure else out)
     given = design.given()
     if votes:
-        if given or trials or compare or any(vars(source).values()) or recipe != Recipe():
+        if given or figure or trials or compare or any(vars(source).values()) or recipe != Recipe():
             raise InputError("--votes analyses that file alone. Drop the input and the study's options.")
         return _analyse_votes(votes, seed, emit)
+    if figure and (trials or compare):
+        raise InputError(f"{figure}: the figure shows the summary. Write --trials or --compare to a table, as .csv.")
     if trials and compare:
         raise InputError("--trials and --compare are different tables. Ask for one at a time.")
     require_zip(save)
@@ -96,7 +101,9 @@ def meta(
         with steps.workers_of(running, "Testing with the excluded images") as workers:
             return run_study([dataset.whole for dataset in datasets], protocol, settings, workers)
 
-    if trials:
+    if figure:
+        write_figures(figure, list(study.datasets), lambda dataset: study.figure(dataset=dataset))
+    elif trials:
         emit(study.trials.assign(signature=study.signature))
     elif compare:
         emit(marked(study.compare(), excluded, lambda: with_excluded().compare()))
@@ -112,6 +119,20 @@ def protocol_of(recipe: Recipe) -> "Protocol":
 
     usual = study_protocol(recipe.protocol or "saliency", recipe.measures)
     return steps.protocol_of(replace(recipe, protocol=None, measures=None), usual)
+
+
+def figure_path(out: Output) -> Path | None:
+    return out.output if out.output and out.output.suffix.lower() in (".pdf", ".svg", ".png") else None
+
+
+def write_figures(path: Path, datasets: list[str], draw: Callable[[str], Any]) -> None:
+    """One for each data set, numbered if there are several."""
+    from explorer._files import write_atomically
+    from explorer.plots import paper
+
+    for number, dataset in enumerate(datasets, 1):
+        own = path.with_stem(f"{path.stem}-{number}") if len(datasets) > 1 else path
+        steps.wrote(write_atomically(own, paper.to_bytes(draw(dataset), paper.format_of(path))))
 
 
 def require_zip(path: Path | None) -> None:

@@ -37,13 +37,13 @@ def study_table(frame: pd.DataFrame) -> Table:
     scales = {name: Scale(name[: name.rfind(" ") + 1] + test.heading, False) for name, test in tests.items() if test}
     if "measure" not in frame or not scales:
         return Table.of(frame)
-    won, frame = frame.attrs.get("winners"), frame.reset_index(drop=True)
+    won, named, frame = frame.attrs.get("winners"), frame.attrs.get("labels", {}), frame.reset_index(drop=True)
     rows = zip(frame.get("dataset", [""] * len(frame)), frame["measure"], strict=True)
     cells = {
         (dataset, column, measure): (row, column) for row, (dataset, measure) in enumerate(rows) for column in scales
     }
     winners = None if won is None else frozenset(cells[each] for each in won if each in cells)
-    known = {entry.name: entry.label for entry in measures()}
+    known = {entry.name: entry.label for entry in measures()} | named
     labels = frame["measure"].map(lambda name: known.get(name, name))
     if labels.nunique() == frame["measure"].nunique():
         frame = frame.assign(measure=labels)

@@ -53,6 +53,8 @@ def test_the_studies_run_open_in_audit_and_download(page, tmp_path):
         tab(page, "agreement")  # The card has filled it.
         expect(page.get_by_role("cell", name=MARKUP, exact=True)).to_be_visible()
         assert downloaded(page, "PDF").read_bytes().startswith(b"%PDF")
+        tab(page, "mm4")  # And the tests' tabs.
+        expect(page.get_by_text("Is the lead real?")).to_be_visible()
         assert page.evaluate("window.ran") is None
 
 
@@ -74,6 +76,15 @@ def test_results_are_found_again_only_by_their_tab_and_for_the_same_files(tmp_pa
     assert opened(root)[1]._study is None
     save(root / "pred" / "good" / "00.png", blobs(9)[0])
     assert opened(root, workspace.query)[1]._study is None
+
+
+def test_the_apps_exclusion_holds_for_the_studies_and_outdates_their_results(tmp_path):
+    workspace, page = opened(make_root(tmp_path / "set", 3), "exclude=01")
+    assert [case.name for case in page._lab.datasets[0].cases] == ["00", "02"]
+    before = page._design.values(), page._lab.tab("cost")._settings()
+    workspace.exclude = "02"
+    assert page._lab.datasets[0].excluded == ["02"]
+    assert page._design.values() != before[0] and page._lab.tab("cost")._settings() != before[1]
 
 
 def test_a_saved_study_that_cannot_be_read_is_named_and_closed(tmp_path):

@@ -3,13 +3,16 @@
 import json
 import re
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from types import SimpleNamespace
 
 import matplotlib as mpl
 import pandas as pd
+import panel as pn
 import pytest
 from bokeh.embed import json_item
 
+from explorer.app.task import Task
 from explorer.figures.results import suitability_figure
 from explorer.plots.charts.studies import bars_chart, sensitivity_chart
 
@@ -27,6 +30,16 @@ DRAWINGS = {
     "lines": lambda: without_ids(sensitivity_chart(ROWS, LABELS, ("x", "y"), 0.5)),
     "paper": lambda: suitability_figure(RATIOS, "png"),
 }
+
+
+def test_a_task_never_sees_the_tab_that_the_server_is_answering(monkeypatch):
+    other_tab, seen = SimpleNamespace(session_context=object()), Future()
+    task = Task(lambda: None)
+    monkeypatch.setattr(type(pn.state), "add_periodic_callback", lambda *_: None)
+    monkeypatch.setattr(sys.modules["panel.io.state"], "curdoc_locked", lambda: other_tab)
+    assert pn.state.curdoc is other_tab
+    task.start("", lambda _: seen.set_result(pn.state.curdoc), print)
+    assert seen.result(60).session_context is None
 
 
 @pytest.mark.parametrize("name", DRAWINGS)

@@ -91,6 +91,7 @@ def test_a_card_of_volumes(tmp_path):
     page = card.save(tmp_path / "card.html", folder=False).read_text("utf-8")
     assert "Report card: NSD at 2 mm" in page and "This form for label maps is ours." in page
     assert [each.name for each in tmp_path.iterdir()] == ["card.html"]
+    assert "NSD at 2 mm" in explorer.export(card.meta, tmp_path / "meta.md").read_text("utf-8")
 
 
 def test_the_commands_give_what_python_does(card, root, tmp_path):

@@ -46,6 +46,12 @@ def test_latex_and_markdown_have_the_papers_layout(root, tmp_path):
     assert run(root, "--tests", "mm2", "--format", "markdown").stdout.startswith("| measure | MM2 (%) ↓ |")
 
 
+def test_the_figure_is_written_by_its_extension(root, tmp_path):
+    run(root, "--tests", "mm2", "-o", tmp_path / "meta.svg")
+    assert "% of trials failed" in (tmp_path / "meta.svg").read_text("utf-8")
+    assert "to a table" in run(root, "--compare", "-o", tmp_path / "meta.pdf", status=2).stderr
+
+
 def test_votes_are_analysed_alone(root, tmp_path):
     path = tmp_path / "votes.csv"
     record_vote(path, "Ann", Question(VotePair("set", "a", "mae", "A", "auc", "B", "saliency"), False), "right")

@@ -1,5 +1,6 @@
 """The study's settings, and the card that edits them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import panel as pn
@@ -57,7 +58,7 @@ class Design(param.Parameterized):
     good_score = param.Parameter(0.5)
     radius = param.Parameter(_USUAL.radius)
     seed = param.Parameter(_USUAL.seed)
-    excluded = param.Parameter((), doc="Each data set's excluded images, which the page's toolbar sets.")
+    excluded = param.Parameter((), doc="Each data set's excluded images, as the workspace has them.")
     _unfolded = param.Boolean()
     _protocol = param.Parameter()
 
@@ -84,7 +85,9 @@ class Design(param.Parameterized):
             **{name: getattr(self, name) for name in ("tests", "size", "wrong_gts", self.good, "radius", "seed")},
         )
 
-    def card(self) -> pn.Column:
+    def card(self, exclusion: Sequence[Any]) -> pn.Column:
+        """`exclusion` holds the controls that leave images out."""
+
         def number(name: str, label: str, step: float) -> Any:
             kind = pn.widgets.IntInput if step >= 1 else pn.widgets.FloatInput
             return ui.widget(kind, self, name, label, step=step, width=115)
@@ -119,7 +122,7 @@ class Design(param.Parameterized):
         self.param.watch(show, ["measures", "tests", "generic", "good", "_unfolded", "_protocol"])
         show()
         aside = "the paper leaves the sizes, the radius and the draws unstated, so those defaults are ours"
-        return ui.card("Settings", aside, picks, ui.box("row fields", *fields.values()))
+        return ui.card("Settings", aside, picks, ui.box("row fields", *fields.values(), *exclusion))
 
     def _picks(self, what: str, labels: dict[str, str]) -> html.Html:
         chosen = getattr(self, what)

@@ -62,8 +62,7 @@ class Page(param.Parameterized):
         )
         self._settings, self._plain = ui.box("", visible=False), ui.box("stack")
         self._problem, self._notices, self._body = Markup(), Markup(), ui.box("", self._plain)
-        choices = self._datasets.widget, *self._lab.exclusion.widgets
-        self._toolbar = ui.box("toolbar", self._tabs, *choices, *self._buttons)
+        self._toolbar = ui.box("toolbar", self._tabs, self._datasets.widget, *self._buttons)
         self._of_tests = ui.box("stack", self._problem, self._running.layout, self._notices)
         self._of_saved = Markup(on_key=lambda _: setattr(self, "saved", ""))
         self._status = ui.box("stack", self._settings, self._of_saved, self._of_tests)
@@ -148,7 +147,7 @@ class Page(param.Parameterized):
         if not self._settings.objects:
             path = ui.field(self, "saved", "Its file", "/path/to/study.zip", css_classes=["grow"])
             opening = ui.card("Open a saved study", "it needs none of the scored files", ui.box("row", path))
-            self._settings.append(ui.box("stack", self._design.card(), opening))
+            self._settings.append(ui.box("stack", self._design.card(self._lab.exclusion.widgets), opening))
         self._settings.visible = not self._settings.visible
 
     def _reset(self, waiting: tuple[str, ...] = ()) -> None:
@@ -227,8 +226,6 @@ class Page(param.Parameterized):
         self._tabs.show(html.tabs(self._tab_labels(), tab, "steps"))
         self._datasets.show(names, self._dataset)
         self._design.excluded = tuple(tuple(each.excluded) for each in self._lab.datasets)
-        if self.saved or tab == "mm5":
-            self._lab.exclusion.hide()
         self._notices.show(messages.notices(study.notices) if study else "")
         shown = (tab, self._dataset, self.measure, None if tab == "mm5" else study)
         if shown != self._shown:
@@ -257,7 +254,7 @@ class Page(param.Parameterized):
             why = self._why_absent(tab) if tab in TESTS else ""
             return self._say(html.empty("No results yet", why or "Press “Run the tests” to try the open data."))
         if tab == "export":
-            return self._prepare(lambda: results.downloads(study, workspace))
+            return self._prepare(lambda: results.downloads(study, dataset, workspace))
         if (dataset, tab) not in self._trial_tabs:
             own = next(stage for stage in self._finished.stages if tab in stage.tests)
             choose = partial(setattr, self, "measure")

@@ -66,9 +66,7 @@ def explained(test: str, *more: Any) -> Any:
     """A test in a picture and a sentence."""
     about = ALL_TESTS[test] if test in ALL_TESTS else TESTS[test]
     explanation = markup(_illustrations().get(test, html.Html()) + html.p(about.meaning, class_="meaning"))
-    return tall(
-        ui.card(f"{about.label}: {about.title}" if test.startswith("mm") else about.title, "", explanation, *more)
-    )
+    return tall(ui.card(about.title if test == "noise" else f"{about.label}: {about.title}", "", explanation, *more))
 
 
 def tall(card: Any) -> Any:

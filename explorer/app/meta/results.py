@@ -47,7 +47,7 @@ def axis_of(test: str) -> str:
 
 
 def printed(value: float, test: str) -> str:
-    return show(value, decimals={"mm2": 2, "noise": 2, "mm3": 3}.get(test, 4))  # MM3 has a hundred trials a map.
+    return show(value, decimals={"mm1": 4, "mm4": 4, "mm3": 3}.get(test, 2))  # MM3 has a hundred trials a map.
 
 
 def chart(study: MetaStudy, dataset: str, test: str) -> Any:
@@ -127,12 +127,16 @@ def _verdicts(study: MetaStudy, dataset: str) -> html.Html:
         f"From the maps of {methods}. Under each value is its 95% interval, from {RESAMPLES:,} bootstrap draws of "
         "the n images used, unless all gave the same value. " + WINNER_NOTE
     )
-    if excluded := study.datasets[dataset].excluded:
-        note += f" Excluded for every method: {plural(len(excluded), 'image')}."
+    note += _excluded_note(study, dataset)
     if study.protocol._family.scores_label_maps:
         note += " The pictures below show the papers’ tests on grey maps. Each tab states our form for label maps."
     notes = html.hint(note, spaced=True) + caution_notes(cautions, keyed=True)
     return html.table(["Measure", *head], lines) + notes + html.signature(study.signature)
+
+
+def _excluded_note(study: MetaStudy, dataset: str) -> str:
+    count = len(study.datasets[dataset].excluded)
+    return f" Excluded for every method: {plural(count, 'image')}." if count else ""
 
 
 def pairs_table(study: MetaStudy, dataset: str, test: str) -> html.Html:
@@ -146,7 +150,10 @@ def pairs_table(study: MetaStudy, dataset: str, test: str) -> html.Html:
         numbers = printed(row["difference"], test), span, show(row["p_adjusted"], "p"), row["wins"], row["losses"]
         lines.append([f"{labels[row['a']]} − {labels[row['b']]}", verdict, *numbers])
     head = ["Pair", "Verdict", "Difference", "95% interval", "Holm’s p", "Better", "Worse"]
-    note = "Below 0 favours the first. Better and Worse count the images, or groups, on which it did better or worse."
+    note = (
+        "Below 0 favours the first. Better and Worse count the images, or groups, on which it did better or worse. "
+        "Only p is corrected for the number of pairs, so an interval can be clear of 0 without a verdict."
+    ) + _excluded_note(study, dataset)
     notes = html.hint(note, spaced=True) + caution_notes(pairs["caution"], keyed=True)
     return html.table(head, lines, "dense", text_columns=(0, 1)) + notes
 
@@ -182,13 +189,23 @@ def save_button(study: MetaStudy | Study, name: str, workspace: Workspace) -> An
     return ui.download("Save the study", name, lambda: study_bytes(study), workspace)
 
 
-def downloads(study: MetaStudy, workspace: Workspace) -> list[Any]:
+def _figure(study: MetaStudy, dataset: str, kind: str) -> bytes:
+    from explorer.plots.paper import to_bytes
+
+    return to_bytes(study.figure(dataset=dataset), kind)
+
+
+def downloads(study: MetaStudy, dataset: str, workspace: Workspace) -> list[Any]:
     def worst() -> Table:
         found = [study.counterexamples(test, measure, None) for test in study.tests for measure in study.measures]
         return Table(pd.concat(found, ignore_index=True).assign(signature=study.signature))
 
     button, table = partial(download, workspace), study_table(study.table())
     tables = [button(label, f"meta.{kind}", lambda: table) for label, kind in ui.TABLE_FORMATS.items()]
+    figures = [
+        ui.download(kind.upper(), f"meta.{kind}", partial(_figure, study, dataset, kind), workspace)
+        for kind in ("pdf", "svg")
+    ]
     details = [
         button("Intervals and counts, CSV", "meta_summary.csv", lambda: Table(study.summary)),
         button("Paired tests, CSV", "meta_pairs.csv", lambda: Table(study.compare())),
@@ -196,5 +213,9 @@ def downloads(study: MetaStudy, workspace: Workspace) -> list[Any]:
         button("Every trial, CSV", "meta_trials.csv", lambda: Table(study.trials.assign(signature=study.signature))),
         save_button(study, "meta_study.zip", workspace),
     ]
-    groups = ("The table", "every measure on every data set", tables), ("Details", "at full precision", details)
+    groups = [
+        ("The table", "every measure on every data set", tables),
+        ("The figure", f"the values on {dataset}, with their intervals", figures),
+        ("Details", "at full precision", details),
+    ]
     return ui.export_cards(groups, str(writer_for(None, "latex")(table)))

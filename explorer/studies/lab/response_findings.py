@@ -168,6 +168,8 @@ class ErrorResponse(Study):
         if not any(each.any() for each in differences):
             return [f"At equal pixel counts, {subject} cannot tell the errors apart."]
         is_real = holm(np.array([sign_flip_p(each) for each in differences])) < LEVEL
+        if all(len(pairs) * 2.0 ** (1 - len(each)) >= LEVEL for each in differences):  # The least that p can be.
+            return [f"At equal pixel counts, {subject} scores the errors differently, on too few objects for a test."]
         if not is_real.any():
             return [f"At equal pixel counts, {subject} scores the errors differently, but favours none significantly."]
         widest = pairs[int(np.argmax(is_real * np.abs([each.mean() for each in differences])))].mean()

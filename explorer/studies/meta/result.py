@@ -29,6 +29,7 @@ from explorer.studies.meta.switch import good_maps, switch_trials
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from explorer.studies.lab.pairs import Example
     from explorer.studies.lab.study import Study
 
 _COMPARED = "dataset test a b difference low high p p_adjusted wins losses n verdict caution signature"
@@ -149,6 +150,7 @@ class MetaStudy:
             values = pd.concat([values.loc[name].add_prefix(f"{name} ") for name in self.datasets], axis=1)
         frame = counted(values.reset_index().assign(signature=self.signature), self.datasets.values(), pooled=wide)
         frame.attrs["tests"] = self.tests
+        frame.attrs["labels"] = {name: entry.label for name, entry in self.measures.items()}
         frame.attrs["winners"] = [
             ("", f"{name} {test}", measure) if wide else (name, test, measure)
             for (name, test), measure in self._winners.items()
@@ -225,6 +227,13 @@ class MetaStudy:
         matplotlib.figure.Figure
         """
         return self._as_lab_study().figure("intervals", dataset=dataset)
+
+    @cached
+    def examples(self) -> "tuple[Example, ...]":
+        """Each measure's worst trial in each test that it fails, read again from the files. Each opens in Audit."""
+        from explorer.studies.lab.meta_findings import meta_findings
+
+        return meta_findings(self).examples
 
     def _as_lab_study(self) -> "Study":
         from explorer.studies.lab.meta_findings import MetaFindings

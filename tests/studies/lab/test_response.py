@@ -77,6 +77,11 @@ def test_equal_counts_are_shown_on_an_object_that_reaches_them():
     assert any("2 objects left out at equal counts, as not all of erode, drop_rows" in n.text for n in study.notices)
 
 
+def test_too_few_objects_are_not_read_as_no_preference():
+    study = explorer.error_response(GTS[:3], "weighted_f", "erode,specks", progress=False)
+    assert study.sentences()[-1].endswith("on too few objects for a test.")
+
+
 def test_at_equal_counts_only_a_counting_measure_is_blind():
     gts = [synthetic.blob(48, radius=0.2 + step / 100) for step in range(10)]
     study = respond(

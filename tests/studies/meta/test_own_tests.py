@@ -28,6 +28,8 @@ def test_it_is_a_test_like_ours(root, tmp_path):
     assert "**0.0000**" in explorer.export(study.table(), tmp_path / "table.md").read_text("utf-8")
     row = study.counterexamples("specked", "coverage").iloc[0]
     assert [each.mean() for each in study.evidence(row).maps.values()] == pytest.approx([row["score"], row["rival"]])
+    worst = next(each for each in study.examples if each.topic == "specked")
+    assert [pair.scores["coverage"] for pair in worst.pairs] == [row["score"], row["rival"]]
 
 
 def test_a_skipped_trial_is_undefined(root):
