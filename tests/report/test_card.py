@@ -87,7 +87,9 @@ def test_a_card_of_volumes(tmp_path):
     root = explorer.samples() / "volumes"
     data = {"preds": {name: root / "pred" / name / "case_0[12]*" for name in ("simulated-careful", "simulated-timid")}}
     options = SMALL | {"sample": 1, "errors": "erode", "protocol": "medical"}
-    card = explorer.report_card(root / "gt" / "case_0[12]*", ["nsd", "dice"], "mm2,mm4", **data, **options)
+    tests = ["mm2", {"backwards": lambda pred, gt, rng: (pred, gt)}]  # Its failures are cropped to be shown.
+    card = explorer.report_card(root / "gt" / "case_0[12]*", ["nsd", "dice"], tests, **data, **options)
+    assert card.meta.examples[0].pairs[1].scores == {"nsd": 1}
     page = card.save(tmp_path / "card.html", folder=False).read_text("utf-8")
     assert "Report card: NSD at 2 mm" in page and "This form for label maps is ours." in page
     assert [each.name for each in tmp_path.iterdir()] == ["card.html"]

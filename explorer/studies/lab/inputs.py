@@ -118,7 +118,10 @@ class DatasetReader:
 
 
 def cropped(pairs: Sequence[Pair], margin: float = _MARGIN) -> list[Pair]:
-    """Pairs on one grid, cut to the box round all their foreground, with a margin in the spacing's unit."""
+    """Pairs on one grid, cut to the box round all their foreground, with a margin in the spacing's unit.
+
+    Each keeps any scores that it had when it was whole.
+    """
     first, used = pairs[0], np.zeros(pairs[0].gt.shape, bool)
     for pair in pairs:
         used |= (pair.gt != 0) | (pair.pred != 0)
@@ -127,7 +130,7 @@ def cropped(pairs: Sequence[Pair], margin: float = _MARGIN) -> list[Pair]:
     window = tuple(
         np.s_[max(side.start - more, 0) : side.stop + more] for side, more in zip(box, margins, strict=False)
     )
-    return [pair.moved(pair.name, lambda each: each[window]) for pair in pairs]
+    return [replace(pair.moved(pair.name, lambda each: each[window]), scores=pair.scores) for pair in pairs]
 
 
 def for_arrays(protocol: Protocol) -> Protocol:
