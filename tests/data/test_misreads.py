@@ -211,6 +211,7 @@ def test_a_folder_of_class_numbers_is_told_from_dim_maps_and_grey_masks(tmp_path
     grey, gt = blobs(0)
     methods = {"gaps": 9 * (grey // 64), "no gaps": grey // 14, "dim": grey // 3, "mask": gt * np.uint8(128)}
     methods |= {"second index": with_palette(gt * np.uint8(2)), "first index": with_palette(gt * np.uint8(1))}
+    methods |= {"coarse": grey // 32 * 34}
     save(tmp_path / "gt/a.png", gt)
     for name, pixels in methods.items():
         save(tmp_path / "pred" / name / "a.png", pixels)

@@ -133,12 +133,15 @@ def _levels(raster: Raster, reading: Reading, holds_masks: Callable[[], bool]) -
 
 
 def _are_like_labels(pixels: np.ndarray, low: int, high: int) -> bool:
-    """A faint map passes through the levels below its peak, and classes skip most. One bright grey is a mask."""
+    """A faint map passes through the levels below its peak, and classes skip most.
+
+    Even steps up to a bright grey are a mask, or a map of few levels.
+    """
     most = min(_MOST_CLASSES, (high - low) // 2)
     for part in (pixels[::8, ::8], pixels):  # A sample is enough to tell most maps.
-        if (count := np.count_nonzero(np.bincount(part.ravel().astype(np.intp)))) > most:
+        if len(values := np.flatnonzero(np.bincount(part.ravel().astype(np.intp)))) > most:
             return False
-    return bool(count > 2 or high < 128)
+    return bool(high < 128 or np.ptp(np.diff(values)) > 1)
 
 
 def _holds_logits(raster: Raster, reading: Reading) -> bool:
