@@ -22,7 +22,7 @@ def run(*arguments, status=0):
 
 
 def table(*arguments):
-    return pd.read_csv(io.StringIO(run(*arguments, "--format", "csv").stdout))
+    return pd.read_csv(io.StringIO(run(*arguments, "--format", "csv").stdout), float_precision="round_trip")
 
 
 @pytest.fixture

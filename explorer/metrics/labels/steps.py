@@ -184,7 +184,8 @@ def _as_found(key: str, evidence: np.ndarray, options: LabelConventions) -> np.n
 
 def moments(terms: Step) -> Step:
     def powers(evidence: np.ndarray, options: LabelConventions) -> np.ndarray:
-        return class_mean(terms(evidence, options), options)[..., None] ** np.array([1, 2])
+        score = class_mean(terms(evidence, options), options)
+        return np.stack([score, np.square(score)], axis=-1)  # A general power may round otherwise, and leave an SD.
 
     return powers
 
