@@ -1,3 +1,4 @@
+import ast
 import os
 import re
 import subprocess
@@ -6,24 +7,62 @@ import time
 from contextlib import contextmanager
 
 import nbformat
+import nibabel
+import numpy as np
 import pytest
 from nbclient import NotebookClient
+from PIL import Image
 from playwright.sync_api import expect
 
+from explorer import synthetic
 from explorer.data.datasets.bundled import bundled
 from tests.browser import slide
-from tests.support import cli
+from tests.support import blobs, cli, save
 
 NOTEBOOKS = sorted(bundled("notebooks").glob("*.ipynb"))
+ROOT = re.compile(r"^root = explorer\.samples\((.*?)\)", re.MULTILINE)
+
+
+def own_folder(root, kind):
+    """Unlike the samples: other names and sizes, 1-bit GT, JPEG maps of another size, and no photos or folds."""
+    for index in range(6):
+        for folder, error in {"gt": 0, "pred/mine": 1, "pred/theirs": 2}.items():
+            file, (grey, mask) = root / folder / f"scan {index}", blobs(index, noise=0.5 * error)
+            if kind == '"volumes"':
+                file.parent.mkdir(parents=True, exist_ok=True)
+                nibabel.save(nibabel.Nifti1Image(np.dstack([grey // 100] * 4), np.eye(4)), f"{file}.nii")
+            elif kind == '"parcels"':
+                save(file.with_suffix(".tif"), synthetic.dilate(synthetic.terraces(96, count=3), error * index // 4))
+            elif error:
+                save(file.with_suffix(".jpg"), Image.fromarray(grey).resize((48, 48)))
+            else:
+                save(file.with_suffix(".png"), mask)
+    return root
+
+
+def with_another_root(code, folder):
+    """The cells to run again once `root` is changed: all that use it, or anything that was made from it."""
+    changed, again = {"root"}, []
+    for cell in code:
+        for statement in ast.parse(cell.source).body:
+            names = [each for each in ast.walk(statement) if isinstance(each, ast.Name)]
+            if changed & {each.id for each in names}:
+                changed |= {each.id for each in names if isinstance(each.ctx, ast.Store)}
+        if changed & set(re.findall(r"\w+", cell.source)):
+            again.append(ROOT.sub(lambda found: f"root = {str(own_folder(folder, found[1]))!r}", cell.source))
+    return [nbformat.v4.new_code_cell(source) for source in again]
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_is_clean_public_and_runs(path, tmp_path):
+def test_a_notebook_is_clean_public_and_runs_on_the_samples_and_on_another_root(path, tmp_path):
     notebook = nbformat.read(path, 4)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert not any(cell.outputs or cell.execution_count for cell in code)
     assert not any(re.search(r"from explorer\.|import explorer\.|\._\w", cell.source) for cell in code)
     assert path.stem in (path.parent / "README.md").read_text()
+    again = with_another_root(code, tmp_path / "my data")
+    assert (tmp_path / "my data").exists() == bool(again) == (path.stem != "why_counts_miss_structure")
+    notebook.cells += again  # In the same kernel, as starting one takes longer than these cells do.
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
     assert not [out.text for cell in code for out in cell.outputs if "Deprecat" in out.get("text", "")]
 
@@ -62,7 +101,7 @@ def test_the_audit_slider_moves_in_a_real_jupyterlab_offline(page, tmp_path):
         expect(page.get_by_text("| Idle")).to_be_visible()
         page.get_by_role("menuitem", name="Run", exact=True).click()
         page.locator(".lm-Menu-item[data-command='runmenu:run-all']").click()
-        expect(page.locator(".threshold")).to_be_attached()
+        expect(page.locator(".threshold")).to_be_attached(timeout=300_000)  # The whole notebook has to run.
         found, why = page.locator(".legend", has_text="Dice").first, page.locator("table", has_text="Low confidence")
         expect(found).to_contain_text(re.compile(r"Dice\s0\.\d+"))
         expect(page.locator(".threshold .noUi-target")).not_to_have_attribute("disabled", "")
@@ -70,8 +109,13 @@ def test_the_audit_slider_moves_in_a_real_jupyterlab_offline(page, tmp_path):
         slide(page.locator(".threshold"), 0.1)
         expect(found).not_to_have_text(before[0], use_inner_text=True)
         expect(why).not_to_have_text(before[1], use_inner_text=True)  # This one is worked out in the kernel.
-        page.keyboard.press("Control+s")
-        expect(page.locator(".jp-mod-dirty")).to_have_count(0)
+        expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
+        for _ in range(60):  # An output that arrives during a save leaves the notebook unsaved.
+            page.keyboard.press("Control+s")
+            page.wait_for_timeout(1000)
+            if not page.locator(".jp-mod-dirty").count():
+                break
+        expect(page.locator(".jp-mod-dirty")).to_have_count(0, timeout=1)
         page.reload()  # The output is drawn as it first was, and nothing drives it.
         expect(page.get_by_role("status").filter(has_text="Run the cell again")).to_be_attached(timeout=60_000)
         expect(page.locator(".threshold .noUi-target")).to_have_attribute("disabled", "")
