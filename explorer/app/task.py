@@ -56,6 +56,8 @@ class Task:
         def check() -> None:
             if self._cancel is not cancel or self._poll is None:
                 return
+            if not pn.state.loaded:  # Panel drops what changes between sending a page and hearing that it is ready.
+                return
             if future.done() or cancel.is_set():
                 self._finish(future, then)
             elif (elapsed := time.monotonic() - began) > 0.3:
