@@ -99,6 +99,7 @@ def repaint(page: Any, actions: list[str], pause: float) -> Cost:
 def opened(browser: Any, checkout: Path, kernels: str, *arguments: object) -> Iterator[tuple[Any, float, Cost]]:
     """A new server's page, the seconds until it showed anything, and the cost until it was painted."""
     page, environment = new_page(browser), os.environ | {"NUMBA_CACHE_DIR": kernels}
+    page.set_default_timeout(300_000)  # A slow machine should give a slow figure.
     before, start = cpu_seconds(), time.perf_counter()
     with served(*arguments, cwd=checkout, env=environment) as url:
         page.goto(url, wait_until="commit")
