@@ -107,6 +107,7 @@ def test_every_table_of_a_study_says_how_many(root, results, tmp_path):
     for table in filter(len, tables):
         assert set(table["excluded"]) == {2}
         assert "image" not in table or not table["image"].str.match("01|05").any()
+    assert set(results[0].twins(within=1)["excluded"]) == {2}
     for study in card._contents.studies.values():
         assert all(
             "Excluded for every method: 2 images" in each.caption for each in study._exhibits(study._datasets[0])
