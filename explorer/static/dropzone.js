@@ -1,5 +1,6 @@
-// Sends dropped files and folders to the app in pieces, each after the last was acknowledged.
-const PIECE = 2_000_000
+// Sends dropped files and folders to the app in pieces. Each message waits until the last was acknowledged, so small
+// files share one.
+const PIECE = 2_000_000, MOST_PIECES = 200
 
 export function render({model, el}) {
   el.innerHTML = `<label class="drop"><input type="file" multiple><b></b> <span></span></label>`
@@ -9,12 +10,10 @@ export function render({model, el}) {
   const send = (message) => new Promise((resolve) => { acknowledge = resolve; model.send_msg(message) })
 
   async function upload(files) {
-    for (const [index, [name, file]] of files.entries()) {
-      status.textContent = `reading ${index + 1} of ${files.length}…`
-      for (let offset = 0; offset === 0 || offset < file.size; offset += PIECE) {
-        const data = await base64(file.slice(offset, offset + PIECE))
-        if (!await send({name, offset, size: file.size, data})) return
-      }
+    for (const batch of batches(files)) {
+      status.textContent = `reading ${batch.at(-1).number} of ${files.length}…`
+      const read = async ({name, offset, size, blob}) => ({name, offset, size, data: await base64(blob)})
+      if (!await send({pieces: await Promise.all(batch.map(read))})) return
     }
   }
   const failed = (error) => `The browser could not read a file (${error?.message ?? "it may have been moved"}).`
@@ -38,6 +37,22 @@ export function render({model, el}) {
     })).then((lists) => lists.flat()))
   }
   show()
+}
+
+function* batches(files) {
+  let batch = [], bytes = 0
+  for (const [index, [name, file]] of files.entries()) {
+    for (let offset = 0; offset === 0 || offset < file.size; offset += PIECE) {
+      const blob = file.slice(offset, offset + PIECE)
+      if (bytes + blob.size > PIECE || batch.length === MOST_PIECES) {
+        yield batch
+        batch = [], bytes = 0
+      }
+      batch.push({number: index + 1, name, offset, size: file.size, blob})
+      bytes += blob.size
+    }
+  }
+  if (batch.length) yield batch
 }
 
 async function walk(entry) {

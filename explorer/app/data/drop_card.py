@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
+import panel as pn
+
 from explorer.app import ui
 from explorer.app.components import Dropzone, Markup
 from explorer.app.data.drops import ROLES, SAVED, WHOLE_SET, Item, is_complete
@@ -33,16 +35,21 @@ class DropCard:
             for role, title in ROLES.items()
         }
         self._list = Markup(on_key=self._pressed, css_classes=["dropped"])
+        self._renamed = ""
+        """The key of the item that is being renamed."""
+        self._name = pn.widgets.TextInput(css_classes=["new-name"], sizing_mode="stretch_width", **ui.WIDGET)
+        self._name.param.watch(lambda event: event.new.strip() and self._rename(event.new), "value")
         self._buttons = ui.box("row", ui.button("Clear", self._clear), ui.button("Done", on_done))
         aside = "or folders or zips; a whole data set goes on any"
-        self.layout = ui.card("Dropped files", aside, *self.zones.values(), self._list, self._buttons)
+        self.layout = ui.card("Dropped files", aside, *self.zones.values(), self._list, self._name, self._buttons)
         workspace.param.watch(lambda _: self._draw(), "datasets")
         self._draw()
 
     def _receive(self, zone: str, message: dict[str, Any]) -> bool:
         if not message.get("done"):
             try:
-                self.uploads.receive(zone, **message)
+                for piece in message["pieces"]:
+                    self.uploads.receive(zone, **piece)
             except ExplorerError as error:
                 self._refused[zone] = str(error)
             return zone not in self._refused
@@ -67,12 +74,23 @@ class DropCard:
                 self.uploads.remove(place)
             elif action == "retry":
                 self.uploads.retry(place.key)
+            elif action == "name":
+                self._renamed = "" if self._renamed == place.key else place.key
+                name = self.uploads.name_of(self.uploads.item(place.key))
+                self._name.param.update(label=f"A new name for “{name}”, then Enter", value="")
             elif action == "aim":
                 self._target = None if place == target else place
             elif action == "more" or place not in self._unfolded:
                 self._unfolded[place] = self._unfolded.get(place, 0) + _PAGE_ROWS
             else:
                 del self._unfolded[place]
+            self._draw()
+
+    def _rename(self, name: str) -> None:
+        key, self._renamed = self._renamed, ""
+        with ui.batched(self.layout):
+            if self._exists(Place(key, "")):
+                self.uploads.rename(key, name)
             self._draw()
 
     def _clear(self) -> None:
@@ -87,7 +105,7 @@ class DropCard:
             self._target = None
         groups = self.uploads.drop.groups()
         self._list.show(html.join(html.div([map(self._item, each), _lacking(each)], class_="group") for each in groups))
-        self._buttons.visible = bool(groups)
+        self._buttons.visible, self._name.visible = bool(groups), self._exists(Place(self._renamed, ""))
         for role, zone in self.zones.items():
             zone.status = "drop here, or click (optional)" if role == "images" else "drop here, or click"
             if self._target:
@@ -110,7 +128,11 @@ class DropCard:
             rows = self._rows(item, "", 0, (label, " ", listed([_name(item, each) for each in entries], 2)))
         retry = html.a("Try again", key=_key("retry", Place(item.key, "")), role="button")
         problem = html.p("Left out. ", reworded(item.problem), " ", retry, class_="left-out") if item.problem else None
-        return html.join(rows, problem)
+        if problem or not (name := self.uploads.name_of(item)):
+            return html.join(rows, problem)
+        verb = "Keep" if item.key == self._renamed else "Rename"
+        rename = html.a(verb, key=_key("name", Place(item.key, "")), role="button", aria_label=f"{verb} {name}")
+        return html.join(rows, html.p(f"In tables, “{name}”. ", rename, class_="hint", style="margin:0 0 4px 14px"))
 
     def _rows(self, item: Item, path: str, depth: int, label: object) -> Iterator[html.Html]:
         place, is_folder = Place(item.key, path), (item.path / path).is_dir()

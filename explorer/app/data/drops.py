@@ -76,6 +76,8 @@ class Item:
     key: str = field(default_factory=lambda: secrets.token_hex(4))
     """It outlasts changes to the item's files."""
     problem: str = ""
+    name: str = ""
+    """What the user calls its one data set or method. A browser does not tell which folder held a gt/."""
 
     @property
     def path(self) -> Path:
@@ -88,6 +90,7 @@ class Part(NamedTuple):
     key: str
     inputs: dict[str, Any]
     classes: Path | None
+    name: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,18 +166,19 @@ def _part(items: list[Item]) -> Part:
     )
     root = root_of(first.path)
     if items == [first]:
-        return Part(first.key, {"gt": root, "groups": groups}, classes)
+        return Part(first.key, {"gt": root, "groups": groups}, classes, first.name)
     gt = role_folder(root, "gt") or _content(root)
     own = role_folder(root, "pred") if first.role == WHOLE_SET else None
     found = _methods(own, own.stem, gt) if own else []
     for number, item in enumerate((item for item in items if item.role == "pred"), 1):
-        found += _methods(item.path, f"Drop {number}", gt)
+        inside = _methods(item.path, f"Drop {number}", gt)
+        found += [(item.name, inside[0][1])] if item.name and len(inside) == 1 else inside
     methods: dict[str, Path] = {}
     for name, path in found:
         methods[name if name not in methods else f"{name} ({len(methods) + 1})"] = path
     dropped_photos = (_content(root_of(item.path)) for item in reversed(items) if item.role == "images")
     photos = next(dropped_photos, None) or role_folder(root, "images")
-    return Part(first.key, {"gt": gt, "preds": methods, "images": photos, "groups": groups}, classes)
+    return Part(first.key, {"gt": gt, "preds": methods, "images": photos, "groups": groups}, classes, first.name)
 
 
 def _data_files(folder: Path) -> list[Path]:

@@ -185,7 +185,8 @@ def _dropped(part: Part, suit: Callable[[Path], Protocol]) -> list[FoundSet]:
             protocol.override(classes=str(part.classes)) if part.classes and "classes" in protocol.options else protocol
         )
 
-    return [replace(each, key=f"{part.key}|{each.name}") for each in sets_of(part.inputs, with_classes)]
+    sets = [replace(each, key=f"{part.key}|{each.name}") for each in sets_of(part.inputs, with_classes)]
+    return [_renamed(sets[0], part.name)] if part.name and len(sets) == 1 else sets
 
 
 def _numbered(sets: list[FoundSet]) -> tuple[FoundSet, ...]:

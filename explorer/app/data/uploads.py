@@ -85,6 +85,22 @@ class Uploads:
         left = _copy(item.folder, without=place.path) if place.path else None
         self._change(item, replace(item, folder=left) if left and left.files() else None)
 
+    def rename(self, key: str, name: str) -> None:
+        self._change(self.item(key), replace(self.item(key), name=" ".join(name.split())))
+
+    def name_of(self, item: Item) -> str:
+        """That of the data set or the method that it is open as, unless it holds several."""
+        workspace = self._workspace
+        keys = {each.key for each in self.drop.items if each.group == item.group}
+        owners = {each.name: each.key.partition("|")[0] for each in workspace.opened.found.sets}
+        if item.role == "pred":
+            cases = (case for each in workspace.datasets if owners[each.name] in keys for case in each.cases[:20])
+            preds = (pred for case in cases for pred in case.preds.items())
+            names = {name for name, path in preds if path and path.is_relative_to(item.path)}
+        else:
+            names = {name for name, owner in owners.items() if owner == item.key}
+        return names.pop() if len(names) == 1 else ""
+
     def retry(self, key: str) -> None:
         self._change(self.item(key), self.item(key))
 

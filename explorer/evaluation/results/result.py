@@ -549,7 +549,7 @@ class Result:
         """
         from explorer.evaluation.wording.paragraph import methods_text
 
-        return methods_text(self._runs)
+        return methods_text(self._runs, self._datasets)
 
     def combine(self, *others: "Result") -> "Result":
         """Join results that hold other methods or data sets.

@@ -1,40 +1,45 @@
 """The paragraph's parts in their order: data, preparation, measures, averaging, statistics and software."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 
 from explorer._version import __version__
+from explorer.data.datasets.dataset import Dataset
 from explorer.data.notes import plural
 from explorer.evaluation.results.intervals import FEWEST_FOR_INTERVAL, RESAMPLES
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.results.statistics import FEWEST_FOR_VERDICT
 from explorer.evaluation.wording.files import reading_sentences
-from explorer.evaluation.wording.setting import Setting, joined, labels
+from explorer.evaluation.wording.setting import Setting, holds_pictures, joined, labels
 from explorer.metrics.catalogue import folder_of
 from explorer.metrics.names import spelt_out
 
 
-def methods_text(runs: Sequence[Run]) -> str:
+def methods_text(runs: Sequence[Run], datasets: Mapping[str, Dataset]) -> str:
     """A paragraph for each way of scoring. Data sets that were scored alike share one."""
     blocks: dict[tuple[str, str], list[Run]] = {}
     for run in filter(len, runs):
         blocks.setdefault((run.dataset, run.protocol.signature), []).append(run)
     alike: dict[str, list[list[Run]]] = {}
-    for (_, signature), own in blocks.items():
+    nouns: dict[str, str] = {}
+    for (dataset, signature), own in blocks.items():
         notes = [run.notes for run in runs if run.protocol.signature == signature]
         setting = Setting(
             own[0].protocol,
             grouped=any(own[0].groups),
             classes={label: name for run in own for label, name in run.classes.items()},
             notes=None if None in notes else frozenset(text for each in notes for text in each or ()),
+            is_flat=holds_pictures(datasets.get(dataset)),
         )
         units = max(run.unit_count for run in own)
         compares = units >= FEWEST_FOR_VERDICT and len(own) > 1
         body = protocol_text(setting, intervals=units >= FEWEST_FOR_INTERVAL, compares=compares)
         alike.setdefault(body, []).append(own)
+        nouns[body] = setting.noun
     is_split = len(blocks) > len({dataset for dataset, _ in blocks})
-    return "\n\n".join(" ".join([*_data(sets, names_methods=is_split), body]) for body, sets in alike.items())
+    paragraphs = ([*_data(sets, nouns[body], names_methods=is_split), body] for body, sets in alike.items())
+    return "\n\n".join(map(" ".join, paragraphs))
 
 
 def protocol_text(setting: Setting, *, intervals: bool = True, compares: bool = False) -> str:
@@ -50,9 +55,7 @@ def protocol_text(setting: Setting, *, intervals: bool = True, compares: bool = 
     return " ".join(sentences)
 
 
-def _data(sets: list[list[Run]], *, names_methods: bool) -> Iterator[str]:
-    noun = Setting(sets[0][0].protocol).noun
-
+def _data(sets: list[list[Run]], noun: str, *, names_methods: bool) -> Iterator[str]:
     def size(runs: list[Run]) -> str:
         images = {image for run in runs for image in (*run.images, *run.failures)}
         groups = f" in {plural(max(run.unit_count for run in runs), 'group')}" if any(runs[0].groups) else ""

@@ -104,7 +104,7 @@ class Tab:
 
     def drop(self, zone, *paths):
         receive = self.chooser.drops.zones[zone]._on_message
-        all(receive({"name": name, "offset": 0, "size": 0, "data": data}) for name, data in as_dropped(*paths))
+        receive({"pieces": [{"name": name, "offset": 0, "size": 0, "data": data} for name, data in as_dropped(*paths)]})
         receive({"done": True})
 
     def press(self, label):
@@ -180,6 +180,11 @@ class BrowserTab:
     def drop(self, zone, *paths):
         self.drawer()
         self.page.locator(".drop").nth(["gt", "pred", "images"].index(zone)).evaluate(_DROP, as_dropped(*paths))
+
+    def rename(self, old, new):
+        self.press(f"Rename {old}")
+        self.page.locator(".new-name input").fill(new)
+        self.page.locator(".new-name input").press("Enter")
 
     def press(self, label):
         self.page.get_by_role("button", name=label).first.click()

@@ -85,6 +85,23 @@ def test_a_second_data_set_is_shown_at_once_with_its_own_protocol(tab, root, tmp
     assert tab.workspace.protocols["Dropped files"].measures == ("mae",)
 
 
+def test_a_dropped_set_and_method_get_names_and_keep_their_protocol(tab, root):
+    def rename(old, new):
+        tab.press(f"Rename {old}")
+        tab.chooser.drops._name.value = new
+
+    tab.drop("gt", root / "gt")
+    tab.drop("pred", *(root / "pred/good").iterdir())
+    tab.apply(measures="mae")
+    rename("Dropped files", " <Our>  set ")
+    rename("Drop 1", "Ours")
+    tab.drop("pred", root / "pred")
+    tab.reload()
+    assert tab.text.count("In tables") == 2  # The last drop holds two methods.
+    expected = scores(root, measures="mae")
+    assert (tab.workspace.result.datasets, tab.scores) == (("<Our> set",), {"Ours": expected["good"]} | expected)
+
+
 def test_one_file_is_removed_replaced_or_made_up_for(tab, root):
     tab.drop("gt", root / "gt")
     tab.drop("pred", root / "pred/good")
@@ -172,8 +189,8 @@ def test_a_saved_result_and_a_damaged_file(tab, root, tmp_path):
 def test_a_file_that_cannot_be_taken_spoils_its_whole_drop_and_nothing_stays_on_disk(tab, root):
     receive = tab.chooser.drops.zones["gt"]._on_message
     for name, size, cause in (("../a.png", 1, "cannot be used"), ("b.png", 10**9, "over the limit of 200 MB")):
-        assert receive({"name": "a.png", "offset": 0, "size": 1, "data": "AA=="})
-        assert not receive({"name": name, "offset": 0, "size": size, "data": "AA=="})
+        assert receive({"pieces": [{"name": "a.png", "offset": 0, "size": 1, "data": "AA=="}]})
+        assert not receive({"pieces": [{"name": name, "offset": 0, "size": size, "data": "AA=="}]})
         receive({"done": True})
         assert cause in tab.workspace.problem
         assert tab.chooser.drops.uploads.drop.items == ()

@@ -102,6 +102,13 @@ def test_it_tells_of_crops_and_excluded_cases_also_when_reopened(cases, tmp_path
     assert explorer.load_result(result.save(tmp_path / "r.zip")).methods_text() == text
 
 
+def test_pictures_have_pixels_under_a_protocol_for_volumes(tmp_path):
+    result = explorer.evaluate(make_root(tmp_path, 2), protocol="medical", measures="hd95,nsd")
+    words = result.methods_text().partition("We used")[0]
+    assert "(2 images)" in words and "a tolerance of 2 pixels" in words
+    assert "voxel" not in words and "case" not in words
+
+
 def test_following_it_on_real_volumes(real_data):
     root = real_data / "hntsmrg15"
     result = explorer.evaluate(root, protocol="medical", measures="hd95")
