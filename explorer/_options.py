@@ -24,6 +24,10 @@ class Kind:
     def write(self, value: Any) -> str:
         return str(value)
 
+    def write_in_full(self, value: Any) -> str:
+        """With what changes no score, and so is in no signature."""
+        return self.write(value)
+
 
 class Choice(Kind):
     """One of some words. `spelled` gives values that a signature writes differently, by their word."""

@@ -12,6 +12,7 @@ from urllib.parse import parse_qs, urlencode
 
 import param
 
+from explorer._lazy import cached
 from explorer.app.address import AddressState
 from explorer.app.data import sources
 from explorer.app.data.sources import SOURCE_KEYS, Found, Source
@@ -29,6 +30,17 @@ PAGES = {"audit": "Audit", "benchmark": "Benchmark", "choose": "Choose", "meta":
 _PROTOCOL_OF, _EXCLUDED_OF = "protocol.", "exclude."
 
 
+def in_full(protocol: Protocol) -> str:
+    """As an address holds it. Two that are equal may still differ in their classes' names."""
+    if ignored := getattr(protocol.options.get("classes"), "ignore", ()):  # The ignore label of a dataset.json.
+        protocol = protocol._with({"ignore": tuple(dict.fromkeys((*protocol.reading.ignore, *ignored)))})
+    return protocol._written(in_full=True)
+
+
+def _each_in_full(protocols: Mapping[str, Protocol]) -> dict[str, str]:
+    return {name: in_full(each) for name, each in protocols.items()}
+
+
 @dataclass(frozen=True, eq=False)
 class Request:
     """Data with a protocol for each of its sets. `refused` names the set that could not be paired under its own."""
@@ -41,6 +53,12 @@ class Request:
     @property
     def suited(self) -> dict[str, Protocol]:
         return {each.name: each.suited for each in self.found.sets}
+
+    @cached
+    def chosen(self) -> dict[str, str]:
+        """In full, the protocols that are not those which suit their sets."""
+        suited = _each_in_full(self.suited)
+        return {name: text for name, text in _each_in_full(self.protocols).items() if text != suited[name]}
 
     def key_of(self, name: str) -> str:
         """What tells a data set from others of its name, such as the same set in another saved result."""
@@ -56,7 +74,7 @@ class _Choice(NamedTuple):
 
     def over(self, suited: Protocol) -> Protocol:
         """What suits a set can change, as when a list of classes is dropped beside it."""
-        if self.protocol == self.suited:
+        if in_full(self.protocol) == in_full(self.suited):
             return suited
         if not self.protocol.family == self.suited.family == suited.family:
             return self.protocol
@@ -196,7 +214,7 @@ class Workspace(param.Parameterized):
         earlier = {each.key: chosen[each.key].over(each.suited) for each in found.sets if each.key in chosen}
         own = {each.name: named.get(each.name) or earlier.get(each.key, each.suited) for each in found.sets}
         request = Request(source, found, own)
-        if found.saved is not None and "rescored" not in source and own != request.suited:
+        if found.saved is not None and "rescored" not in source and request.chosen:
             return self._open(source | {"rescored": ["1"]}, own, chosen, place)
         return self._meet(request, place)
 
@@ -252,10 +270,9 @@ class Workspace(param.Parameterized):
             return address
         place = {name: getattr(self, name) for name in ("page", "image", "method", "versus")}
         place["dataset"] = self.dataset if len(self.datasets) > 1 else ""
-        suited = self.opened.suited
-        chosen = {name: each._settings for name, each in self.protocols.items() if each != suited[name]}
-        if chosen and len(self.alike) == len(self.datasets):
-            place["protocol"] = self.protocol._settings
+        chosen = self.opened.chosen
+        if len(chosen) == len(self.datasets) and len(set(chosen.values())) == 1:
+            place["protocol"] = chosen[self.dataset]
         else:
             place |= {_PROTOCOL_OF + name: settings for name, settings in chosen.items()}
         place |= {_EXCLUDED_OF + name: text for name, text in self.exclusion_lists.items() if name != self.dataset}
@@ -283,7 +300,7 @@ class Workspace(param.Parameterized):
         except ExplorerError as error:
             problem, for_all, own = str(error), None, {}
         wanted = {name: for_all or own.get(name, suited) for name, suited in self.opened.suited.items()}
-        if self.datasets and (source, wanted) == (self.source, self.protocols):
+        if self.datasets and (source, _each_in_full(wanted)) == (self.source, _each_in_full(self.protocols)):
             self.go(**place)
         elif not self._open(source, for_all or own, {}, place):
             problem, pending = self.problem, self.pending
@@ -326,7 +343,7 @@ class Workspace(param.Parameterized):
         values: dict[str, Any] = self._placed(datasets, place)
         protocol, result = self.protocols[values["dataset"]], self._results.get(self._together(values["dataset"]))
         # Setting either to the value that it has would still redraw every page.
-        if protocol != self.protocol:
+        if protocol is not self.protocol and (protocol != self.protocol or in_full(protocol) != in_full(self.protocol)):
             values["protocol"] = protocol
         if result is not self.result:
             values["result"] = result

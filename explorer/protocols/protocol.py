@@ -160,12 +160,16 @@ class Protocol(Generic[OptionsT]):
     @property
     def _settings(self) -> str:
         """The signature with the unread overrides too, for a protocol that is kept and may get other measures."""
+        return self._written(in_full=False)
+
+    def _written(self, *, in_full: bool) -> str:
         base, stated, parts = named(self.name), self._stated(), [self.name]
         for spec in self._specs():
             value = self.option(spec.name)
             usual = value == base.option(spec.name) and (spec.name == "measures" or value == spec.default)
             if spec.key and (spec.name in stated or not usual):
-                parts.append(f"{spec.key}:{spec.kind.write(value).replace('%', '%25').replace('|', '%7C')}")
+                text = spec.kind.write_in_full(value) if in_full else spec.kind.write(value)
+                parts.append(f"{spec.key}:{text.replace('%', '%25').replace('|', '%7C')}")
         return "|".join([*parts, f"v:{VERSION}"])
 
     def _settled(self, dataset: Dataset) -> "Protocol":

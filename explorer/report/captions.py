@@ -11,6 +11,7 @@ from explorer.report.table import Table
 
 # The first whose columns a table has: its kind, for the label, and its title.
 _KINDS = (
+    ({"a", "b", "runs_a"}, "pairs-over-runs", "Differences of means over runs (a − b) with 95% confidence intervals"),
     ({"a", "b", "difference"}, "pairs", "Paired differences (a − b) with 95% confidence intervals"),
     ({"method", "rank", "best_rank"}, "ranks", "Ranks and their stability under the bootstrap"),
     ({"method", "measure", "low", "high"}, "intervals", "Scores with 95% confidence intervals"),
@@ -59,7 +60,10 @@ def label_of(table: Table) -> str:
     if not (kind := _kind(table)[0]):
         return f"tab:{_digest(table.frame.to_csv() + ' '.join(table.footer))}"
     protocols = dict.fromkeys(each.partition("|")[0] for each in table.signatures)
-    return "tab:" + "-".join(filter(None, [kind, slug(" ".join(datasets_in(table))), slug(" ".join(protocols))]))
+    column = {"errors": "method", "pairs": "measure", "pairs-over-runs": "measure", "ranks": "measure"}.get(kind)
+    about = table.frame[column].unique() if column in table.frame else ()  # A paper may have one for each.
+    parts = (slug(" ".join(map(str, names))) for names in (about, datasets_in(table), protocols))
+    return "tab:" + "-".join(filter(None, [kind, *parts]))
 
 
 def slug(text: str) -> str:

@@ -17,8 +17,17 @@ _MOST_SCORE_COLUMNS = 12
 _LINES_ON_A_PAGE = 40
 _RULES = 4  # A tabular's headings and rules, in lines.
 _COLUMN_POINTS, _CHARACTER_POINTS = 250, 4.6  # A little over a column, as a table shrinks to fit.
+_PAGE_POINTS = 500
 _RULE = "\\midrule "
-_HEADINGS = {"dataset": "Data set", "label": "Class"}
+_HEADINGS = {
+    "dataset": "Data set",
+    "label": "Class",
+    "p_adjusted": "p, Holm",
+    "share_same": "Keeps its rank",
+    "share_first": "Comes first",
+    "runs_a": "Runs of a",
+    "runs_b": "Runs of b",
+}
 _SPECIAL = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -159,7 +168,7 @@ def _body(table: Table, cells: pd.DataFrame) -> list[_Tabular]:
 
 def _heading(table: Table, column: str) -> str:
     heading = table.heading(column)
-    is_ours = heading == column and len(heading) > 1 and column not in table.scales
+    is_ours = heading == column.replace("_", " ") and len(heading) > 1 and column not in table.scales
     return escape(_HEADINGS.get(column, heading.capitalize()) if is_ours and "signature" in table.frame else heading)
 
 
@@ -211,11 +220,24 @@ def _line(cells: list[str]) -> str:
 
 def _tabulars(columns: str, over: list[str], headings: list[str], rows: list[list[str]]) -> list[_Tabular]:
     """The rows in parts that fit a page, each shrunk if it is wider than the text."""
+    lengths = [max(map(_length, column)) for column in zip(headings, *rows, strict=True)]
+    width = sum(8 + _CHARACTER_POINTS * length for length in lengths)
+    if width > _PAGE_POINTS:  # Headings are what widens a table of scores, and shrinking it would make it illegible.
+        headings = list(map(_in_two_lines, headings))
     opening = [r"\sbox0{%", f"\\begin{{tabular}}{{{columns}}}", r"\toprule", *over, _line(headings), r"\midrule"]
     closing = [r"\bottomrule", r"\end{tabular}}", _FIT]
-    width = sum(8 + _CHARACTER_POINTS * max(map(_length, column)) for column in zip(headings, *rows, strict=True))
     parts = (rows[start : start + _LINES_ON_A_PAGE] for start in range(0, len(rows) or 1, _LINES_ON_A_PAGE))
     return [_Tabular("\n".join([*opening, *map(_line, part), *closing]), len(part) + _RULES, width) for part in parts]
+
+
+def _in_two_lines(heading: str) -> str:
+    """Broken at the space that leaves the shortest lines. An arrow stays with its word."""
+    spaces = (found.start() for found in re.finditer(r" (?!\$\\(up|down)arrow)", heading))
+    splits = [(heading[:at], heading[at + 1 :]) for at in spaces]
+    if not splits:
+        return heading
+    first, second = min(splits, key=lambda lines: max(map(_length, lines)))
+    return f"\\begin{{tabular}}[b]{{@{{}}r@{{}}}}{first}\\\\{second}\\end{{tabular}}"
 
 
 def _length(code: str) -> int:

@@ -118,6 +118,14 @@ def test_each_protocol_has_a_table_with_a_caption_a_label_and_its_own_units(sets
         explorer.export(maps, tmp_path / "a.tex", dataset="cats")
 
 
+def test_a_wide_table_breaks_its_headings_and_each_measure_s_pairs_have_a_label(sets, maps, tmp_path):
+    wide = text_of(explorer.evaluate(sets / "fish", protocol="polyp"), tmp_path, "a.tex")
+    assert r"Mean\\specificity $\uparrow$" in wide and r" & MAE $\downarrow$ & " in wide
+    assert r"Max F $\uparrow$" in text_of(maps, tmp_path, "a.tex")
+    tables = [text_of(make(name), tmp_path, "a.tex") for make in (maps.compare, maps.ranks) for name in maps.measures]
+    assert len({re.search(r"\\label\{.*?\}", each)[0] for each in tables}) == 8
+
+
 def test_each_measure_has_its_own_n_in_every_format(volumes, tmp_path):
     table = volumes.per_class
     counted = volumes.per_image_and_class.groupby(["method", "label"], sort=False)[list(volumes.measures)].count()
@@ -212,16 +220,19 @@ def test_from_dropped_folders_to_a_paper(sets, page, tmp_path, need):
         started.value.save_as(tmp_path / started.value.suggested_filename)
         return started.value.suggested_filename
 
-    def drop(name, shown):
-        page.goto(f"{url}?page=benchmark&tab=Export")
-        BrowserTab(page).drop("gt", sets / name)
-        expect(page.locator(".methods")).to_contain_text(shown)
+    def shows(words):
+        expect(page.locator(".methods")).to_contain_text(words)
         page.locator('[data-key=":data"]').click()
 
-    with served() as url:
-        drop("fish", "2 methods on fish (10 images)")
+    tab = BrowserTab(page)
+    with served(sets / "birds") as url:
+        page.goto(f"{url}?page=benchmark&tab=Export")
+        tab.drop("gt", sets / "fish/gt", sets / "fish/pred")
+        tab.rename("Dropped files", "Fish & co")
+        shows("2 methods on Fish & co (10 images)")
         parts = list(map(download, ("Paragraph, LaTeX", "LaTeX", "Grid, PDF", "Curves, PDF")))
-        drop("scans", "and then averaged over classes")
+        tab.drop("gt", sets / "scans")
+        shows("and then averaged over classes")
         chips = page.locator(".grid-images .chip")
         for left in (5, 4, 3, 2, 1):
             chips.first.click()
@@ -235,10 +246,13 @@ def test_from_dropped_folders_to_a_paper(sets, page, tmp_path, need):
         expect(chips).to_have_text([f"{image} ×" for image in images])
         parts += [download("Paragraph, LaTeX"), download("LaTeX"), download("LaTeX", 1), download("Grid, PDF")]
         long, result = pd.read_csv(tmp_path / download("challengeR, CSV")), download("Saved result, ZIP")
+        page.locator('[data-key="Breakdowns"]').click()
+        tab.press("Save the table “By object size”")
+        parts.append(download("LaTeX"))
         page.goto(f"{url}?page=choose&tab=Measure reference")
         page.get_by_placeholder("Search all measures").fill("surface dice")
         expect(page.locator(".reference tbody code").first).to_have_text("nsd")
-    assert len(set(parts)) == 8 and set(long["Task"]) == {"scans dice"}
+    assert len(set(parts)) == 9 and set(long["Task"]) == {"scans dice"}
     library = explorer.evaluate(sets / "scans", protocol=explorer.load_result(tmp_path / result).signatures[0])
     same = explorer.export(library, tmp_path / "same.pdf", format="grid", images=images)
     assert (tmp_path / "grid-scans.pdf").read_bytes() == same.read_bytes()

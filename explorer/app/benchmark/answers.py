@@ -114,9 +114,10 @@ def compare(asked: Question, _: Workers) -> list[Any]:
     if len(asked.scored) < 2:
         advice = "Add another under Data to test which is better."
         return settings or [ui.box("card", html.empty("There is only one method", advice))]
+    over_runs = []  # It comes first, as all else here takes each run for a method.
     if look_repeated(asked.scored) and len(asked.own.over_runs()) > 1:
         aside = f"{asked.axis}, counting the luck of the runs as well as of the images"
-        settings.insert(0, pairs_card("Over runs", aside, "pairs-over-runs", asked.own.compare(name, runs=True)))
+        over_runs.append(pairs_card("Over runs", aside, "pairs-over-runs", asked.own.compare(name, runs=True)))
     pairs, ranks, intervals = asked.own.compare(name), asked.own.ranks(name), asked.own.intervals()
     scores = intervals[intervals["measure"] == name].set_index("method").loc[ranks["method"]]
     score_chart = results.interval_chart(
@@ -131,7 +132,7 @@ def compare(asked: Question, _: Workers) -> list[Any]:
     )
     cautions = sections.caution_notes([*scores["caution"], *others["caution"]])
     return [
-        ui.box("card", _headline(leader, others, asked.measure) + cautions),
+        ui.box("stack", *over_runs, ui.box("card", _headline(leader, others, asked.measure) + cautions)),
         ui.box(
             "thirds",
             ui.card("Scores", "with 95% intervals", ui.bokeh(score_chart)),
@@ -173,7 +174,9 @@ def breakdowns(asked: Question, workers: Workers) -> list[Any]:
         whose = {"dataset": asked.dataset, "method": asked.method}
         gains = pd.DataFrame(whose | row | {"signature": asked.run.protocol.signature} for row in kinds)
         gains = excluded.marked(gains, {asked.dataset: asked.run.excluded})
-        cards.append(asked.card("By kind of error", aside, "errors", gains, _kinds_table(kinds, asked.run)))
+        cards.append(
+            asked.card("By kind of error", aside, f"errors-{asked.method}", gains, _kinds_table(kinds, asked.run))
+        )
     if asked.run.protocol._family.scores_each_image:
         sizes = own.by_size()
         chart = results.slope_chart(sizes, "size", measure.name, asked.result.methods, asked.axis)

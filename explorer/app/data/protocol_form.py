@@ -11,7 +11,7 @@ from explorer._options import Choice, Spec
 from explorer.app import ui
 from explorer.app.components import Markup
 from explorer.app.messages import field_label
-from explorer.app.workspace import Request, Workspace
+from explorer.app.workspace import Request, Workspace, in_full
 from explorer.data.formats.encodings import guess_notices, reading_text
 from explorer.errors import ExplorerError
 from explorer.metrics.catalogue import FAMILIES
@@ -92,7 +92,7 @@ class ProtocolForm(param.Parameterized):
         self._show(self._request.protocols[self._name])
 
     def _show(self, protocol: Protocol) -> None:
-        is_drawn = bool(self._fields) and protocol == self._shown and not self._edits()
+        is_drawn = bool(self._fields) and in_full(protocol) == in_full(self._shown) and not self._edits()
         self._shown = protocol
         self.param.update(protocol=protocol.name, signature="")
         if not is_drawn:
@@ -105,7 +105,7 @@ class ProtocolForm(param.Parameterized):
         return {spec.name: text for spec, text in typed if text != self._text(spec)}
 
     def _text(self, spec: Spec) -> str:
-        text = spec.kind.write(self._shown.option(spec.name))
+        text = spec.kind.write_in_full(self._shown.option(spec.name))
         return "" if text == "none" and not isinstance(spec.kind, Choice) else text
 
     def _field(self, spec: Spec) -> Any:

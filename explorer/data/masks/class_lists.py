@@ -117,6 +117,11 @@ class Classes(Kind):
             parts = [f"{name.replace(',', ' ')}={part}" for name, part in zip(value.names, parts, strict=True)]
         return ",".join(parts) or "none"
 
+    def write_in_full(self, value: ClassList) -> str:
+        if value.preset and self.read(value.preset) == value:
+            return value.preset
+        return self.write(NamedClasses(value.regions, value.names) if any(value.names) else value)
+
 
 def _from_table(path: Path) -> ClassList:
     listed = read_class_table(path)

@@ -1,10 +1,14 @@
 """Each data set has its own protocol, and a saved result follows its files."""
 
+import io
 import shutil
 
+import pandas as pd
+import panel as pn
 import pytest
 
 import explorer
+from explorer.app.components import Markup
 from explorer.app.data.sources import start_on, suited_to
 from tests.app.data.driving import Tab, make_volumes
 from tests.support import make_root
@@ -81,6 +85,48 @@ def test_a_list_to_leave_out_is_one_set_s_own(tab, tmp_path):
     assert "a n = 3 b n = 3, 1 excluded" in tab.text and left_out() == {"a": [], "b": ["03"]}
     tab.back(one)
     assert left_out() == {"a": ["01"], "b": []}
+
+
+def test_the_names_of_classes_outlast_a_reload_and_follow_back(tab, tmp_path):
+    def names():
+        assert tab.workspace.protocol.conventions.classes.names[0] in tab.chooser.form._fields["classes"].value
+        return list(tab.workspace.result.per_class["name"].unique())
+
+    root = make_volumes(tmp_path / "scans", (1, 1, 3))
+    tab.open(root)
+    tab.apply(classes="liver=1,a|b=2")
+    first = tab.query
+    tab.apply(classes="organ=1,node=2")
+    tab.reload()
+    assert names() == ["organ", "node"]
+    tab.back(first)
+    assert names() == ["liver", "a|b"]
+    (tmp_path / "dataset.json").write_text('{"labels": {"background": 0, "organ": 1, "ignore": 2}}')
+    tab.apply(classes=str(tmp_path / "dataset.json"))
+    tab.reload()
+    assert (
+        tab.workspace.result.signatures[0]
+        == explorer.evaluate(root, None, "medical", classes=1, ignore=2).signatures[0]
+    )
+
+
+def test_every_table_is_saved_from_its_card_with_the_count_of_what_is_left_out(tab, tmp_path):
+    runs = {"A_seed0": 0.3, "A_seed1": 0.4, "B_seed0": 0.8, "B_seed1": 0.9}
+    tab.back(f"page=benchmark&data={make_root(tmp_path / 'set', 4, runs)}&protocol=saliency|measures:mae&exclude=01")
+    page, files = tab.shell._pages["benchmark"], {}
+    for page.tab in ("Leaderboard", "Compare", "Images", "Breakdowns", "Conventions"):
+        for heading in page._body.select(lambda each: isinstance(each, Markup) and 'data-key="save"' in each.html):
+            heading._handle_msg("save")
+        for button in page._body.select(pn.widgets.FileDownload):
+            if button.label in ("CSV", "LaTeX"):
+                files[button.filename] = button.callback().read()
+    kinds = "scores runs pairs-over-runs-mae ranks-mae pairs-mae per-image errors-a-seed0 sizes conventions-dice"
+    for kind in kinds.split():
+        assert set(pd.read_csv(io.BytesIO(files[f"{kind}-set.csv"]))["excluded"]) == {1}
+        assert b"Excluded for every method: 1 image" in files[f"{kind}-set.tex"]
+    spread = pd.read_csv(io.BytesIO(files["runs-set.csv"]))["mae_runs_sd"]
+    expected = explorer.evaluate(tmp_path / "set", measures="mae", exclude="01", progress=False).over_runs()
+    assert list(spread) == pytest.approx(list(expected["mae_runs_sd"]))
 
 
 def test_the_two_sets_of_spine_mri(tab, real_data):

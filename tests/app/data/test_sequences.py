@@ -106,8 +106,12 @@ class Model:
         signature, rows = self.expected()
         board = self.tab.text.partition(f"Leaderboard {self.name};")[2]
         assert re.search(r"Protocol: (\S+)", board)[1] == signature
-        for method, values in rows.items():
-            assert re.search(rf"{method} .*?" + ".*?".join(map(re.escape, values)), board.partition("Protocol:")[0])
+        body = re.search("<tbody>(.*?)</tbody>", self.tab.html.partition(">Leaderboard<small")[2])[1]
+        cells = [
+            re.findall("<td.*?>(.*?)</td>", re.sub("<small>.*?</small>", "", row)) for row in body.split("</tr>")[:-1]
+        ]
+        shown = [[re.sub("<.*?>", "", cell) for cell in row] for row in cells]
+        assert {method: values for method, _, *values in shown} == rows
         assert self.refusal in self.tab.workspace.problem if self.refusal else not self.tab.workspace.problem
 
     def run(self, actions):
