@@ -141,6 +141,7 @@ def test_each_measure_has_its_own_n_in_every_format(volumes, tmp_path):
 
 
 def test_challenger_can_rank_all_tasks_at_once(sets, maps, volumes, tmp_path):
+    assert maps.combine(volumes).per_image["hd95"].dtype == float
     long = pd.read_csv(explorer.export(maps.combine(volumes), tmp_path / "c.csv", format="challenger"))
     assert "'=1+1" in set(long["Algorithm"]) and "birds hd95" not in set(long["Task"])
     means = long[long["Task"].str.startswith("birds")].groupby(["Task", "Algorithm"])["Merit"].mean().unstack()

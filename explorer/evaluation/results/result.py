@@ -674,7 +674,7 @@ class Result:
     def _table(self, rows: Callable[[Run], Any], columns: list[str] | None = None) -> pd.DataFrame:
         frames = []
         for run in filter(len, self._runs):
-            frame = pd.DataFrame(rows(run), columns=columns)
+            frame = pd.DataFrame(rows(run)).reindex(columns=columns)
             frame.insert(0, "method", run.method)
             frame.insert(0, "dataset", run.dataset)
             frames.append(frame.assign(signature=run.protocol.signature))

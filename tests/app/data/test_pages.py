@@ -1,6 +1,7 @@
 """Dropping, the address and narrow screens, in a real browser."""
 
 import re
+import shutil
 
 import pytest
 from playwright.sync_api import expect
@@ -46,7 +47,7 @@ def test_from_a_faulty_drop_to_two_data_sets(page, url, tmp_path):
     expect(page.locator(".drop:visible")).to_contain_text(["add to pred/poor"])
     expect(page.locator(".drop:visible")).to_have_count(1)
     page.locator(".drop:visible input").set_input_files(lost)
-    lost.rename(root / "pred/poor/01.png")
+    shutil.copy(lost, root / "pred/poor/01.png")  # The browser may not have read it yet.
     expect(rows.last).to_contain_text(f"{explorer.evaluate(root, progress=False).summary['mae'][1]:.4f}")
     tab.press("Remove pred/poor")
     expect(rows).to_have_count(1)
@@ -144,6 +145,8 @@ def test_no_page_scrolls_sideways_on_a_phone(page, url):
         expect(page.locator(f'header [data-key="{name}"]')).to_have_attribute("aria-current", "page")
         if first := {"benchmark": "Leaderboard", "choose": "Advice", "meta": "overview"}.get(name):
             expect(page.locator(f'nav.steps [data-key="{first}"]')).to_be_visible()
+        if name == "learn":  # Until it is built, the last page's tabs are still there.
+            expect(page.locator("nav.lessons")).to_be_visible()
         look(name)
         steps = page.locator("nav.steps:visible").first.locator("a")
         for index in range(1, steps.count()):
