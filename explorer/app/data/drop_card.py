@@ -38,7 +38,7 @@ class DropCard:
         self._renamed = ""
         """The key of the item that is being renamed."""
         self._name = pn.widgets.TextInput(css_classes=["new-name"], sizing_mode="stretch_width", **ui.WIDGET)
-        self._name.param.watch(lambda event: event.new.strip() and self._rename(event.new), "value")
+        self._name.param.watch(lambda event: self._rename(event.new) if event.new.strip() else None, "value")
         self._buttons = ui.box("row", ui.button("Clear", self._clear), ui.button("Done", on_done))
         aside = "or folders or zips; a whole data set goes on any"
         self.layout = ui.card("Dropped files", aside, *self.zones.values(), self._list, self._name, self._buttons)
