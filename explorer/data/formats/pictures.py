@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from explorer.data.formats.paired import context_of
-from explorer.data.formats.plain_png import EXTRAS, decode_plain_png, is_long_run
 from explorer.data.formats.raster import ORIENTATION_TAG, Limits, Raster, check_size, full_palette
 from explorer.data.formats.tiff import decode_tiff
 from explorer.errors import InputError
@@ -24,6 +23,7 @@ _PLUGINS = {
     b"RIFF": "WebP",
 }
 _PLUGINS |= {b"P" + bytes([kind]): "Ppm" for kind in b"123456f"}
+_PNG_EXTRAS = (b"tRNS", b"eXIf", b"exif", b"Orientation", b"acTL")
 
 
 def is_picture(path: Path) -> bool:
@@ -43,11 +43,16 @@ def decode_picture(path: Path, limit: Limits) -> Raster:
             width, height, depth, colour_type = struct.unpack(">IIBB", head[16:])
             check_size(str(path), (height, width), limit)
         data = head + file.read()
-    if plugin == "Png" and is_long_run(height * width) and (pixels := decode_plain_png(data)) is not None:
-        return Raster(str(path), pixels, channels=pixels.ndim == 3)
-    if plugin == "Png" and colour_type == 0 and depth in (1, 8) and not any(tag in data for tag in EXTRAS):
-        return Raster(str(path), _png_pixels(data))  # This is faster than Pillow, and holds the GIL less.
+    if plugin == "Png" and colour_type == 0 and depth in (1, 8) and not any(tag in data for tag in _PNG_EXTRAS):
+        return Raster(str(path), _grey_png_pixels(data, (height, width)) if depth == 8 else _png_pixels(data))
     return _with_pillow(path, data, plugin, limit, deep_png=plugin == "Png" and depth == 16)
+
+
+def _grey_png_pixels(data: bytes, shape: tuple[int, int]) -> np.ndarray:
+    """Most maps. libpng takes over twice as long, which is as long as scoring them."""
+    import kornia_rs
+
+    return kornia_rs.io.decode_image_png_u8(data, shape, "mono")[..., 0]
 
 
 def _png_pixels(data: bytes) -> np.ndarray:
