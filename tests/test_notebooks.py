@@ -111,7 +111,8 @@ def test_the_audit_slider_moves_in_a_real_jupyterlab_offline(page, tmp_path):
         expect(why).not_to_have_text(before[1], use_inner_text=True)  # This one is worked out in the kernel.
         expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
         for _ in range(60):  # An output that arrives during a save leaves the notebook unsaved.
-            page.keyboard.press("Control+s")
+            page.get_by_role("menuitem", name="File", exact=True).click()  # Panel keeps shortcuts from JupyterLab.
+            page.locator(".lm-Menu-item[data-command='docmanager:save']").click()
             page.wait_for_timeout(1000)
             if not page.locator(".jp-mod-dirty").count():
                 break
