@@ -9,11 +9,14 @@ from contextlib import contextmanager
 import nbformat
 import nibabel
 import numpy as np
+import panel as pn
 import pytest
+from bokeh.document.models import DocumentModelManager
 from nbclient import NotebookClient
 from PIL import Image
 from playwright.sync_api import expect
 
+import explorer
 from explorer import synthetic
 from explorer.data.datasets.bundled import bundled
 from tests.browser import slide
@@ -140,3 +143,13 @@ explorer.evaluate(explorer.samples(), measures=["slow"], jobs=1, progress={}).me
     Watching(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
     assert any(re.search(r"Scoring: \d+ of 144, about \d+ \w+ left", text) for _, text in shown)
     assert shown[-1] == (0, "")
+
+
+def test_showing_a_view_walks_its_models_only_a_few_times(monkeypatch):
+    walks, recompute = [], DocumentModelManager.recompute
+    monkeypatch.setattr(DocumentModelManager, "recompute", lambda self: walks.append(recompute(self)))
+    monkeypatch.setattr(pn.extension, "_loaded", True)
+    with pn.config.set(inline=True, console_output="disable"):
+        bundle, _ = explorer.audit(*blobs(0))._repr_mimebundle_()
+    assert "Low confidence" in bundle["text/html"]
+    assert 0 < len(walks) < 10

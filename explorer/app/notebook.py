@@ -7,6 +7,8 @@ from itertools import islice
 from typing import Any
 
 import panel as pn
+from bokeh.models import UIElement
+from panel.io.notebook import patch_inline_stylesheets
 
 from explorer._files import PathLike
 from explorer.app import ui
@@ -27,6 +29,16 @@ from explorer.protocols.signature import get_protocol
 from explorer.report import html
 
 
+class _Output(pn.Column):
+    """Inlines Panel's style sheets before its models join a document. After that, Bokeh walks all for each sheet."""
+
+    def get_root(self, *arguments: Any, **options: Any) -> Any:
+        root = super().get_root(*arguments, **options)
+        for model in root.select({"type": UIElement}) if pn.config.inline else ():
+            patch_inline_stylesheets(model)
+        return root
+
+
 class View(pn.viewable.Viewer):
     """Builds its page afresh each time it is shown, as a Bokeh figure can be in only one output."""
 
@@ -38,6 +50,9 @@ class View(pn.viewable.Viewer):
     def __panel__(self) -> pn.Column:
         checks = [KernelCheck(sizing_mode="stretch_width")] if "ipykernel" in sys.modules and not ui.is_served() else []
         return ui.box("root", *checks, self._build())
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
+        return _Output(self.__panel__(), sizing_mode="stretch_width")._repr_mimebundle_(include, exclude)
 
 
 def audit(
