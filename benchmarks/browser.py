@@ -62,7 +62,7 @@ def brush(browser: Any, start: str) -> float:
         page.goto(f"{url}?page=learn&lesson=sandbox")
         page.locator(".start select").select_option(label=start)
         time.sleep(2)
-        canvas, scores = page.locator(".canvas"), page.locator(".scene").element_handle()
+        canvas, scores = page.locator(".canvas"), page.locator(".scene").last.element_handle()
         scores = scores.evaluate_handle("scene => scene.shadowRoot.querySelector('.markup')")
         box = canvas.bounding_box()
         x, y = box["x"] + box["width"] / 4, box["y"] + 0.95 * box["height"]
