@@ -169,3 +169,9 @@ def plural(count: int, noun: str) -> str:
 def listed(items: Iterable[object], most: int = 5) -> str:
     names = [str(item) for item in items]
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def in_words(items: Iterable[object], last: str = "and") -> str:
+    """All of them, as in "a, b and c"."""
+    *others, final = map(str, items)
+    return f"{', '.join(others)} {last} {final}" if others else final

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from explorer.data.notes import in_words
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair
@@ -26,18 +27,13 @@ def labels_of(names: Iterable[str]) -> list[str]:
     return [get_measure(name).label for name in names]
 
 
-def series(words: Iterable[str]) -> str:
-    *most, last = words
-    return f"{', '.join(most)} and {last}" if most else last
-
-
 def quoted(titles: Iterable[str]) -> str:
-    return series(f"“{title}”" for title in titles)
+    return in_words(f"“{title}”" for title in titles)
 
 
 def clause(subjects: Sequence[str], one: str, several: str) -> str:
     """A sentence whose verb agrees with its subjects, or nothing if there are none."""
-    return f"{series(subjects)} {one if len(subjects) == 1 else several}. " if subjects else ""
+    return f"{in_words(subjects)} {one if len(subjects) == 1 else several}. " if subjects else ""
 
 
 def value(score: float | str, decimals: int = 3, class_: str = "") -> html.Html:

@@ -3,9 +3,8 @@
 import re
 import zlib
 
-from explorer.data.notes import plural
+from explorer.data.notes import in_words, plural
 from explorer.evaluation.results.repeats import SD
-from explorer.evaluation.wording.setting import joined
 from explorer.report.parts import datasets_in
 from explorer.report.table import Table
 
@@ -40,7 +39,7 @@ def caption_of(table: Table) -> str:
     names = datasets_in(table)
     if kind in ("scores", "runs") and names and (sizes := table.frame.groupby("dataset")["n"]).nunique().max() == 1:
         names = [f"{name} (n = {sizes.max()[name]:,})" for name in names]
-    named = joined(names) if len(names) in range(1, 7) else plural(len(names), "data set")
+    named = in_words(names) if len(names) in range(1, 7) else plural(len(names), "data set")
     sentences = [f"{title} on {named}." if names else f"{title}."]
     if kind == "classes":
         sentences.append("n counts the images on which a measure is defined for the class.")

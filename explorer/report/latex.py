@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from explorer.evaluation.wording.setting import joined
+from explorer.data.notes import in_words
 from explorer.report.captions import caption_of, label_of
 from explorer.report.parts import parts_of
 from explorer.report.table import DASH, Table, entries_under
@@ -124,7 +124,7 @@ def _floats(table: Table) -> str:
     if table.compared == "measure":  # Its notes say what bold means.
         marks = ""
     if not caption:
-        caption, notes = " ".join(notes) or f"{joined(map(table.heading, cells.columns[:6]))}.", []
+        caption, notes = " ".join(notes) or f"{in_words(map(table.heading, cells.columns[:6]))}.", []
     pages: list[list[_Tabular]] = [[]]
     for tabular in body:
         if pages[-1] and sum(each.lines for each in (*pages[-1], tabular)) > _LINES_ON_A_PAGE + _RULES:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from explorer.evaluation.wording.setting import Setting, joined, labels
+from explorer.data.notes import in_words
+from explorer.evaluation.wording.setting import Setting, labels
 from explorer.metrics.classes.options import CostTable
 
 _COSTS = {
@@ -16,7 +17,7 @@ _COSTS = {
 def preparation(setting: Setting) -> Iterator[str]:
     options = setting.options
     if options.classes:
-        yield f"The classes were, in order, {joined(options.classes)}."
+        yield f"The classes were, in order, {in_words(options.classes)}."
     if options.positive:
         yield f"The positive class was {options.positive}."
     if options.threshold is not None and len(setting.classes) <= 2:

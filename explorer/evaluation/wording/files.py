@@ -7,8 +7,8 @@ from explorer.data.masks import grids
 from explorer.data.masks.class_axis import ARGMAX
 from explorer.data.masks.label_text import label_text
 from explorer.data.masks.relabelling import PRESETS, VOID, Relabelling
-from explorer.data.notes import CommonNotes
-from explorer.evaluation.wording.setting import Setting, joined
+from explorer.data.notes import CommonNotes, in_words
+from explorer.evaluation.wording.setting import Setting
 from explorer.protocols.families.label_tasks import CROPPED, MASK_CUT, PALETTE_VOID
 
 _MOST_PAIRS = 8
@@ -78,7 +78,7 @@ def reading_sentences(setting: Setting) -> Iterator[str]:
 
 
 def _values(values: tuple[int, ...]) -> str:
-    return f"{'values' if len(values) > 1 else 'value'} {joined(map(label_text, values))}"
+    return f"{'values' if len(values) > 1 else 'value'} {in_words(map(label_text, values))}"
 
 
 def _relabelled(rule: Relabelling) -> str:
@@ -91,4 +91,4 @@ def _relabelled(rule: Relabelling) -> str:
         return "mapped by the table in the signature below"
     pairs = [(label_text(old), new) for old, new in rule.pairs]
     pairs += [] if rule.rest is None else [("all others", rule.rest)]
-    return "mapped: " + joined(f"{old} to {'void' if new == VOID else label_text(new)}" for old, new in pairs)
+    return "mapped: " + in_words(f"{old} to {'void' if new == VOID else label_text(new)}" for old, new in pairs)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from explorer.data.notes import in_words
 from explorer.evaluation.wording import objects
 from explorer.evaluation.wording.labels import HD95, SURFACES, unit_phrase
-from explorer.evaluation.wording.setting import Setting, joined, labels
+from explorer.evaluation.wording.setting import Setting, labels
 
 
 def preparation(setting: Setting) -> Iterator[str]:
@@ -20,7 +21,7 @@ def preparation(setting: Setting) -> Iterator[str]:
     unit = {"mm": "mm", "voxel": "pixels", "auto": "mm (pixels without a spacing)"}[options.unit]
     yield from objects.matching(setting, passing="above", unit=unit)
     if options.crowd:
-        yield f"Ground-truth ids {joined(options.crowd)} were crowds."
+        yield f"Ground-truth ids {in_words(options.crowd)} were crowds."
     if options.crowd or options.segments == "json" or setting.protocol.reading.ignore:
         yield "Crowds were never missed, and predictions mostly on crowds or ignored pixels were not false positives."
 

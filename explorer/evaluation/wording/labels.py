@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from explorer.data.masks.class_lists import region_text
 from explorer.data.masks.label_text import label_text
 from explorer.data.masks.relabelling import VOID
+from explorer.data.notes import in_words
 from explorer.evaluation.results.averaging import is_pooled
-from explorer.evaluation.wording.setting import Entries, Setting, empty_cases, joined, labels, numbers
+from explorer.evaluation.wording.setting import Entries, Setting, empty_cases, labels, numbers
 from explorer.metrics.labels.steps import DISTANCES
 
 _MOST_LISTED = 8
@@ -45,7 +46,7 @@ def preparation(setting: Setting) -> Iterator[str]:
     elif len(names) > _MOST_LISTED:
         yield f"We scored {len(names)} classes; {background}."
     else:
-        yield f"The {'classes were' if len(names) > 1 else 'class was'} {joined(names)}; {background}."
+        yield f"The {'classes were' if len(names) > 1 else 'class was'} {in_words(names)}; {background}."
 
 
 def _class(label: str, name: str) -> str:

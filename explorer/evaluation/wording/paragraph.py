@@ -6,12 +6,12 @@ from importlib import import_module
 
 from explorer._version import __version__
 from explorer.data.datasets.dataset import Dataset
-from explorer.data.notes import plural
+from explorer.data.notes import in_words, plural
 from explorer.evaluation.results.intervals import FEWEST_FOR_INTERVAL, RESAMPLES
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.results.statistics import FEWEST_FOR_VERDICT
 from explorer.evaluation.wording.files import reading_sentences
-from explorer.evaluation.wording.setting import Setting, holds_pictures, joined, labels
+from explorer.evaluation.wording.setting import Setting, holds_pictures, labels
 from explorer.metrics.catalogue import folder_of
 from explorer.metrics.names import spelt_out
 
@@ -59,10 +59,10 @@ def _data(sets: list[list[Run]], noun: str, *, names_methods: bool) -> Iterator[
     def size(runs: list[Run]) -> str:
         images = {image for run in runs for image in (*run.images, *run.failures)}
         groups = f" in {plural(max(run.unit_count for run in runs), 'group')}" if any(runs[0].groups) else ""
-        whose = joined(run.method for run in runs) if names_methods or len(runs) == 1 else plural(len(runs), "method")
+        whose = in_words(run.method for run in runs) if names_methods or len(runs) == 1 else plural(len(runs), "method")
         return f"{whose} on {runs[0].dataset} ({plural(len(images), noun)}{groups})"
 
-    yield f"We evaluated {joined(map(size, sets))}."
+    yield f"We evaluated {in_words(map(size, sets))}."
     for runs in sets:
         where = f" of {runs[0].dataset}" if len(sets) > 1 else ""
         if count := runs[0].excluded:
@@ -81,15 +81,15 @@ def _measures(setting: Setting) -> str:
         by_source.setdefault(_citation(entry.source) if entry.builtin else "", []).append(name)
     cited = [_cited(names, source) for source, names in by_source.items()]
     if all(len(names) == 1 for names in by_source.values()):
-        return f"We report {joined(cited)}."
+        return f"We report {in_words(cited)}."
     return f"We report {'; and '.join(filter(None, ['; '.join(cited[:-1]), cited[-1]]))}."
 
 
 def _cited(names: list[str], source: str) -> str:
     if not source:
-        return joined(names)
+        return in_words(names)
     if len(names) > 1:
-        return f"{joined(names)}, following {source}"
+        return f"{in_words(names)}, following {source}"
     name = names[0].removesuffix(f" ({source.partition(',')[0]})")  # Dice is named for its author.
     return f"{name} ({source})".replace(") (", "; ")
 

@@ -7,7 +7,7 @@ from typing import Any
 from explorer._lazy import cached
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.formats.decode import FLAT_EXTENSIONS
-from explorer.data.notes import FileNote
+from explorer.data.notes import FileNote, in_words
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.measure import Measure
 from explorer.protocols.protocol import Protocol
@@ -83,13 +83,8 @@ def in_pixels(words: str) -> str:
     return words.replace("voxel", "pixel").replace("a face neighbour", "one of their four neighbours")
 
 
-def joined(words: Iterable[object]) -> str:
-    *first, last = map(str, words)
-    return " and ".join(filter(None, [", ".join(first), last]))
-
-
 def labels(entries: Entries) -> str:
-    return joined(entry.label for entry in entries)
+    return in_words(entry.label for entry in entries)
 
 
 def numbers(values: Iterable[float], between: str = " × ") -> str:

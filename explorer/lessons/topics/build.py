@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from explorer import synthetic
+from explorer.data.notes import in_words
 from explorer.lessons import pictures
-from explorer.lessons.scores import TIE, Comparison, series, value
+from explorer.lessons.scores import TIE, Comparison, value
 from explorer.lessons.screen import Conclusion, Control, Screen, steps
 from explorer.metrics import StructureEvidence, s_measure, s_measure_evidence
 from explorer.plots import colours
@@ -79,7 +80,7 @@ class Steps(Screen):
         low = min(scores.values())
         lowest = [name for name in scores if scores[name] == low]
         is_tied = len(lowest) == len(scores)
-        text = "All four blocks score" if is_tied else f"The lowest score is in the {series(lowest)}:"
+        text = "All four blocks score" if is_tied else f"The lowest score is in the {in_words(lowest)}:"
         text += (
             f" {low:z.3f}. S = {found.score:.3f} is half the blocks' weighted mean, {found.region_score:.3f}, and "
             f"half an object term, {found.object_score:.3f}, which asks that the map be high and even on the "

@@ -6,8 +6,9 @@ import numpy as np
 from scipy import ndimage
 
 from explorer import synthetic
+from explorer.data.notes import in_words
 from explorer.lessons import examples, pictures
-from explorer.lessons.scores import NONE, TIE, Comparison, clause, labels_of, scored, series, tiles
+from explorer.lessons.scores import NONE, TIE, Comparison, clause, labels_of, scored, tiles
 from explorer.lessons.screen import Conclusion, Control, Screen
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.maps.options import DEFAULTS
@@ -117,10 +118,10 @@ class Hole(Screen):
     def conclude(self) -> Conclusion:
         ranges = {get_measure(name).label: np.ptp(each.round(4)) for name, each in _every_hole(self.side)[1].items()}
         moving = {label: span for label, span in ranges.items() if span}
-        spans = series(f"{span:.4f}" for span in moving.values())
+        spans = in_words(f"{span:.4f}" for span in moving.values())
         text = (
             f"The counts never change, so {len(ranges) - len(moving)} of these {len(ranges)} measures do not move at "
-            f"all. {series(moving)} do, but read the scales: wherever this hole goes, they move by {spans} at most."
+            f"all. {in_words(moving)} do, but read the scales: wherever this hole goes, they move by {spans} at most."
         )
         return Conclusion(list(moving), text)
 

@@ -6,8 +6,9 @@ from itertools import product
 import numpy as np
 
 from explorer import synthetic
+from explorer.data.notes import in_words
 from explorer.lessons import examples, pictures
-from explorer.lessons.scores import labels_of, scored, series, value
+from explorer.lessons.scores import labels_of, scored, value
 from explorer.lessons.screen import Conclusion, Control, Screen
 from explorer.metrics import loss_map
 from explorer.metrics.catalogue import get_measure
@@ -73,7 +74,7 @@ class Charges(Screen):
         kind = {0: "a false alarm", 1: "a hole"}.get(on_object, "part hole, part false alarm")
         dice, mae, weighted_f, s_measure = np.ptp([list(_charges(place).values()) for place in _PLACES], axis=0)
         text = (
-            f"Here the square is {kind}, and {series(most)} {'charges' if len(most) == 1 else 'charge'} most: "
+            f"Here the square is {kind}, and {in_words(most)} {'charges' if len(most) == 1 else 'charge'} most: "
             f"{max(charges.values()):.4f}. Dice and MAE count wrong pixels, so moving it changes their charge by "
             f"{max(dice, mae):.4f} at most. Weighted F asks how near the object it lies, and S in which block: theirs "
             f"change by up to {weighted_f:.4f} and {s_measure:.4f}."

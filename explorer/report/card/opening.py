@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from explorer.data.datasets.dataset import Dataset
-from explorer.data.notes import plural
+from explorer.data.notes import in_words, plural
 from explorer.studies.lab.meta_findings import LOSES, TIES, WINS, MetaFindings
 from explorer.studies.lab.study import Study
-from explorer.studies.lab.wording import in_words
 
 _HEADINGS = {
     "meta": "Beware",

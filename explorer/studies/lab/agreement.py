@@ -11,7 +11,7 @@ import pandas as pd
 
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.datasets.exclusion import Exclusion
-from explorer.data.notes import Notice, plural
+from explorer.data.notes import Notice, in_words, plural
 from explorer.errors import InputError
 from explorer.evaluation.evaluate import evaluate_datasets
 from explorer.evaluation.inputs import open_inputs
@@ -27,7 +27,7 @@ from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
 from explorer.studies.lab.inputs import DatasetReader, cropped, for_arrays
 from explorer.studies.lab.pairs import Example
 from explorer.studies.lab.study import Study, signed
-from explorer.studies.lab.wording import in_words, number
+from explorer.studies.lab.wording import number
 from explorer.studies.meta.scored import require_pixels, study_protocol
 
 _MOST_POINTS = 1500

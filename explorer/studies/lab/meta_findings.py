@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.data.notes import plural
+from explorer.data.notes import in_words, plural
 from explorer.evaluation.results.intervals import explained
 from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
 from explorer.studies.lab.inputs import cropped, for_arrays
 from explorer.studies.lab.pairs import Example, Pair
 from explorer.studies.lab.study import Study
-from explorer.studies.lab.wording import in_words
 from explorer.studies.meta.findings import GT
 from explorer.studies.meta.result import MetaStudy
 from explorer.studies.meta.settings import TESTS

@@ -6,12 +6,12 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from explorer.data.notes import plural
+from explorer.data.notes import in_words, plural
 from explorer.evaluation.results.intervals import FEWEST_FOR_INTERVAL, LEVEL, explained
 from explorer.evaluation.results.statistics import holm
 from explorer.studies.lab.exhibits import Exhibit, Grid, Panel, Plot
 from explorer.studies.lab.study import Study
-from explorer.studies.lab.wording import in_words, number
+from explorer.studies.lab.wording import number
 from explorer.studies.meta.comparing import sign_flip_p
 
 _OF_LABELS = " Each class is spoilt and scored as a mask of its own. This form for label maps and volumes is ours."

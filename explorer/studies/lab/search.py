@@ -12,7 +12,7 @@ import pandas as pd
 
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.datasets.exclusion import Exclusion
-from explorer.data.notes import Notice, plural
+from explorer.data.notes import Notice, in_words, plural
 from explorer.errors import InputError
 from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.running.workers import Progress, Workers, open_workers
@@ -32,7 +32,7 @@ from explorer.studies.lab.pairs import Example, Pair
 from explorer.studies.lab.properties import PROPERTIES, Properties, Property, chosen_properties, moved_share
 from explorer.studies.lab.scoring import PairScorer, raised_notices
 from explorer.studies.lab.study import Study, signed
-from explorer.studies.lab.wording import apart, in_words, number
+from explorer.studies.lab.wording import apart, number
 from explorer.studies.meta.scored import finished, require_pixels, study_protocol
 
 SAMPLE = 40

@@ -1,7 +1,6 @@
-"""Numbers and lists as the studies' sentences give them."""
+"""Numbers as the studies' sentences give them."""
 
 import math
-from collections.abc import Iterable
 
 
 def number(value: float) -> str:
@@ -20,8 +19,3 @@ def apart(first: float, second: float) -> tuple[str, str]:
         if texts[0] != texts[1]:
             return texts[0].replace("nan", "no number"), texts[1].replace("nan", "no number")
     return number(first), number(second)
-
-
-def in_words(items: Iterable[str], last: str = "and") -> str:
-    *others, final = items
-    return f"{', '.join(others)} {last} {final}" if others else final
