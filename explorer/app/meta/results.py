@@ -11,6 +11,7 @@ from explorer.app import ui
 from explorer.app.meta.pictures import ALL_TESTS, explained, markup
 from explorer.app.workspace import Workspace
 from explorer.data.notes import plural
+from explorer.evaluation.results.excluded import caption_ending
 from explorer.evaluation.results.intervals import RESAMPLES
 from explorer.plots.colours import series_colour
 from explorer.report import html
@@ -127,16 +128,11 @@ def _verdicts(study: MetaStudy, dataset: str) -> html.Html:
         f"From the maps of {methods}. Under each value is its 95% interval, from {RESAMPLES:,} bootstrap draws of "
         "the n images used, unless all gave the same value. " + WINNER_NOTE
     )
-    note += _excluded_note(study, dataset)
+    note += caption_ending(len(study.datasets[dataset].excluded))
     if study.protocol._family.scores_label_maps:
         note += " The pictures below show the papers’ tests on grey maps. Each tab states our form for label maps."
     notes = html.hint(note, spaced=True) + caution_notes(cautions, keyed=True)
     return html.table(["Measure", *head], lines) + notes + html.signature(study.signature)
-
-
-def _excluded_note(study: MetaStudy, dataset: str) -> str:
-    count = len(study.datasets[dataset].excluded)
-    return f" Excluded for every method: {plural(count, 'image')}." if count else ""
 
 
 def pairs_table(study: MetaStudy, dataset: str, test: str) -> html.Html:
@@ -153,7 +149,7 @@ def pairs_table(study: MetaStudy, dataset: str, test: str) -> html.Html:
     note = (
         "Below 0 favours the first. Better and Worse count the images, or groups, on which it did better or worse. "
         "Only p is corrected for the number of pairs, so an interval can be clear of 0 without a verdict."
-    ) + _excluded_note(study, dataset)
+    ) + caption_ending(len(study.datasets[dataset].excluded))
     notes = html.hint(note, spaced=True) + caution_notes(pairs["caution"], keyed=True)
     return html.table(head, lines, "dense", text_columns=(0, 1)) + notes
 

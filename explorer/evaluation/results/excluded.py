@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.data.datasets.dataset import Dataset
+from explorer.data.notes import plural
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.results.slices import OWN_N
 
@@ -40,6 +41,11 @@ def without_excluded(run: Run, dataset: Dataset) -> Run:
     failures = {image: message for image, message in whole.failures.items() if image not in gone}
     # A run that already lacks some images, which could not be scored, has no scores with all of them.
     return replace(kept, failures=failures, excluded=len(gone), with_excluded=None if whole.excluded else whole)
+
+
+def caption_ending(count: int) -> str:
+    """What a study's caption adds if images were left out."""
+    return f" Excluded for every method: {plural(count, 'image')}." if count else ""
 
 
 def counted(table: pd.DataFrame, datasets: Iterable[Dataset], *, pooled: bool = False) -> pd.DataFrame:

@@ -11,9 +11,9 @@ from markupsafe import Markup
 
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.formats.decode import PathLike
-from explorer.data.notes import Notice, listed, plural
+from explorer.data.notes import Notice, listed
 from explorer.errors import InputError
-from explorer.evaluation.results.excluded import COUNT, counted
+from explorer.evaluation.results.excluded import COUNT, caption_ending, counted
 from explorer.metrics.measure import Measure
 from explorer.protocols.protocol import Protocol
 from explorer.studies.lab.exhibits import Exhibit, Grid
@@ -177,8 +177,7 @@ class Study:
     def _exhibits(self, dataset: str) -> list[Exhibit]:
         """Its tables and plots of one data set. The first is the one that stands for the study."""
         rows = self._rows("summary", dataset) if dataset else self.summary
-        count = int(rows[COUNT].max()) if COUNT in rows else 0
-        note = f" Excluded for every method: {plural(count, 'image')}." if count else ""
+        note = caption_ending(int(rows[COUNT].max()) if COUNT in rows else 0)
         return [replace(each, caption=each.caption + note) for each in self._own_exhibits(dataset)]
 
     @property
