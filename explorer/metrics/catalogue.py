@@ -105,9 +105,8 @@ def find_measure(name: str, family: str) -> Measure | None:
     """`get_measure`, without loading plugins or refusing."""
     if isinstance(name, BoundName):
         return name.entry
-    return (_entries if _OWN else _built_in)(family).get(name) or getattr(_part(family, "entries"), "UNLISTED", {}).get(
-        name
-    )
+    listed = _entries(family) if _OWN else _built_in(family)  # `_entries` copies, and every pair comes here.
+    return listed.get(name) or getattr(_part(family, "entries"), "UNLISTED", {}).get(name)
 
 
 def load_installed_plugins() -> None:
