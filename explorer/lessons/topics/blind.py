@@ -9,7 +9,7 @@ from explorer import synthetic
 from explorer.lessons import examples, pictures
 from explorer.lessons.scores import NONE, Comparison, Scores, clause, labels_of, quoted, scored, tiles, value
 from explorer.lessons.screen import Conclusion, Control, Screen, steps
-from explorer.metrics import s_measure_evidence
+from explorer.metrics import StructureEvidence, s_measure_evidence
 from explorer.metrics.catalogue import get_measure
 from explorer.plots import colours
 from explorer.report import html
@@ -57,6 +57,11 @@ class Shuffle(Screen):
 _DISCS = synthetic.blob(64, radius=0.14, centre=(0.27, 0.24)) | synthetic.blob(64, radius=0.14, centre=(0.73, 0.73))
 
 
+@cache
+def _perfect_discs() -> tuple[Scores, StructureEvidence]:
+    return scored(_DISCS, _DISCS, _MEASURES), s_measure_evidence(_DISCS, _DISCS)
+
+
 class Cliff(Screen):
     title = "One faint pixel"
     question = "One pixel of a perfect map is wrong. Drag it about. Which measure will lose most?"
@@ -70,10 +75,10 @@ class Cliff(Screen):
         """With the pixel, and without it."""
         pred = _DISCS.astype(float)
         pred[self.place] = abs(pred[self.place] - self.level / 255)
-        return scored(pred, _DISCS, _MEASURES), scored(_DISCS, _DISCS, _MEASURES)
+        return scored(pred, _DISCS, _MEASURES), _perfect_discs()[0]
 
     def view(self) -> html.Html:
-        (down, across), (row, column) = s_measure_evidence(_DISCS, _DISCS).split, self.place
+        (down, across), (row, column) = _perfect_discs()[1].split, self.place
         marks = html.join(
             html.tag("path", d=f"M0 {down}H64M{across} 0V64", stroke=colours.AXIS, stroke_width=0.3),
             html.tag("rect", x=column, y=row, width=1, height=1, fill=colours.PRED),
@@ -87,7 +92,7 @@ class Cliff(Screen):
         (now, before), (row, column) = self.scores, self.place
         lost = {get_measure(name).label: abs(round(now[name] - before[name], 4)) for name in _MEASURES}
         right = [label for label in lost if lost[label] == max(lost.values()) > 0] or [NONE]
-        blocks = s_measure_evidence(_DISCS, _DISCS).blocks
+        blocks = _perfect_discs()[1].blocks
         block = next(each for each in blocks if row in each.rows and column in each.columns)
         rule = "A block with no object in it scores 1 if the map is exactly flat there, and 0 otherwise."
         cost = f"{lost['S-measure']:.4f}"
