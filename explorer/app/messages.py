@@ -6,12 +6,12 @@ field of that name under Data, with a button if the message gives its value, and
 
 import json
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from explorer._options import Choice, Kind
+from explorer.app import ui
 from explorer.app.data.drops import TEMPORARY
 from explorer.data.notes import Notice
 from explorer.protocols.protocol import named_protocols
@@ -97,7 +97,7 @@ def _translated(match: re.Match[str]) -> tuple[str, list[Remedy]]:
         rest = rest[rest.rindex(values[-1]) + len(values[-1]) :].removeprefix("'")
     elif verb.lower() == "pass" and _accepts(name, "yes"):
         values = ["yes"]
-    if "ipykernel" in sys.modules:  # A notebook's view has no drawer, but the call takes these arguments.
+    if ui.is_in_cell():  # A notebook's view has no drawer, but the call takes these arguments.
         written = " or ".join(f"{name}={value!r}" for value in values) or f"{name}="
         return f"{verb} {written}{rest}".lstrip(), []
     written = (

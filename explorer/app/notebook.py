@@ -1,6 +1,5 @@
 """The app's views as one-line calls in a notebook."""
 
-import sys
 from collections.abc import Callable, Mapping
 from functools import cache
 from itertools import islice
@@ -10,6 +9,7 @@ import panel as pn
 from bokeh.models import UIElement
 from panel.io.notebook import patch_inline_stylesheets
 
+from explorer._environment import in_notebook
 from explorer._files import PathLike
 from explorer.app import ui
 from explorer.app.audit.page import Page as AuditPage
@@ -48,7 +48,7 @@ class View(pn.viewable.Viewer):
         self._build = build
 
     def __panel__(self) -> pn.Column:
-        checks = [KernelCheck(sizing_mode="stretch_width")] if "ipykernel" in sys.modules and not ui.is_served() else []
+        checks = [KernelCheck(sizing_mode="stretch_width")] if ui.is_in_cell() else []
         return ui.box("root", *checks, self._build())
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
@@ -160,5 +160,5 @@ def lesson(name: str = "counts", *, root: PathLike | None = None, questions: boo
 @cache
 def _load_extension() -> None:
     """Put Panel's scripts in the notebook itself, so that the view needs no network."""
-    if "ipykernel" in sys.modules:
+    if in_notebook():
         pn.extension(inline=True)

@@ -30,7 +30,7 @@ class Task:
         self._stop, self._again = ui.button("Cancel", self.cancel), ui.button("Run again", retry, primary=True)
         self.layout = ui.box("card", ui.box("row", self._status, self._stop, self._again), visible=False)
         self._cancel, self._poll = threading.Event(), None
-        if pn.state.curdoc is not None and pn.state.curdoc.session_context is not None:
+        if ui.is_served():
             pn.state.on_session_destroyed(lambda _: self.cancel())
 
     def cancel(self) -> None:

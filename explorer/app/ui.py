@@ -8,6 +8,7 @@ from typing import Any
 import panel as pn
 import param
 
+from explorer._environment import in_notebook
 from explorer._static import static
 from explorer.app.components import Dock, Markup
 from explorer.errors import ExplorerError
@@ -166,3 +167,8 @@ def append_later(layout: pn.Column, *below_the_fold: Any) -> None:
 
 def is_served() -> bool:
     return pn.state.curdoc is not None and pn.state.curdoc.session_context is not None
+
+
+def is_in_cell() -> bool:
+    """A notebook can also start a server, whose pages are the whole app's."""
+    return in_notebook() and not is_served()

@@ -1,7 +1,9 @@
 import ast
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
+import ipykernel  # noqa: F401 - A plugin may import it, and no message here may change for that.
 import pytest
 
 import explorer
@@ -39,6 +41,23 @@ PACKAGE = Path(explorer.__file__).parent
 def test_wording(message, worded, buttons):
     text, remedies = read(message)
     assert (text, [each.label for each in remedies]) == (worded, buttons)
+
+
+@pytest.mark.parametrize(
+    ("shell", "served", "worded"),
+    [
+        (None, False, "Set “Missing: skip”."),
+        (SimpleNamespace(), False, "Set “Missing: skip”."),
+        (SimpleNamespace(kernel=object()), True, "Set “Missing: skip”."),
+        (SimpleNamespace(kernel=object()), False, "Pass missing='skip'."),
+    ],
+    ids=["script", "terminal", "server in a notebook", "cell"],
+)
+def test_only_a_notebooks_cell_is_told_of_arguments(monkeypatch, shell, served, worded):
+    monkeypatch.setattr("IPython.get_ipython", lambda: shell)
+    monkeypatch.setattr("explorer.app.ui.is_served", lambda: served)
+    text, remedies = read("Pass --missing skip.")
+    assert (text, bool(remedies)) == (worded, "“" in worded)
 
 
 def messages_with_flags():

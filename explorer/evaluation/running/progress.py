@@ -8,6 +8,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from markupsafe import Markup
 
+from explorer._environment import in_notebook
+
 Progress = Callable[[int, int], None]
 """Called with the amount done and the total."""
 
@@ -17,8 +19,7 @@ _RECENT_SECONDS = 4
 
 def progress_display(label: str) -> AbstractContextManager[Progress | None]:
     """Whatever suits where the call runs. A log or a pipe gets nothing."""
-    ipython = sys.modules.get("IPython")
-    if ipython and hasattr(ipython.get_ipython(), "kernel"):
+    if in_notebook():
         return _in_notebook(label)
     return _in_terminal(label) if sys.stderr.isatty() else nullcontext()
 

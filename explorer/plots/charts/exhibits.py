@@ -3,7 +3,6 @@
 HoloViews takes seconds to load, so import this module only when there is something to chart.
 """
 
-import sys
 from functools import partial
 from typing import Any
 
@@ -14,6 +13,7 @@ import pandas as pd
 from bokeh import models
 from bokeh.plotting import figure
 
+from explorer._environment import in_notebook
 from explorer.plots.charts.look import plain_text, styled, tooltip
 from explorer.plots.colours import AXIS, PRED, ramp, series_colour
 from explorer.plots.turns import one_at_a_time
@@ -24,7 +24,7 @@ _ACROSS, _WIDTH = 3, 300
 
 @one_at_a_time
 def exhibit_chart(exhibit: Exhibit) -> hv.Layout:
-    if not hv.extension._loaded and "ipykernel" in sys.modules:
+    if not hv.extension._loaded and in_notebook():
         hv.extension("bokeh", logo=False, inline=True)
     if isinstance(exhibit, Grid):
         return hv.Layout([_heat_map(exhibit)]).opts(toolbar=None, backend="bokeh")
