@@ -1,4 +1,4 @@
-"""What each page keeps in the address, beside the workspace's place: a tab, a threshold, a filter.
+"""The address: the workspace's data and place, and what each page keeps beside them, such as a tab or a filter.
 
 A page calls `workspace.address.keep("benchmark", self, "tab", "measure")` once. From then on, those parameters are
 written to the address whenever they differ from their defaults, and are set from it on a reload, Back or Forward.
@@ -6,9 +6,21 @@ written to the address whenever they differ from their defaults, and are set fro
 
 import math
 from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import parse_qs, urlencode
 
 import param
+
+from explorer.app.data.request import each_in_full
+from explorer.app.data.sources import SOURCE_KEYS
+from explorer.errors import ExplorerError
+from explorer.protocols.signature import get_protocol
+
+if TYPE_CHECKING:
+    from explorer.app.workspace import Workspace
+
+PAGES = {"audit": "Audit", "benchmark": "Benchmark", "choose": "Choose", "meta": "Meta-measures", "learn": "Learn"}
+_PROTOCOL_OF, _EXCLUDED_OF = "protocol.", "exclude."
 
 
 class _Kept(NamedTuple):
@@ -67,6 +79,81 @@ class AddressState(param.Parameterized):
         except ValueError:
             value, self.refusal = kept.default, f"The address has {key}={text}, which is not one of its values."
         setattr(kept.owner, kept.name, value)
+
+
+class WorkspaceAddress(AddressState):
+    """Writes a workspace as a query, and takes it to where a query points."""
+
+    def __init__(self, workspace: "Workspace") -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._refused = ("", "")
+        """A query whose data could not be opened, and why. It stays in the address, for a reload to try again."""
+        self.param.watch(lambda event: setattr(workspace, "problem", event.new or workspace.problem), "refusal")
+
+    @property
+    def query(self) -> str:
+        workspace, (query, refusal) = self._workspace, self._refused
+        if workspace.problem == refusal != "":
+            return query
+        place = {name: getattr(workspace, name) for name in ("page", "image", "method", "versus")}
+        place["dataset"] = workspace.dataset if len(workspace.datasets) > 1 else ""
+        chosen, lists = workspace.opened.chosen, workspace.exclusion_lists.by_name
+        if len(chosen) == len(workspace.datasets) and len(set(chosen.values())) == 1:
+            place["protocol"] = chosen[workspace.dataset]
+        else:
+            place |= {_PROTOCOL_OF + name: settings for name, settings in chosen.items()}
+        place |= {_EXCLUDED_OF + name: text for name, text in lists.items() if name != workspace.dataset}
+        place["exclude"] = workspace.exclude
+        if workspace.page == "learn":  # A lesson's address is handed out, so it says no more than it must.
+            place |= {"lesson": workspace.lesson, "image": "", "method": "", "versus": ""}
+        given = {name: value for name, value in (place | workspace.source).items() if value}
+        return urlencode(given | self.values(self._scopes), doseq=True, safe="/:|,")
+
+    def follow(self, query: str) -> None:
+        """Go where a query points. What cannot be restored is named, and the rest still opens."""
+        workspace, given = self._workspace, parse_qs(query.lstrip("?"))
+        source = {name: given[name] for name in SOURCE_KEYS if name in given}
+        place = {"page": "audit", "versus": "", "lesson": ""}
+        place |= {name: given[name][0] for name in ("dataset", "image", "method", *place) if name in given}
+        view = {name: values[0] for name, values in given.items()}
+        self.expect(view)
+        problem, pending = "", None
+        if place["page"] not in PAGES:
+            problem = f"There is no page named {place['page']!r}. Choose from: {', '.join(PAGES)}."
+            place["page"] = "audit"
+        try:
+            for_all = get_protocol(view["protocol"]) if "protocol" in view else None
+            own = {name: get_protocol(text) for name, text in _by_set(view, _PROTOCOL_OF).items()}
+        except ExplorerError as error:
+            problem, for_all, own = str(error), None, {}
+        wanted = {name: for_all or own.get(name, suited) for name, suited in workspace.opened.suited.items()}
+        is_open = (source, each_in_full(wanted)) == (workspace.source, each_in_full(workspace.protocols))
+        if workspace.datasets and is_open:
+            workspace.go(**place)
+        elif not workspace.open_as_given(source, for_all or own, **place):
+            problem, pending = workspace.problem, workspace.pending
+            self._refused = query.lstrip("?"), problem
+            workspace.open_start(page=place["page"])
+        excluded = {} if problem and self._refused[1] == problem else view
+        workspace.exclusion_lists.replace(excluded.get("exclude", ""), _by_set(excluded, _EXCLUDED_OF))
+        named = ("dataset", "image", "method", "versus")
+        lost = [place[name] for name in named if name in place and place[name] != getattr(workspace, name)]
+        lost += [name for name in own if name not in workspace.protocols]
+        self.restore(self._scopes, view)
+        if workspace.page == "audit" and workspace.measure not in ("", workspace.chosen_measure.name):
+            lost, workspace.measure = [*lost, workspace.measure], ""
+        unknown = f"The address names {lost[0]!r}, which this data does not have." if lost else ""
+        workspace.param.update(problem=problem or unknown or self.refusal, pending=pending)
+
+    @property
+    def _scopes(self) -> tuple[str, str]:
+        page = self._workspace.page
+        return page, f"{page}/{self._workspace.protocol.family}"
+
+
+def _by_set(view: Mapping[str, str], prefix: str) -> dict[str, str]:
+    return {key.removeprefix(prefix): text for key, text in view.items() if key.startswith(prefix)}
 
 
 def _written(value: Any) -> str:

@@ -70,7 +70,7 @@ class Exclusion(param.Parameterized):
         self.field.visible = self._is_listing
         if self._is_listing:
             self.names = exclude
-        lists = {name: text for name, text in workspace.exclusion_lists.items() if name in datasets}
+        lists = {name: text for name, text in workspace.exclusion_lists.by_name.items() if name in datasets}
         if (key := (whole, lists, exclude == FLAGGED and flagged)) != self._cut[0]:
             if self._cut[0] is not None and self._cut[1] is None:
                 workspace.problem = ""

@@ -9,10 +9,11 @@ from panel.io.resources import LOCAL_DIST
 
 from explorer._static import static
 from explorer.app import messages, ui
+from explorer.app.address import PAGES
 from explorer.app.components import Address, Markup, Remedies
 from explorer.app.data.mending import mend, overrides_html
 from explorer.app.start import Start
-from explorer.app.workspace import PAGES, Workspace
+from explorer.app.workspace import Workspace
 from explorer.data.notes import plural
 from explorer.report import html
 

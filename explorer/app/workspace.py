@@ -5,17 +5,17 @@ Every change of data or protocol is a `Request`, which `_meet` carries out whole
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import parse_qs, urlencode
 
 import param
 
-from explorer._lazy import cached
-from explorer.app.address import AddressState
+from explorer.app.address import WorkspaceAddress
 from explorer.app.data import sources
-from explorer.app.data.sources import SOURCE_KEYS, Found, Source
+from explorer.app.data.request import Request, in_full
+from explorer.app.data.sources import Found, Source
+from explorer.app.exclusion_lists import ExclusionLists
 from explorer.app.start import Start
 from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.datasets.exclusion import FLAGGED, with_exclusions
@@ -24,46 +24,6 @@ from explorer.evaluation.pairs import mask_check
 from explorer.metrics.catalogue import get_measure
 from explorer.metrics.measure import Measure
 from explorer.protocols.protocol import Protocol
-from explorer.protocols.signature import get_protocol
-
-PAGES = {"audit": "Audit", "benchmark": "Benchmark", "choose": "Choose", "meta": "Meta-measures", "learn": "Learn"}
-_PROTOCOL_OF, _EXCLUDED_OF = "protocol.", "exclude."
-
-
-def in_full(protocol: Protocol) -> str:
-    """As an address holds it. Two that are equal may still differ in their classes' names."""
-    if ignored := getattr(protocol.options.get("classes"), "ignore", ()):  # The ignore label of a dataset.json.
-        protocol = protocol._with({"ignore": tuple(dict.fromkeys((*protocol.reading.ignore, *ignored)))})
-    return protocol._written(in_full=True)
-
-
-def _each_in_full(protocols: Mapping[str, Protocol]) -> dict[str, str]:
-    return {name: in_full(each) for name, each in protocols.items()}
-
-
-@dataclass(frozen=True, eq=False)
-class Request:
-    """Data with a protocol for each of its sets. `refused` names the set that could not be paired under its own."""
-
-    source: Source
-    found: Found
-    protocols: Mapping[str, Protocol]
-    refused: str = ""
-
-    @property
-    def suited(self) -> dict[str, Protocol]:
-        return {each.name: each.suited for each in self.found.sets}
-
-    @cached
-    def chosen(self) -> dict[str, str]:
-        """In full, the protocols that are not those which suit their sets."""
-        suited = _each_in_full(self.suited)
-        return {name: text for name, text in _each_in_full(self.protocols).items() if text != suited[name]}
-
-    def key_of(self, name: str) -> str:
-        """What tells a data set from others of its name, such as the same set in another saved result."""
-        key = next(each.key for each in self.found.sets if each.name == name)
-        return key or f"{self.source.get('data')}|{name}"
 
 
 class _Choice(NamedTuple):
@@ -100,18 +60,14 @@ class Workspace(param.Parameterized):
     def __init__(self, start: Start, **params: Any) -> None:
         super().__init__(protocol=start.protocol, **params)
         self.start = start
-        self.address = AddressState()
-        self.address.param.watch(lambda event: setattr(self, "problem", event.new or self.problem), "refusal")
+        self.address = WorkspaceAddress(self)
+        self.exclusion_lists = ExclusionLists(self)
         self.address.keep("audit", self, "measure")
         self.param.watch(lambda *_: setattr(self, "remark", ""), ["page", "datasets", "dataset", "image", "method"])
         self.opened = Request({}, Found(()), {})
-        self._refused_address = ("", "")
         self._results: dict[tuple[str, ...], Any] = {}
         self._chosen: dict[str, _Choice] = {}
         """By a data set's key, so that it has its own protocol again when it is opened again."""
-        self._lists: dict[str, str] = {}
-        """The names to leave out, with commas between. Two data sets often have images of the same name."""
-        self.param.watch(lambda _: self._keep_list(self.dataset, self.exclude), "exclude")
         self._drops: set[object] = set()
         """Their files stay for as long as Back can lead to them."""
         self._mask_checks: dict[tuple[str, str], Any] = {}
@@ -137,11 +93,6 @@ class Workspace(param.Parameterized):
         """The data sets that share a table with the one in view, as they have its measures; each with its protocol."""
         names = self._together(self.dataset)
         return tuple((each, self.protocols[each.name]) for each in self.datasets if each.name in names)
-
-    @property
-    def exclusion_lists(self) -> dict[str, str]:
-        """Of the open data sets that have one."""
-        return {name: text for name in self.protocols if (text := self._lists.get(self.opened.key_of(name)))}
 
     @property
     def current(self) -> Dataset:
@@ -174,6 +125,10 @@ class Workspace(param.Parameterized):
         A refusal is kept in `problem`, and nothing changes.
         """
         return self._open(source, protocol, self._chosen, place)
+
+    def open_as_given(self, source: Source, protocol: Protocol | Mapping[str, Protocol], **place: str) -> bool:
+        """As `open`, but a set without a protocol here gets the one that suits it, whatever it last had."""
+        return self._open(source, protocol, {}, place)
 
     def apply(self, protocols: Mapping[str, Protocol], *, to_pending: bool = False, **place: str) -> bool:
         """Give some data sets other protocols. A saved result is then scored afresh."""
@@ -260,75 +215,11 @@ class Workspace(param.Parameterized):
             self.go(**{what: among[0 if by > 0 else -1]})
 
     @property
-    def _scopes(self) -> tuple[str, str]:
-        return self.page, f"{self.page}/{self.protocol.family}"
-
-    @property
     def query(self) -> str:
-        address, refusal = self._refused_address
-        if self.problem == refusal != "":
-            return address
-        place = {name: getattr(self, name) for name in ("page", "image", "method", "versus")}
-        place["dataset"] = self.dataset if len(self.datasets) > 1 else ""
-        chosen = self.opened.chosen
-        if len(chosen) == len(self.datasets) and len(set(chosen.values())) == 1:
-            place["protocol"] = chosen[self.dataset]
-        else:
-            place |= {_PROTOCOL_OF + name: settings for name, settings in chosen.items()}
-        place |= {_EXCLUDED_OF + name: text for name, text in self.exclusion_lists.items() if name != self.dataset}
-        place["exclude"] = self.exclude
-        if self.page == "learn":  # A lesson's address is handed out, so it says no more than it must.
-            place |= {"lesson": self.lesson, "image": "", "method": "", "versus": ""}
-        given = {name: value for name, value in (place | self.source).items() if value}
-        return urlencode(given | self.address.values(self._scopes), doseq=True, safe="/:|,")
+        return self.address.query
 
     def restore(self, query: str) -> None:
-        """Go where an address points. What cannot be restored is named, and the rest still opens."""
-        given = parse_qs(query.lstrip("?"))
-        source = {name: given[name] for name in SOURCE_KEYS if name in given}
-        place = {"page": "audit", "versus": "", "lesson": ""}
-        place |= {name: given[name][0] for name in ("dataset", "image", "method", *place) if name in given}
-        view = {name: values[0] for name, values in given.items()}
-        self.address.expect(view)
-        problem, pending = "", None
-        if place["page"] not in PAGES:
-            problem = f"There is no page named {place['page']!r}. Choose from: {', '.join(PAGES)}."
-            place["page"] = "audit"
-        try:
-            for_all = get_protocol(view["protocol"]) if "protocol" in view else None
-            own = {key.partition(".")[2]: get_protocol(view[key]) for key in view if key.startswith(_PROTOCOL_OF)}
-        except ExplorerError as error:
-            problem, for_all, own = str(error), None, {}
-        wanted = {name: for_all or own.get(name, suited) for name, suited in self.opened.suited.items()}
-        if self.datasets and (source, _each_in_full(wanted)) == (self.source, _each_in_full(self.protocols)):
-            self.go(**place)
-        elif not self._open(source, for_all or own, {}, place):
-            problem, pending = self.problem, self.pending
-            self._refused_address = query.lstrip("?"), problem
-            self.open_start(page=place["page"])
-        self._restore_exclusions({} if problem and self._refused_address[1] == problem else view)
-        named = ("dataset", "image", "method", "versus")
-        lost = [place[name] for name in named if place.get(name, getattr(self, name)) != getattr(self, name)]
-        lost += [name for name in own if name not in self.protocols]
-        self.address.restore(self._scopes, view)
-        if self.page == "audit" and self.measure not in ("", self.chosen_measure.name):
-            lost, self.measure = [*lost, self.measure], ""
-        unknown = f"The address names {lost[0]!r}, which this data does not have." if lost else ""
-        self.param.update(problem=problem or unknown or self.address.refusal, pending=pending)
-
-    def _restore_exclusions(self, view: Mapping[str, str]) -> None:
-        before, own = self.exclusion_lists, view.get("exclude", "")
-        for name in self.protocols:
-            self._keep_list(name, own if name == self.dataset else view.get(_EXCLUDED_OF + name, ""))
-        self.exclude = own
-        if self.exclusion_lists != before:
-            self.param.trigger("exclude")
-
-    def _keep_list(self, name: str, text: str) -> None:
-        if text == FLAGGED:  # Flags are already each set's own, so this one choice is for all.
-            self._lists.clear()
-        else:
-            self._lists[self.opened.key_of(name)] = text
+        self.address.follow(query)
 
     def allowed(self, path: str) -> Path:
         """The path, unless the server is shared and it lies outside the folders given at its start."""
@@ -350,7 +241,7 @@ class Workspace(param.Parameterized):
         if protocol.family != self.protocol.family:
             values["measure"] = ""
         if self.exclude != FLAGGED:
-            values.setdefault("exclude", self._lists.get(self.opened.key_of(values["dataset"]), ""))
+            values.setdefault("exclude", self.exclusion_lists.of(values["dataset"]))
         return values
 
     def _placed(self, datasets: Sequence[Dataset], place: Mapping[str, str]) -> dict[str, str]:

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import explorer
+from explorer.app.address import PAGES
 from explorer.app.components import LessonView, Markup
 from explorer.app.shell import Shell
 from explorer.app.start import Start
 from explorer.app.task import Task
-from explorer.app.workspace import PAGES
 from explorer.data.datasets.bundled import SAMPLE_SETS
 from explorer.evaluation.inputs import open_inputs
 from explorer.evaluation.running.progress import Meter

@@ -10,8 +10,9 @@ import param
 from explorer._options import Choice, Spec
 from explorer.app import ui
 from explorer.app.components import Markup
+from explorer.app.data.request import Request, in_full
 from explorer.app.messages import field_label
-from explorer.app.workspace import Request, Workspace, in_full
+from explorer.app.workspace import Workspace
 from explorer.data.formats.encodings import guess_notices, reading_text
 from explorer.errors import ExplorerError
 from explorer.metrics.catalogue import FAMILIES

@@ -10,6 +10,7 @@ from typing import Any
 import param
 
 from explorer.app import messages, ui
+from explorer.app.address import PAGES
 from explorer.app.components import Markup
 from explorer.app.meta import results
 from explorer.app.meta.design import Design
@@ -19,7 +20,7 @@ from explorer.app.meta.pictures import ALL_TESTS, explained
 from explorer.app.meta.trial_tab import TrialTab
 from explorer.app.meta.voting import Voting
 from explorer.app.task import Task
-from explorer.app.workspace import PAGES, Workspace
+from explorer.app.workspace import Workspace
 from explorer.errors import ExplorerError
 from explorer.protocols.protocol import Protocol
 from explorer.report import html

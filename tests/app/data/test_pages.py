@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import explorer
-from explorer.app.workspace import PAGES
+from explorer.app.address import PAGES
 from tests.app.data.driving import BrowserTab, make_volumes
 from tests.browser import served
 from tests.support import make_root
