@@ -3,7 +3,6 @@
 Tables and JSON are read in many places, so the choice holds for a `with` block rather than being passed to each.
 """
 
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,9 +18,6 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "
 # Nearly any bytes are valid in it. With more code pages to choose from, short tables are garbled.
 GUESS = "cp1252"
 _REMEDY = "pass --encoding, as in gbk or cp1251, or cp1252 if that is right"
-# One in five or six Chinese characters has a GBK code that is also UTF-8, so more than this many is no chance.
-_MOST_BY_CHANCE = 6
-_IN_A_LATIN_WORD = re.compile(r"[A-Za-z][^\x00-\x7f]|[^\x00-\x7f][A-Za-z]")
 
 _chosen: ContextVar[str] = ContextVar("encoding", default="")
 _guessed: ContextVar[list[Path] | None] = ContextVar("guessed", default=None)
@@ -55,8 +51,6 @@ def encoding_of(data: bytes) -> str:
     import chardet
 
     other = chosen_encoding() or GUESS
-    if chosen_encoding() and _is_utf8_by_chance(data, other):
-        return other
     found = chardet.detect(
         data,
         max_bytes=len(data) + 1,  # The only accent may be in the last row.
@@ -64,18 +58,7 @@ def encoding_of(data: bytes) -> str:
         no_match_encoding=other,
         compat_names=False,
     )
-    return found["encoding"] or "utf-8"  # chardet names none for a table whose cells are padded with NULs.
-
-
-def _is_utf8_by_chance(data: bytes, chosen: str) -> bool:
-    """Whether a few characters of a two-byte encoding read as stray letters in UTF-8, as GBK's 猫 reads as è."""
-    try:
-        text, own = data.decode(), data.decode(chosen)
-    except (UnicodeError, LookupError):
-        return False
-    if text.isascii() or len(text) != len(own) or _IN_A_LATIN_WORD.search(text):
-        return False
-    return sum(not each.isascii() for each in set(text)) <= _MOST_BY_CHANCE
+    return found["encoding"] or other  # chardet calls a table binary, and names none, if NULs pad its cells.
 
 
 @contextmanager

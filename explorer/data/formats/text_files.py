@@ -41,7 +41,7 @@ def read_text(source: PathLike) -> str:
         raise InputError(
             f"{source}: it cannot be read ({getattr(error, 'strerror', error)}). Check the path."
         ) from error
-    encoding = encoding_of(data.removesuffix(_END_OF_FILE.encode()))
+    encoding = encoding_of(data)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
@@ -49,7 +49,7 @@ def read_text(source: PathLike) -> str:
             f"{path}: it is not text in a known encoding (UTF-8, UTF-16 or {chosen_encoding() or GUESS}). "
             "Name its own with --encoding, as in gbk or cp1251, or save it as UTF-8."
         ) from error
-    if encoding == GUESS and not chosen_encoding():
+    if encoding == GUESS and not chosen_encoding() and not text.isascii():
         note_guess(path)
     return text.lstrip("\ufeff").rstrip(_END_OF_FILE)
 

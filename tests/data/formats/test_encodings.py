@@ -141,7 +141,14 @@ def test_labels_of_polygons(tmp_path, true, called, encoding):
     assert result.summary["miou"].item() == 1
 
 
-@pytest.mark.parametrize("name", ["猫", "牛", "café", "абвгдежз"])
-def test_the_named_encoding_wins_where_a_file_is_utf8_by_chance(tmp_path, name):
+@pytest.mark.parametrize("name", ["猫狗", "é", "café", "абвгдежз"])
+def test_utf8_stays_utf8_beside_a_named_encoding(tmp_path, name):
     given, measure = classes(tmp_path, name, "gbk")
+    assert cli_table("score", *given, "--encoding", "gbk")[measure].item() == 1
+
+
+def test_a_table_that_is_utf8_by_chance_is_not_misread_in_silence(tmp_path):
+    given, measure = classes(tmp_path, "猫", "gbk")  # Its two bytes are also UTF-8's è.
+    assert "it predicts è, which the GT never has" in cli("score", *given, "--encoding", "gbk").stderr
+    classes(tmp_path, "猫", "utf-8")
     assert cli_table("score", *given, "--encoding", "gbk")[measure].item() == 1

@@ -5,7 +5,7 @@ import pytest
 from explorer.data.formats.encodings import encoding_of
 from explorer.data.formats.parsed_files import parsed
 from explorer.data.formats.text_files import read_json, read_text
-from explorer.errors import InputError
+from explorer.errors import ExplorerWarning, InputError
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 WESTERN = ["a", "José", "É", "5 µm", "“Müller” – 3 €", "+AGE-", "~{"]
@@ -37,6 +37,16 @@ def test_the_end_of_file_mark_is_dropped(encoding, tmp_path):
 def test_empty_tiny_and_padded_files_are_text(text, tmp_path):
     (tmp_path / "t.csv").write_bytes(text.encode())
     assert read_text(tmp_path / "t.csv") == text
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("control", ["\0" * 9, "\v", "\x01"])
+def test_control_characters_change_no_encoding(control, tmp_path):
+    (tmp_path / "t.csv").write_bytes(f"1,a{control}\n".encode())
+    assert read_text(tmp_path / "t.csv") == f"1,a{control}\n"
+    (tmp_path / "t.csv").write_bytes(f"1,é{control}\n".encode("cp1252"))
+    with pytest.warns(ExplorerWarning, match="cp1252"):
+        assert read_text(tmp_path / "t.csv") == f"1,é{control}\n"
 
 
 def test_cp1252_is_taken_only_for_what_is_not_unicode():
