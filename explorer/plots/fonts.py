@@ -16,7 +16,6 @@ class Fonts(NamedTuple):
 
     families: tuple[str, ...] = ()
     missing: str = ""
-    are_truetype: bool = True
 
     @property
     def warning(self) -> str:
@@ -53,7 +52,7 @@ def _search(missing: str) -> Fonts:
     # Last Resort has every character, as a box.
     installed = (each for each in font_manager.fontManager.ttflist if "lastresort" not in _squeezed(each.name))
     upright = [each for each in installed if each.style == "normal" and each.weight in range(300, 501)]
-    families, are_truetype = [], True
+    families = []
     for entry in sorted(upright, key=lambda each: ("Sans" not in each.name, "Mono" in each.name, each.name)):
         try:
             font = font_manager.get_font(entry.fname)
@@ -61,19 +60,11 @@ def _search(missing: str) -> Fonts:
             continue
         if (left := "".join(each for each in missing if not font.get_char_index(ord(each)))) != missing:
             families.append(entry.name)
-            are_truetype &= _is_truetype(entry.fname)
             missing = left
         if not missing:
             break
-    return Fonts(tuple(families), missing, are_truetype)
+    return Fonts(tuple(families), missing)
 
 
 def _squeezed(name: str) -> str:
     return name.lower().replace(" ", "")
-
-
-def _is_truetype(path: str) -> bool:
-    from fontTools.ttLib import TTFont
-
-    with TTFont(path, fontNumber=0, lazy=True) as font:
-        return "glyf" in font

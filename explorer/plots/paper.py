@@ -7,7 +7,7 @@ pyplot's global state is used, so figures can be drawn on a server's threads.
 import io
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 from explorer._version import __version__
 from explorer.errors import ExplorerWarning, InputError
 from explorer.plots.fonts import choose_fonts
+from explorer.plots.truetype import in_truetype
 from explorer.plots.turns import one_at_a_time
 
 COLUMN, PAGE = 3.25, 6.875
@@ -123,14 +124,13 @@ def _save(figure: Figure, target: Any, kind: str, **options: Any) -> None:
     fonts = choose_fonts(figure)
     if fonts.warning:
         warnings.warn(fonts.warning, ExplorerWarning, stacklevel=4)
-    # Publishers ask for TrueType (42). Matplotlib would embed a PostScript-flavoured font as one, which readers garble.
-    font_type = 42 if fonts.are_truetype else 3
-    embedding: Any = {"pdf.fonttype": font_type, "ps.fonttype": font_type, "svg.fonttype": "none", "svg.hashsalt": ""}
+    embedding: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": ""}
     options.setdefault("dpi", _full_dpi(figure) if kind == "png" else _PRINT_DPI)
     if kind in FORMATS:
         options["metadata"] = _metadata(figure, kind) | (options.get("metadata") or {})
     style = ["default", _STYLE] if isinstance(figure, PaperFigure) else []  # A user's own figure keeps its own.
-    with matplotlib.style.context([*style, embedding]), quiet_glyphs():
+    outlines = in_truetype(figure) if kind in ("pdf", "ps", "eps") else nullcontext()
+    with matplotlib.style.context([*style, embedding]), quiet_glyphs(), outlines:
         Figure.savefig(figure, target, format=kind, **options)
 
 

@@ -2,11 +2,16 @@
 
 import io
 import pickle
+import re
 import warnings
+import zlib
 
 import matplotlib as mpl
 import numpy as np
 import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.t2CharStringPen import T2CharStringPen
+from fontTools.ttLib import TTFont
 from matplotlib import font_manager
 from PIL import Image
 
@@ -57,6 +62,37 @@ def test_a_chinese_name_is_set_in_a_font_that_has_it():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         assert not np.array_equal(pixels(titled("模型")), pixels(titled("方法")))  # Boxes would be alike.
+
+
+def test_a_font_with_postscript_outlines_is_embedded_as_truetype(tmp_path, monkeypatch):
+    pen = T2CharStringPen(1000, None)
+    pen.moveTo((100, 0))
+    pen.curveTo((100, 900), (900, 900), (900, 0))
+    pen.closePath()
+    builder, names = FontBuilder(1000, isTTF=False), [".notdef", "arch"]
+    builder.setupGlyphOrder(names)
+    builder.setupCharacterMap({ord("한"): "arch"})
+    builder.setupCFF("Arches", {}, dict.fromkeys(names, pen.getCharString()), {})
+    builder.setupHorizontalMetrics(dict.fromkeys(names, (1000, 100)))
+    builder.setupHorizontalHeader(ascent=800, descent=-200)
+    builder.setupNameTable({"familyName": "Arches", "styleName": "Regular", "psName": "Arches"})
+    builder.setupOS2()
+    builder.setupPost()
+    builder.save(tmp_path / "arches.otf")
+    own = [each for each in font_manager.fontManager.ttflist if each.fname.startswith(mpl.get_data_path())]
+    listed = [*own, font_manager.FontEntry(str(tmp_path / "arches.otf"), name="Arches", weight=400, size="scalable")]
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", list(listed))
+    monkeypatch.setattr(fonts, "_search", fonts._search.__wrapped__)
+    figure = titled("A 한")
+    pdf = paper.to_bytes(figure, "pdf")
+    assert b"/Type3" not in pdf and pdf == paper.to_bytes(titled("A 한"), "pdf")
+    streams = re.findall(rb"/Length1 [^>]*>>\s*stream\n(.*?)endstream", pdf, re.DOTALL)
+    embedded = {
+        font["name"].getDebugName(6): font for font in (TTFont(io.BytesIO(zlib.decompress(s))) for s in streams)
+    }
+    glyphs = embedded["Arches"]["glyf"]
+    assert glyphs[glyphs.glyphOrder[-1]].xMax == 900
+    assert font_manager.fontManager.ttflist == listed and b"'Arches'" in paper.to_bytes(figure, "svg")
 
 
 def test_without_such_a_font_one_warning_says_what_to_install(monkeypatch):
