@@ -4,16 +4,20 @@ import base64
 import gzip
 import json
 import re
+from functools import partial
 from html import unescape
 from itertools import permutations
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 import explorer
 from explorer import metrics, synthetic
 from explorer.lessons.course import LESSONS, screens_of
+from explorer.studies.meta.comparing import CLOSE
 from tests.browser import new_page
 from tests.support import cli
 
@@ -222,6 +226,16 @@ def test_what_a_takeaway_says_of_the_other_states_is_true(packed):
         states = states_of(packed, address)
         beatable = {each.state["model"] for each in states if each.turned}
         assert all((advice in each.text) == (each.state["model"] in beatable) for each in states if not each.turned)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "said"), [("iou is better", "more than chance between"), (CLOSE, "could be chance")]
+)
+def test_a_gap_is_real_only_by_the_studys_own_verdict(verdict, said):
+    summary = pd.DataFrame({"test": "mm2", "measure": ["iou", "mae"], "value": [1, 9], "n": 40})
+    pairs = {"test": ["mm2", "mm3"], "a": "iou", "b": "mae", "p_adjusted": 0.01, "verdict": [verdict, "iou is better"]}
+    study = SimpleNamespace(summary=summary, compare=partial(pd.DataFrame, pairs))
+    assert said in SCREENS["trust.4"](study).conclude()[1]
 
 
 @pytest.mark.parametrize("side", ["9", "12", "15"])

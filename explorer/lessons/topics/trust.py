@@ -247,7 +247,8 @@ class WholeSet(Screen):
         best = [label for label in values if values[label] == min(values.values())]
         if len(best) == len(values):
             return Conclusion([TIE], f"{test.meaning} All score {min(values.values()):.2f}, so it cannot choose here.")
-        pairs = study.compare().query(f"test == '{self.test}' and p_adjusted < 0.05")
+        pairs = study.compare()
+        pairs = pairs[(pairs["test"] == self.test) & pairs["verdict"].str.endswith("is better")]
         real = [" and ".join(labels_of(pair)) for pair in zip(pairs["a"], pairs["b"], strict=True)]
         text = f"{test.meaning} " + clause(best, "does best", "do best")
         if real:
