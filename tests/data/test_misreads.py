@@ -197,7 +197,7 @@ def test_a_tiff_in_ycbcr_is_read_only_where_jpeg_converts_it(tmp_path):
     assert explorer.score(save(tmp_path / "b.tif", image, compression="jpeg", quality=95), MASK)["mae"] < 0.02
 
 
-@pytest.mark.parametrize("numbers", [(0, 1, 2), (0, 15, 15), (0, 7, 26), (0, 12, 150), (3, 40, 91)])
+@pytest.mark.parametrize("numbers", [(0, 1, 2), (0, 15, 15), (0, 7, 26), (0, 12, 150), (3, 40, 91), (0, 85, 170)])
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.int64])
 def test_class_numbers_are_never_scored_as_greys_in_silence(numbers, dtype):
     labels = np.array(numbers, dtype)[LABELS]

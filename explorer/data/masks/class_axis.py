@@ -54,12 +54,16 @@ def may_hold_scores(pixels: np.ndarray) -> bool:
     return bool(low >= 0) and _is_two_valued(pixels)
 
 
-def may_be_masks(volume: np.ndarray) -> bool:
+def may_be_masks(volume: np.ndarray, spacing: tuple[float, ...]) -> bool:
     """Whether a volume may as well be the overlapping masks of some classes, along its first or last axis.
 
-    Masks are few for their size, or else unlike their neighbours, which slices are not.
+    Masks are few for their size, or else unlike their neighbours, which slices are not. A header gives
+    such an axis a step of 1, whatever the pixels' size.
     """
-    planes = volume if len(volume) < volume.shape[-1] else np.moveaxis(volume, -1, 0)
+    axis = 0 if len(volume) < volume.shape[-1] else -1
+    if spacing and spacing[axis] != 1:
+        return False
+    planes = np.moveaxis(volume, axis, 0)
     side = min(planes.shape[1:])
     if len(planes) >= side or not volume.any() or not _is_two_valued(volume):
         return False

@@ -18,6 +18,7 @@ from explorer.metrics.core.arrays import two_valued
 
 _OVERSHOOT = 1e-3
 _MOST_CLASSES = 32  # In one image.
+_DIM = 200
 
 
 def read_prediction(
@@ -135,13 +136,13 @@ def _levels(raster: Raster, reading: Reading, holds_masks: Callable[[], bool]) -
 def _are_like_labels(pixels: np.ndarray, low: int, high: int) -> bool:
     """A faint map passes through the levels below its peak, and classes skip most.
 
-    Even steps up to a bright grey are a mask, or a map of few levels.
+    Two values are a mask if one is bright. Even steps are a map of few levels, unless they stop far short of white.
     """
     most = min(_MOST_CLASSES, (high - low) // 2)
     for part in (pixels[::8, ::8], pixels):  # A sample is enough to tell most maps.
         if len(values := np.flatnonzero(np.bincount(part.ravel().astype(np.intp)))) > most:
             return False
-    return bool(high < 128 or np.ptp(np.diff(values)) > 1)
+    return bool(high < 128 or np.ptp(np.diff(values)) > 1 or (len(values) > 2 and high <= _DIM))
 
 
 def _holds_logits(raster: Raster, reading: Reading) -> bool:

@@ -130,7 +130,7 @@ def true_labels(source: Source, reading: Reading, task: str, *, surgical: bool, 
     if labels.values.ndim == 3 and not reading.spacing and reading.class_axis != "none" and ARGMAX not in labels.notes:
         if not labels.spacing and min(labels.values.shape[::2]) <= _MOST_CHANNELS:
             labels.notes.append(FEW_SLICES)
-        elif set(labels.spacing) <= {1} and may_be_masks(labels.values):  # Any array saved as NIfTI gets 1 mm.
+        elif may_be_masks(labels.values, labels.spacing):
             labels.notes.append(_MAYBE_MASKS)
     if palette_void and labels.palette is not None:
         labels.make_void(labels.values == 255, PALETTE_VOID)

@@ -229,10 +229,11 @@ def test_overlapping_masks_on_both_sides_are_no_volume_in_silence(axis, tmp_path
     assert warns(scattered)
     assert warns(scattered, class_axis="first" if axis == 0 else "last")
     assert not warns(nested)
-    for step, count in ((1, 1), (3, 0)):
-        nibabel.Nifti1Image(np.stack(scattered, axis).astype("u1"), np.diag([1, 1, step, 1])).to_filename(
-            file := tmp_path / "a.nii"
-        )
+    file = tmp_path / "a.nii"
+    for planes, pixel, step, count in ((scattered, 1, 1, 1), (scattered, 1, 3, 0), (nested[:5], 0.4, 1, 1)):
+        spacing = np.full(3, float(pixel))
+        spacing[axis] = step
+        nibabel.save(nibabel.Nifti1Image(np.stack(planes, axis).astype("u1"), np.diag([*spacing, 1])), file)
         assert sum(each.warning for each in explorer.score(file, file, "medical", measures="dice").notices) == count
     assert not warns(scattered, class_axis="none")
     assert not warns(scattered, spacing=(1, 1, 1))
