@@ -158,14 +158,9 @@ class Stage(param.Parameterized):
         else:
             self._photo_source.data = self.window.placed(packed_rgba(photo[self.window.strided]))
 
-    def point_at(self, crop: Window, mask: np.ndarray) -> None:
-        """Zoom to a crop, and highlight a mask of it."""
-        self.zoom_to((crop.top, crop.bottom, crop.left, crop.right))
+    def mark(self, crop: Window, mask: np.ndarray) -> None:
+        """Highlight a mask of a crop."""
         self.highlight.data = crop.outline(mask[:: crop.step, :: crop.step])
-
-    def point_at_nothing(self) -> None:
-        clear(self.highlight)
-        self.zoom_to(None)
 
     def zoom_to(self, box: Sequence[int] | None) -> None:
         """Bring (top, bottom, left, right) into view with some context, or the whole image."""

@@ -120,6 +120,36 @@ def test_other_families_keep_their_sliders_in_the_address(data, view):
     assert visible_html(page.layout) != shown
 
 
+@pytest.mark.parametrize(
+    ("name", "table"), [("maps", "why"), ("parcels", "faults"), ("boxes", "objects"), ("instances", "objects")]
+)
+@pytest.mark.parametrize("side", [0, 1])
+def test_the_address_holds_the_chosen_row(name, table, side, root):
+    data = f"data={root}" if name == "maps" else f"data=samples:{name}&protocol={SAMPLE_SETS[name].protocol}"
+    data += f"&versus={opened(data)[0].current.methods[1]}"
+    key = "versus.row" if side else "row"
+
+    def listing(page):
+        [frame] = page._views.values()
+        return next(each for row in frame.shown[side].rows for each in row.select(Markup) if table in each.css_classes)
+
+    workspace, page = opened(data)
+    plain = listing(page).html
+    row = re.findall(r'<tr[^>]* data-key="([^"]+)"', plain)[-1]
+    listing(page)._handle_msg(row)
+    held, marked = workspace.query, listing(page).html
+    assert (parse_qs(held)[key], marked != plain) == ([row], True)
+    again, reloaded = opened(held)
+    assert (again.query, listing(reloaded).html) == (held, marked)
+    workspace.step("image", 1)
+    assert key not in parse_qs(workspace.query)
+    workspace.restore(held)
+    assert (workspace.query, listing(page).html) == (held, marked)
+    for unknown in ("x", "9999 9999", "fault 9999", "-3 -3", "1 2 3"):
+        workspace.restore(f"{data}&{key}={unknown}")
+        assert listing(page).html == plain
+
+
 def test_images_step_in_the_order_chosen(root):
     workspace, page = opened(f"data={root}&method=A&versus=B&measure=mae")
     workspace.result = result = explorer.evaluate(root, measures=["mae"], progress=False)

@@ -14,6 +14,7 @@ import panel as pn
 from explorer.app import ui
 from explorer.app.audit import scores
 from explorer.app.audit.ahead import ReadAhead
+from explorer.app.audit.panels.chosen_row import ChosenRow
 from explorer.app.audit.panels.losses import Losses
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
@@ -29,7 +30,8 @@ _PIXELS_READ_AHEAD = range(1 << 20, (1 << 25) + 1)
 class Panels(Protocol):
     """One method's cards. They are built once, and updated in place for each image.
 
-    Each of a second method's `rows` goes under the same row of the first, to compare.
+    Each of a second method's `rows` goes under the same row of the first, to compare. If they have a `ChosenRow`
+    as `chosen`, the address holds it.
     """
 
     rows: list[pn.Column]
@@ -165,7 +167,9 @@ class Frame(Generic[PanelsT]):
             if key not in self._panels:
                 self._panels[key] = panels
                 self._attach(panels.rows)
-                self.keep_enlarged(*panels.rows, prefix="versus." if side else "")
+                self.keep_enlarged(*panels.rows, prefix=(prefix := "versus." if side else ""))
+                if isinstance(chosen := getattr(panels, "chosen", None), ChosenRow):
+                    self.workspace.address.keep(self.scope, chosen, "row", prefix=prefix)
         for panels in self._panels.values():
             for row in panels.rows:
                 row.visible = panels in self.shown

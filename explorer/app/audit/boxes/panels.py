@@ -9,6 +9,7 @@ from bokeh import models
 from bokeh.plotting import figure
 
 from explorer.app import ui
+from explorer.app.audit.panels.chosen_row import ChosenRow
 from explorer.app.audit.panels.match_list import MOST_OF_A_KIND, Entry, match_table
 from explorer.app.audit.panels.paired import Setting
 from explorer.app.audit.subject import Subject
@@ -38,7 +39,7 @@ class BoxPanels:
     figures: ClassVar = {"detections": "errors"}
 
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._chosen = settings, ""
+        self._settings, self.chosen = settings, ChosenRow(self.draw)
         self._stage = stage.Stage()
         self._frame = models.BoxAnnotation(fill_color=colours.AXIS, fill_alpha=0.12, line_alpha=0, level="image")
         self._boxes = {name: models.ColumnDataSource(_columns([]), name=name) for name in ("true", "found", "chosen")}
@@ -73,7 +74,7 @@ class BoxPanels:
         return plot
 
     def show(self, subject: Subject, method: str) -> None:
-        self._chosen = ""
+        self.chosen.row = ""
         self._pair: BoxPair = subject.read(method).pair
         shape = shape_of(self._pair)
         self._title.label(method)
@@ -92,8 +93,8 @@ class BoxPanels:
         pair, view = self._pair, self._pair.at(self._settings.score)
         tp, fp, fn = len(view.pairs), len(view.false), len(view.missed)
         entries = list(_listed(pair, view))
-        self._chosen = self._chosen if any(entry.key == self._chosen for entry in entries) else ""
-        captions = tp + fp + fn <= MOST_CAPTIONS and not self._chosen
+        chosen = self.chosen.row if any(entry.key == self.chosen.row for entry in entries) else ""
+        captions = tp + fp + fn <= MOST_CAPTIONS and not chosen
         headings = ["Class", "Remark", "Score", _fit_name(pair)]
         with ui.batched(self.layout):
             for name, marks in zip(("true", "found"), marks_of(pair, view), strict=True):
@@ -101,15 +102,11 @@ class BoxPanels:
             counts = {"Matched": tp, "False": fp, "Missed": fn}
             self._counts.show(html.tiles((html.span(name), f"{count:,}", "") for name, count in counts.items()))
             total = tp + fp + fn + len(view.ignored)
-            self._table.show(match_table(headings, entries, self._chosen, total=total, words=2))
-            self._mark()
+            self._table.show(match_table(headings, entries, chosen, total=total, words=2))
+            self._mark(*map(int, (chosen or "-1 -1").split()))
 
-    def _chosen_sides(self) -> list[tuple[int, int]]:
-        row, column = map(int, (self._chosen or "-1 -1").split())
-        return [each for each in ((row, -1), (-1, column)) if max(each) >= 0]
-
-    def _mark(self) -> None:
-        pair, sides = self._pair, self._chosen_sides()
+    def _mark(self, detection: int, true: int) -> None:
+        pair, sides = self._pair, [each for each in ((detection, -1), (-1, true)) if max(each) >= 0]
         self._boxes["chosen"].data = _columns(
             [_box(pair, Mark(*each, colours.HIGHLIGHT, ""), each == sides[0]) for each in sides]
         )
@@ -124,9 +121,8 @@ class BoxPanels:
         self._stage.highlight.data = dict(zip("xy", np.concatenate(lines, axis=1), strict=True))
 
     def _choose(self, key: str) -> None:
-        self._chosen = "" if key == self._chosen else key
         with ui.batched(self.layout):
-            self.draw()
+            self.chosen.toggle(key)
             left, top, right, bottom = (self._boxes["chosen"].data[side] for side in _SIDES)
             if not left:
                 return self._stage.zoom_to(None)

@@ -8,6 +8,7 @@ import numpy as np
 import param
 
 from explorer.app import ui
+from explorer.app.audit.panels.chosen_row import ChosenRow
 from explorer.app.audit.panels.match_list import MOST_OF_A_KIND, Entry, match_table
 from explorer.app.audit.panels.match_pictures import FIGURES, MatchPictures
 from explorer.app.audit.panels.paired import Setting
@@ -34,7 +35,7 @@ class InstancePanels(param.Parameterized):
         super().__init__()
         self._subject: Subject
         self._section: Section | None = None
-        self._chosen, self._is_moving, self._worst = "", False, 0
+        self.chosen, self._is_moving, self._worst = ChosenRow(self._refresh), False, 0
         self._pictures = MatchPictures("instances", LEGEND, self._draw, self._tapped)
         self._title, self._table = (
             PanelHeader("instances", "Instances"),
@@ -47,8 +48,8 @@ class InstancePanels(param.Parameterized):
         self.rows = [self.layout]
 
     def show(self, subject: Subject, method: str) -> None:
-        is_new = subject is not getattr(self, "_subject", None)
-        self._subject, self._pair, self._chosen = subject, subject.read(method).pair, ""
+        is_new, self.chosen.row = subject is not getattr(self, "_subject", None), ""
+        self._subject, self._pair = subject, subject.read(method).pair
         found = self._pair.matches
         counts = f"{len(found.pairs):,} matched, {len(found.missed):,} missed, {len(found.false):,} false"
         self._title.label(f"{counts}; click one, here or in a picture, to find it")
@@ -124,7 +125,7 @@ class InstancePanels(param.Parameterized):
             self.param.slice.bounds, self._worst = (0, self._slider.end), worst_slice(self._pair, section.plane)
             self._go(self._worst)
             self._pictures.stage.show(section.shape)
-            self._choose(self._chosen, toggles=False)
+            self._go_to_chosen()
 
     def _go(self, index: int) -> None:
         self._is_moving, self.slice = True, index
@@ -136,11 +137,14 @@ class InstancePanels(param.Parameterized):
             pred = next((row for row, column in pairs if column == gt), 0)
         else:
             gt = next((column for row, column in pairs if row == pred), 0)
-        self._chosen = f"{pred} {gt}"
-        self._refresh()
+        self.chosen.row = f"{pred} {gt}" if pred or gt else ""
 
-    def _choose(self, key: str, *, toggles: bool = True) -> None:
-        self._chosen = "" if toggles and key == self._chosen else key
+    def _choose(self, key: str) -> None:
+        with ui.batched(self.layout):
+            self.chosen.toggle(key)
+            self._go_to_chosen()
+
+    def _go_to_chosen(self) -> None:
         mask = self._chosen_in(self._pair.pred.labels, self._pair.gt.labels)
         with ui.batched(self.layout):
             if mask is not None and self._section:
@@ -151,8 +155,9 @@ class InstancePanels(param.Parameterized):
 
     def _chosen_in(self, pred: np.ndarray, gt: np.ndarray) -> np.ndarray | None:
         with suppress(ValueError):
-            row, column = map(int, self._chosen.split())
-            return (pred == (row or -1)) | (gt == (column or -1))
+            row, column = map(int, self.chosen.row.split())
+            if 0 <= row <= len(self._pair.pred.ids) and 0 <= column <= len(self._pair.gt.ids) and row + column:
+                return (pred == (row or -1)) | (gt == (column or -1))
         return None
 
     def _flat(self, array: np.ndarray) -> np.ndarray:
@@ -162,7 +167,7 @@ class InstancePanels(param.Parameterized):
         found = self._pair.matches
         total = len(found.pairs) + len(found.false) + len(found.missed)
         words = self._headings.index("Remark") + 1
-        self._table.show(match_table(self._headings, self._entries, self._chosen, total=total, words=words))
+        self._table.show(match_table(self._headings, self._entries, self.chosen.row, total=total, words=words))
         self._draw()
 
     @param.depends("slice", watch=True)

@@ -64,13 +64,13 @@ class FlatFocus(Focus):
 
     def frame(self, box: tuple[slice, ...], points: np.ndarray | None = None) -> None:
         ends = [int(end) for side in box for end in (side.start, side.stop)]
+        self.stage.zoom_to(ends or None)
         if points is None:
             stage.clear(self.stage.highlight)
-            self.stage.zoom_to(ends or None)
         else:
             mask = np.zeros(self.subject.shape, bool)
             mask[tuple(points.T)] = True
-            self.stage.point_at(Window(*ends), mask[box])
+            self.stage.mark(Window(*ends), mask[box])
 
     def _loss_map(self, method: str, measure: Measure) -> Loss:
         loss = self.loss(method, measure)

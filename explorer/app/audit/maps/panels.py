@@ -14,6 +14,7 @@ from explorer.app.audit.maps.structure import StructurePanel
 from explorer.app.audit.maps.subject import MapSubject, cliff_notices
 from explorer.app.audit.maps.threshold import ThresholdControl
 from explorer.app.audit.maps.why import WhyTable
+from explorer.app.audit.panels.chosen_row import ChosenRow
 from explorer.app.audit.panels.loss_cards import LossCards
 from explorer.app.audit.panels.losses import Losses
 from explorer.app.audit.subject import Subject
@@ -24,6 +25,7 @@ from explorer.metrics.maps.options import Conventions
 from explorer.metrics.maps.pair import MapPair
 from explorer.plots import colours, stage
 from explorer.plots.layers import maps as map_layers
+from explorer.plots.window import Window
 from explorer.report import html
 
 _TITLES = {
@@ -82,7 +84,7 @@ class MapPanels:
         self._error_mapper = models.LinearColorMapper(colours.ramp(*colours.HEAT))
         self._headers = {name: PanelHeader(name, title) for name, title in _TITLES.items()}
         self._overlay_legend, self._error_legend = Markup(), Markup()
-        self.why = WhyTable(lambda key: shared.select(self, key))
+        self.why, self.chosen = WhyTable(lambda key: shared.select(self, key)), ChosenRow(self._mark)
         settings, prefix = shared.settings, "" if first else "versus "
         plots = {"overlay": shared.stage.panel(prefix + "overlay", photo=1)}
         plots |= {name: shared.stage.panel(prefix + name) for name in ("outcome", "error", "kinds", "structure")}
@@ -258,7 +260,14 @@ class MapPanels:
         losses = {each.measure.name: each.losses[method] for each in shown if method in each.losses}
         self._breakdown = self._subject.breakdown(method, self._shared.threshold.cut, explained, losses)
         self.why.show(self._breakdown, measures, explained, self._subject.protocol.signature)
+        self.chosen.row = ""
         stage.clear(self._shared.stage.highlight)
+
+    def _mark(self) -> None:
+        if fix := self.why.choose(self.chosen.row):
+            self._shared.stage.mark(Window(*fix.box), fix.mask)
+        else:
+            stage.clear(self._shared.stage.highlight)
 
     def _draw_kinds(self) -> None:
         self._kinds.data = self._shared.stage.window.placed(

@@ -19,7 +19,6 @@ from explorer.app.workspace import Workspace
 from explorer.data.datasets.dataset import Case
 from explorer.data.notes import Notice
 from explorer.plots import stage
-from explorer.plots.window import Window
 from explorer.protocols.protocol import Protocol
 from explorer.report import html
 
@@ -138,8 +137,6 @@ class View(Frame[MapPanels]):
         with ui.batched(self.layout):
             for panels in self.shown:
                 if panels is not clicked:
-                    panels.why.choose("")
-            if fix := clicked.why.choose(key):
-                self._stage.point_at(Window(*fix.box), fix.mask)
-            else:
-                self._stage.point_at_nothing()
+                    panels.chosen.row = ""
+            clicked.chosen.toggle(key)
+            self._stage.zoom_to(fix.box if (fix := clicked.why.fix) else None)

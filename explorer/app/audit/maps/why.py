@@ -34,9 +34,13 @@ class WhyTable:
         self._render()
 
     def choose(self, key: str) -> Fix | None:
-        """Mark a row and return its fix. The marked row again clears the mark."""
-        self._chosen = key if key != self._chosen and key in self._fixes else ""
+        """Mark a row and return its fix."""
+        self._chosen = key if key in self._fixes else ""
         self._render()
+        return self.fix
+
+    @property
+    def fix(self) -> Fix | None:
         return self._fixes.get(self._chosen)
 
     def _render(self) -> None:
@@ -77,7 +81,7 @@ class WhyTable:
         whole, now = breakdown.lost[measure.name], breakdown.scores[measure.name]
         if whole <= 0 and not self._chosen:
             return f"{measure.label} loses nothing here: it scores the map as highly as the ground truth."
-        fix = self._fixes.get(self._chosen) or max(breakdown.by_kind, key=lambda each: each.lost[measure.name])
+        fix = self.fix or max(breakdown.by_kind, key=lambda each: each.lost[measure.name])
         cost = f"{fix.lost[measure.name] / whole:z.0%} of the loss" if whole > 0 else "nothing"
         name = f"This {fix.kind.label.lower()} region" if self._chosen.startswith("region") else fix.kind.label
         reason = f" costs {cost}." if self._chosen else f" costs the most: {cost}."

@@ -7,6 +7,7 @@ import param
 
 from explorer.app import ui
 from explorer.app.audit.panels.board import Board, Picture, match_legend
+from explorer.app.audit.panels.chosen_row import ChosenRow
 from explorer.app.audit.subject import Subject
 from explorer.app.components import Markup, PanelHeader
 from explorer.data.notes import plural
@@ -41,10 +42,11 @@ class FaultList:
         self._board = board
         self.header = PanelHeader("fault-list", "Faults")
         self.markup = Markup(on_key=self._pressed, css_classes=["faults"])
+        self.chosen = ChosenRow(self._mark)
 
     def show(self, evidence: ParcelEvidence, faults: Faults) -> None:
         self._evidence, self._faults = evidence, faults
-        self._kind, self._start, self._chosen = "all", 0, -1
+        self._kind, self._start, self.chosen.row = "all", 0, ""
         self._render()
 
     def _pressed(self, key: str) -> None:
@@ -54,20 +56,32 @@ class FaultList:
                 self._kind, self._start = value, 0
             elif action == "from":
                 self._start = int(value)
-            elif 0 <= int(value) < len(self._faults):  # The click may be on the last image's list.
-                self._chosen = -1 if int(value) == self._chosen else int(value)
-                self._point()
+            else:
+                self.chosen.toggle(key)
+                self._board.stage.zoom_to(None if self._index is None else self._box(self._index))
             self._render()
 
-    def _point(self) -> None:
-        if self._chosen < 0:
-            return self._board.stage.point_at_nothing()
-        fault = self._faults[self._chosen]
-        top, left, bottom, right = fault.box
-        window = Window(top, bottom, left, right)
-        side, labels = (self._evidence.pred, fault.pred) if fault.pred else (self._evidence.gt, fault.gt)
-        crop = side.labels[window.crop]
-        return self._board.stage.point_at(window, np.isin(crop, labels) & layers.apart(crop))
+    @property
+    def _index(self) -> int | None:
+        """Of the chosen fault. A click may be on the last image's list."""
+        number = self.chosen.row.removeprefix("fault ")
+        return int(number) if number.isdecimal() and int(number) < len(self._faults) else None
+
+    def _box(self, index: int) -> tuple[int, int, int, int]:
+        top, left, bottom, right = self._faults[index].box
+        return top, bottom, left, right
+
+    def _mark(self) -> None:
+        if (index := self._index) is None:
+            stage.clear(self._board.stage.highlight)
+        else:
+            fault, window = self._faults[index], Window(*self._box(index))
+            side, labels = (self._evidence.pred, fault.pred) if fault.pred else (self._evidence.gt, fault.gt)
+            crop = side.labels[window.crop]
+            self._board.stage.mark(window, np.isin(crop, labels) & layers.apart(crop))
+            if self._kind == "all":
+                self._start = index - index % _ROWS_A_PAGE
+        self._render()
 
     def _render(self) -> None:
         counts = {"all": len(self._faults)} | self._faults.counts
@@ -78,7 +92,7 @@ class FaultList:
         head = ["Fault", "What happened", "Pixels", "OC", "UC", "Row, column"]
         rows = [self._row(index) for index in listed[self._start : self._start + _ROWS_A_PAGE]]
         kinds = "merged, split, missed or invented" if self._kind == "all" else self._kind
-        table = html.table(head, rows, "dense", chosen=f"fault {self._chosen}", text_columns=(0, 1))
+        table = html.table(head, rows, "dense", chosen=self.chosen.row, text_columns=(0, 1))
         self.header.label(f"{parcels}; click a row to zoom to it, and again to zoom out")
         self.markup.show(
             html.tabs(tabs, f"kind {self._kind}", "steps")
@@ -132,6 +146,7 @@ class ParcelPanels:
         self._kinds = Picture(board, "Parcels by fault", layers.FAULTS, kinds, photo=0.15, truth=0.4)
         self._matches = Picture(board, "Boundaries", layers.MATCHES, "", photo=0.25)
         self._faults = FaultList(board)
+        self.chosen = self._faults.chosen
         self._table = Markup(on_key=lambda key: settings.param.update(tolerance=int(key)), css_classes=["tolerances"])
         slider = ui.slider(settings, "tolerance", "Tolerance in pixels", drags=False)
         header = PanelHeader("tolerances", "Boundary pixels by tolerance", "click a row, or move the slider")
