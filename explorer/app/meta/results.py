@@ -12,7 +12,6 @@ from explorer.app.meta.pictures import ALL_TESTS, explained, markup
 from explorer.app.workspace import Workspace
 from explorer.data.notes import plural
 from explorer.evaluation.results.excluded import caption_ending
-from explorer.evaluation.results.intervals import RESAMPLES
 from explorer.plots.colours import series_colour
 from explorer.report import html
 from explorer.report.formats import writer_for
@@ -125,8 +124,8 @@ def _verdicts(study: MetaStudy, dataset: str) -> html.Html:
         lines.append([_name(study, measure), *cells])
     methods = plural(len(study.datasets[dataset].methods), "method")
     note = (
-        f"From the maps of {methods}. Under each value is its 95% interval, from {RESAMPLES:,} bootstrap draws of "
-        "the n images used, unless all gave the same value. " + WINNER_NOTE
+        f"From the maps of {methods}. Under each value is its 95% Wilson interval over the n images used. "
+        + WINNER_NOTE
     )
     note += caption_ending(len(study.datasets[dataset].excluded))
     if study.protocol._family.scores_label_maps:

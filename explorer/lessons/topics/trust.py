@@ -224,7 +224,6 @@ class WholeSet(Screen):
 
         def cell(name: str, test: str) -> html.Cell:
             row = rows.loc[name, test]
-            # Resampling a set with no failure gives "0 to 0", which would read as certainty.
             span = f"{row['low']:.2f} to {row['high']:.2f}" if row["low"] < row["high"] else "no interval"
             interval = html.small(span, class_="score")
             return html.cell(value(row["value"], 2), html.BR, interval, class_={"chosen": test == self.test})

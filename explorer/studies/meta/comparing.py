@@ -6,23 +6,23 @@ from itertools import combinations
 import numpy as np
 
 from explorer.data.notes import plural
-from explorer.evaluation.results.intervals import LEVEL, bootstrap_weights, caution_of, interval
+from explorer.evaluation.results.intervals import LEVEL, caution_of
 from explorer.evaluation.results.statistics import holm
-from explorer.metrics.counts import ratio
 from explorer.studies.meta.findings import Findings
+from explorer.studies.meta.rates import Rate, difference_interval
 from explorer.studies.meta.trials import Trials
 
 CLOSE = "too close to call"
 _LEVELS = 60  # Whole multiples of a half, a third, a quarter and a fifth of the largest difference stay exact.
 
 
-def compare_measures(findings: Findings, seed: int) -> Iterator[dict[str, object]]:
+def compare_measures(findings: Findings) -> Iterator[dict[str, object]]:
     """A row for each pair of measures, with Holm's correction over the pairs."""
     cases = findings.scored.cases
     labels = [(case.group, "") if case.group else ("", case.name) for case in cases]
     number = {label: index for index, label in enumerate(dict.fromkeys(labels))}
     units, noun = np.array([number[each] for each in labels]), "group" if any(c.group for c in cases) else "image"
-    rows = [_compared(a, b, units, noun, seed) for a, b in combinations(findings.trials, 2)]
+    rows = [_compared(a, b, units, noun) for a, b in combinations(findings.trials, 2)]
     for row, adjusted in zip(rows, holm(np.array([row["p"] for row in rows], float)), strict=True):
         differing = row["wins"] + row["losses"]
         if np.isnan(adjusted):
@@ -36,7 +36,7 @@ def compare_measures(findings: Findings, seed: int) -> Iterator[dict[str, object
         yield row | {"p_adjusted": adjusted, "verdict": verdict}
 
 
-def _compared(a: Trials, b: Trials, units: np.ndarray, noun: str, seed: int) -> dict:
+def _compared(a: Trials, b: Trials, units: np.ndarray, noun: str) -> dict:
     """The difference of two rates, each the sum of its trials' values over their number."""
     totals, counts = np.stack([a.by_image(len(units)), b.by_image(len(units))], axis=1)
     # Where each measure picks its own maps to try, as in MM3, their images differ by design.
@@ -47,13 +47,9 @@ def _compared(a: Trials, b: Trials, units: np.ndarray, noun: str, seed: int) -> 
     if not counts.any(axis=1).all():
         return row | dict.fromkeys(("difference", "low", "high", "p"), np.nan) | {"wins": 0, "losses": 0, "caution": ""}
     shares = np.subtract(*(totals / counts.sum(axis=1, keepdims=True))).round(12)
-    draws = [
-        np.subtract(*ratio(totals @ weights.T, counts @ weights.T, np.nan))
-        for weights in bootstrap_weights(len(shares), seed)
-    ]
-    low, high = interval(np.concatenate(draws), len(shares))
-    difference = np.subtract(*(totals.sum(axis=1) / counts.sum(axis=1)))
-    tested = {"difference": difference, "low": low, "high": high, "p": sign_flip_p(shares)}
+    first, second = Rate(totals[0], counts[0], a.most), Rate(totals[1], counts[1], b.most)
+    low, high = difference_interval(first, second)
+    tested = {"difference": first.value - second.value, "low": low, "high": high, "p": sign_flip_p(shares)}
     tally = {"wins": int((shares < 0).sum()), "losses": int((shares > 0).sum())}
     return row | tested | tally | {"caution": caution_of(len(shares), noun, shares - shares.mean())}
 

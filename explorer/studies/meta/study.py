@@ -72,7 +72,7 @@ def meta_study(
         two, or returns None to skip it, and a measure fails where it prefers the worse. "all" also takes those that
         `register_meta_measure` has added.
     seed : int, default 0
-        Seeds the wrong GTs, the noise and the intervals.
+        Seeds the wrong GTs and the noise.
     preds : path, list or mapping, optional
         The methods' maps, if `root` is the GT alone.
     images : path or mapping, optional

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.evaluation.results.intervals import bootstrap_weights, caution_of, interval
+from explorer.evaluation.results.intervals import caution_of
 from explorer.metrics.core.agreement import rank_distance, same_score
 from explorer.metrics.counts import ratio
 from explorer.metrics.measure import Measure
+from explorer.studies.meta.rates import Rate
 from explorer.studies.meta.scored import ScoredDataset
 
 OUTCOMES = ("pass", "fail", "tie", "undefined")
@@ -79,6 +80,11 @@ class Trials:
         return np.select([self.outcome == UNDEFINED, self.outcome == FAIL], [np.nan, 100.0], 0.0)
 
     @property
+    def most(self) -> float:
+        """The worst value: every trial failed, or every order reversed."""
+        return 100.0 if self.distance is None else 2.0
+
+    @property
     def usable(self) -> bool:
         return not np.isnan(self.value).all()
 
@@ -97,16 +103,15 @@ class Trials:
         totals, counts = (np.bincount(self.image[used], each, images).astype(float) for each in (value[used], None))
         return np.array([totals, counts] if self.distance is None else [ratio(totals, counts), counts > 0])
 
-    def summary(self, images: int, seed: int, among: np.ndarray | bool = True) -> dict[str, Any]:
-        """The mean over trials, or over those `among`, with images resampled whole."""
+    def summary(self, images: int, among: np.ndarray | bool = True) -> dict[str, Any]:
+        """The mean over trials, or over those `among`, with images as the units."""
         value, (totals, counts) = self.value, self.by_image(images, among)
         used = ~np.isnan(value) & among
         totals, counts = totals[counts > 0], counts[counts > 0]
         n, mean, low, high, caution = len(counts), np.nan, np.nan, np.nan, ""
         if n:
-            draws = [ratio(weights @ totals, weights @ counts) for weights in bootstrap_weights(n, seed)]
-            mean, (low, high) = totals.sum() / counts.sum(), interval(np.concatenate(draws), n)
-            caution = caution_of(n, "image", totals - mean * counts)
+            rate = Rate(totals, counts, self.most)
+            mean, (low, high), caution = rate.value, rate.interval(), caution_of(n, "image", rate.influence)
         tally = np.bincount(self.outcome[np.broadcast_to(among, value.shape)], minlength=len(OUTCOMES)).tolist()
         estimate = {"value": mean, "low": low, "high": high, "n": n}
         left_out = {"ties": tally[TIE], "undefined": tally[UNDEFINED], "skipped": images - n}

@@ -20,7 +20,7 @@ MEASURES = [explorer.metrics.get_measure(name) for name in ("s_measure", "weight
 
 def compared(trials, images, groups=None):
     cases = [SimpleNamespace(name=str(i), group=groups[i] if groups else "") for i in range(images)]
-    return list(compare_measures(Findings("", SimpleNamespace(cases=cases), trials), 0))
+    return list(compare_measures(Findings("", SimpleNamespace(cases=cases), trials)))
 
 
 def failing(measure, failed, image=None, method=None):
