@@ -1,4 +1,4 @@
-"""How often 95% intervals hold the true score: the percentile, BCa and studentised forms.
+"""How often 95% intervals hold the true score: the percentile, BCa, studentised and Wilson forms.
 
     python -m benchmarks.intervals FOLDER     # holds sod300/ and clinicdb62/
 
@@ -6,6 +6,7 @@ A data set's images stand for the population, so its whole score is the truth. S
 """
 
 import sys
+import tempfile
 import warnings
 from collections.abc import Iterator
 from itertools import combinations
@@ -13,11 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr, ndtri, softmax
 
 import explorer
+from benchmarks.generated_sets import write_boxes
 from explorer.evaluation.results import intervals
 from explorer.evaluation.results.statistics import run_intervals
+from explorer.studies.meta.rates import Rate, difference_interval
 
 SETS, MEASURES = ("sod300", "clinicdb62"), ("dice", "s_measure", "mae")
 SIZES, SAMPLES = (15, 30, 60, 200), 500
@@ -59,15 +62,49 @@ def populations(result: explorer.Result) -> Iterator[tuple[dict[str, str], np.nd
             yield {"kind": "difference", "what": f"{a} − {b} {measure}"}, (table[a] - table[b]).to_numpy()
 
 
-def of_other_averages(root: Path, size: int, samples: int = 100) -> pd.Series:
+def of_other_scores(results: list[explorer.Result], size: int, samples: int = 200) -> pd.Series:
     """Through the code that makes the tables, on scores that are no means over images."""
     random, rows = np.random.default_rng(size), []
-    for options in ({"measures": "dice", "average": "pooled"}, {"measures": "max_f", "thresholds": 32}):
-        for run in explorer.evaluate(root, progress=False, **options)._runs:
-            for seed in range(samples):
-                (row,) = run_intervals(run.subset(random.integers(len(run), size=size)), seed)
-                rows.append((row["measure"], row["low"] <= run.scores[options["measures"]] <= row["high"]))
+    for run in (run for result in results for run in result._runs):
+        for seed in range(samples):
+            for row in run_intervals(run.subset(random.integers(len(run), size=size)), seed):
+                rows.append((row["measure"], row["low"] <= run.scores[row["measure"]] <= row["high"]))
     return pd.DataFrame(rows).groupby(0)[1].mean().rename_axis(None)
+
+
+def ranked_scores(folder: Path) -> list[explorer.Result]:
+    """Of 2,000 generated images with boxes of 80 classes, and of 5,000 generated rows of three classes."""
+    write_boxes(folder / "boxes", 2000)
+    random, names = np.random.default_rng(0), pd.Index([f"image{row}" for row in range(5000)], name="image")
+    true = random.integers(3, size=len(names))
+    scores = softmax(2 * np.eye(3)[true] + random.standard_normal((len(names), 3)), axis=1)
+    pd.DataFrame({"label": true}, names).to_csv(gt := folder / "gt.csv")
+    pd.DataFrame(scores, names, ["p_0", "p_1", "p_2"]).to_csv(pred := folder / "pred.csv")
+    return [
+        explorer.evaluate(folder / "boxes", protocol="coco", measures="box_ap", progress=False),
+        explorer.evaluate(gt, pred, "classification", measures=["accuracy", "auroc", "class_ap", "ece"]),
+    ]
+
+
+def of_meta_tests(root: Path) -> Iterator[dict[str, object]]:
+    """Whether each sample's intervals hold a test's value, and the difference of two measures' values."""
+    for findings in explorer.meta_study(root, tests=["mm2", "mm3", "mm4", "noise"], progress=False)._findings:
+        rates = [Rate(*each.by_image(len(findings.scored.cases)), each.most) for each in findings.trials]
+        for whole in (*combinations(rates, 1), *combinations(rates, 2)):
+            if not any(each.value for each in whole):  # Any interval holds a value of 0.
+                continue
+            used, signs = np.flatnonzero(sum(each.counts for each in whole)), np.array([1, -1][: len(whole)])
+            truth = signs @ [each.value for each in whole]
+            for size in SIZES:
+                weights = np.concatenate(list(intervals.bootstrap_weights(size, size)))
+                for rows in np.random.default_rng(size).choice(used, (SAMPLES, size)):
+                    parts = [Rate(each.totals[rows], each.counts[rows], each.most) for each in whole]
+                    with np.errstate(invalid="ignore"):  # A draw may hold none of a measure's good maps.
+                        draws = signs @ [weights @ each.totals / (weights @ each.counts) for each in parts]
+                    wilson = difference_interval(*parts) if parts[1:] else parts[0].interval()
+                    forms = {"percentile": intervals.interval(draws, size), "Wilson": wilson}
+                    about = {"kind": "difference" if parts[1:] else "value", "test": findings.test, "images": size}
+                    yield about | {name: low <= truth <= high for name, (low, high) in forms.items()}
 
 
 def main(folder: Path) -> None:
@@ -86,8 +123,16 @@ def main(folder: Path) -> None:
     show("Percent of samples", numbers, ["kind", "set", "images"])
     show("PraNet's Dice", numbers[numbers["what"] == "PraNet dice"], ["images"])
     show("Samples without a caution", numbers[~numbers["marked"]], ["kind", "set"])
-    others = {(name, size): of_other_averages(folder / name, size) for name in SETS for size in (15, 60)}
+    tests = pd.DataFrame(row for name in SETS for row in of_meta_tests(folder / name))
+    show("Tests of measures", tests, ["kind", "test", "images"])
+    averaged = ({"measures": "dice", "average": "pooled"}, {"measures": "max_f", "thresholds": 32})
+    real = {name: [explorer.evaluate(folder / name, progress=False, **each) for each in averaged] for name in SETS}
+    others = {(name, size): of_other_scores(real[name], size, samples=100) for name in SETS for size in (15, 60)}
     print(f"\nPooled Dice and max F, studentised\n{(100 * pd.DataFrame(others).T).round(1).to_string()}")
+    with tempfile.TemporaryDirectory() as scratch:
+        generated = ranked_scores(Path(scratch))
+    ranked = {size: of_other_scores(generated, size) for size in (15, 60, 200)}
+    print(f"\nDetection and classification\n{(100 * pd.DataFrame(ranked)).round(1).to_string()}")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,8 @@ import pytest
 from scipy import stats
 
 import explorer
-from explorer.evaluation.results.statistics import holm
+from benchmarks.generated_sets import write_boxes
+from explorer.evaluation.results.statistics import holm, run_intervals
 from tests.support import cli, cli_table, make_root, save
 
 
@@ -78,7 +79,16 @@ def test_an_interval_holds_its_score_although_repeats_raise_the_measure(tmp_path
     pd.DataFrame({"image": range(400), "0": 1 - risk, "1": risk}).to_csv(tmp_path / "a.csv", index=False)
     result = explorer.evaluate(tmp_path / "gt.csv", tmp_path / "a.csv", "classification", measures="ece", bins=50)
     row = result.intervals().iloc[0]
-    assert row["value"] - row["low"] == pytest.approx(row["high"] - row["value"], rel=0.3)
+    assert row["low"] < row["value"] < row["high"]
+    assert row["value"] - row["low"] > row["high"] - row["value"]  # The true error is 0, and the bias is allowed for.
+
+
+def test_an_interval_of_ap_reaches_down_to_that_of_a_larger_set(tmp_path):
+    write_boxes(tmp_path, 600)
+    (whole,) = explorer.evaluate(tmp_path, protocol="coco", measures="box_ap50")._runs
+    parts = [run_intervals(whole.subset(np.arange(start, start + 60)), 0)[0] for start in range(0, 600, 60)]
+    assert all(each["value"] > whole.scores["box_ap50"] for each in parts)
+    assert sum(each["low"] <= whole.scores["box_ap50"] for each in parts) >= 6
 
 
 def test_an_accumulator_takes_one_image_s_boxes_as_a_mapping():

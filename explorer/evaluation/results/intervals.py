@@ -76,6 +76,15 @@ def widened(bounds: np.ndarray, difference: np.ndarray, influence: np.ndarray) -
     return np.array([np.minimum(bounds[0], difference - reach), np.maximum(bounds[1], difference + reach)])
 
 
+def allowing_for_bias(low: float, high: float, score: float, left_out: np.ndarray) -> tuple[float, float]:
+    """An interval stretched to hold itself less the jackknife's estimate of bias (Efron and Tibshirani, ch. 10).
+
+    AP runs high where a class has few objects, by more than the draws spread.
+    """
+    bias = float(np.nan_to_num((len(left_out) - 1) * (left_out.mean() - score)))
+    return low - max(bias, 0), high - min(bias, 0)
+
+
 def caution_of(units: int, noun: str, influence: np.ndarray | None = None) -> str:
     """In a word or two, why an interval over so many images, groups or voters is unreliable; "" if it is not."""
     if units < FEWEST_FOR_TRUST:

@@ -11,6 +11,7 @@ from explorer.evaluation.results.intervals import (
     FEWEST_FOR_INTERVAL,
     LEVEL,
     NO_SPREAD,
+    allowing_for_bias,
     bootstrap_weights,
     caution_of,
     error_ratios,
@@ -79,7 +80,8 @@ def run_intervals(run: Run, seed: int) -> list[dict[str, object]]:
     bounds, cautions = {}, {}
     for units, named in alike.items():
         averages = list(named.values())
-        influence = [influence_of(average.leave_one_out()) for average in averages]
+        left_out = {name: average.leave_one_out() for name, average in named.items()}
+        influence = [influence_of(each) for each in left_out.values()]
         resampled = zip(
             named, bootstrap(averages, seed), _error_ratios(averages, influence, seed), influence, strict=True
         )
@@ -87,6 +89,8 @@ def run_intervals(run: Run, seed: int) -> list[dict[str, object]]:
             score = run.scores[name]
             least, most = _limits(named[name], named[name].measure.range, score, own)
             low, high = _bounds(score, draws, ratios, units)
+            if isinstance(named[name], Ranked):
+                low, high = allowing_for_bias(low, high, score, left_out[name])
             bounds[name] = {"low": max(low, least), "high": min(high, most)}
             caution = caution_of(units, run.unit_noun, own) or (NO_SPREAD if high - low < 1e-12 else "")
             cautions[name] = "" if np.isnan(low) else caution
