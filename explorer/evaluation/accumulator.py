@@ -105,7 +105,7 @@ class Accumulator:
             One image, which may be (H, W, 3), or a batch: (B, H, W), (B, 1, H, W) or a list. Under `medical`,
             `transunet`, `nnunet` and `panoptic`, and with any surface distance, a 3-D array is one volume; pass
             ``list(batch)`` for 2-D images. Label maps may have a class axis, one-hot, softmax or logits, as in
-            (B, C, H, W). Tensors may be bfloat16, and on a GPU.
+            (B, C, H, W), which is a batch of 2-D images. Tensors may be bfloat16, and on a GPU.
         group : str, optional
             The patient or video of these pairs, which ``average="group"`` needs.
         names : str or list of str, optional

@@ -17,6 +17,8 @@ def split_batches(pred: Any, gt: Any, protocol: Protocol) -> tuple[list[Any], li
     """Each side's images."""
     if _may_have_classes(pred, gt, protocol):  # A tensor leaves its GPU once.
         pred, gt = as_array(pred, "prediction"), as_array(gt, "GT")
+    if is_batch_of_images(pred, gt, protocol):
+        return list(pred), list(gt)
     if is_one_pair(pred, gt, protocol):
         return [pred], [gt]
     dimensions = protocol._family.dimensions(protocol)
@@ -33,6 +35,20 @@ def is_one_pair(pred: Any, gt: Any, protocol: Protocol) -> bool:
         return counts != {1} and _share_a_class_axis(pred, gt, dimensions, protocol.reading)
     fewer, more = sorted((pred.squeeze(), gt.squeeze()), key=np.ndim)
     return more.ndim == fewer.ndim + 1 and may_hold_scores(more)
+
+
+def is_batch_of_images(pred: Any, gt: Any, protocol: Protocol) -> bool:
+    """Whether the sides are (B, H, W) and (B, C, H, W), rather than one volume and its classes' scores."""
+    if not _may_have_classes(pred, gt, protocol):
+        return False
+    labels, scores = sorted((as_array(pred, "prediction"), as_array(gt, "GT")), key=np.ndim)
+    if scores.ndim != 4 or labels.shape != scores[:, 0].shape or scores.shape[1] == 1 or not may_hold_scores(scores):
+        return False
+    if labels.shape != scores.shape[1:]:
+        return True
+    # With as many images as classes, both readings fit. The wrong axis gives labels that are no better than chance.
+    as_volume, as_batch = (np.count_nonzero(scores.argmax(axis) == labels) for axis in (0, 1))
+    return axes == [1] if len(axes := class_axes(scores)) == 1 else bool(as_batch >= as_volume)
 
 
 def _may_have_classes(pred: Any, gt: Any, protocol: Protocol) -> bool:

@@ -8,7 +8,7 @@ from explorer.data.datasets.listing import list_files
 from explorer.data.formats.decode import EXTENSIONS, is_path, split_extension
 from explorer.data.notes import Notice, listed, plural
 from explorer.errors import InputError
-from explorer.evaluation.batches import is_one_pair, items_of
+from explorer.evaluation.batches import is_batch_of_images, is_one_pair, items_of
 from explorer.evaluation.pairs import LONE_METHOD, as_source
 from explorer.protocols.protocol import Protocol
 
@@ -101,7 +101,9 @@ def _rows(gt: Any, preds: Any) -> Dataset:
 
 
 def _dataset(name: str, gt: Any, methods: Mapping[str, Any], images: Any, protocol: Protocol) -> Dataset:
-    if methods and all(is_one_pair(given, gt, protocol) for given in methods.values()):
+    if methods and all(is_batch_of_images(given, gt, protocol) for given in methods.values()):
+        gt, methods = list(gt), {method: list(given) for method, given in methods.items()}
+    elif methods and all(is_one_pair(given, gt, protocol) for given in methods.values()):
         gt, methods = [gt], {method: [given] for method, given in methods.items()}
     truths = _images(gt, "GT", protocol)
     notices: list[Notice] = []

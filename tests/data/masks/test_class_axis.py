@@ -143,15 +143,24 @@ def test_batches_with_a_class_axis(size, protocol):
     expected = explorer.Accumulator(protocol, measures="dice").update(list(logits.argmax(-1)), list(gt)).compute()
     first, hot = np.moveaxis(logits, -1, 1), np.moveaxis(one_hot(gt), -1, 1)
     batches = [(first, hot), (first, gt[:, None]), (list(first), list(gt)), (softmax(first, axis=1), hot)]
-    batches += [(first, gt), (logits, one_hot(gt))] if protocol == "semantic" else []
+    batches += [(first, gt), (softmax(first, axis=1), gt), (logits.argmax(-1), hot)]
+    batches += [(logits, one_hot(gt))] if protocol == "semantic" else []
     for batch in batches:
         running = explorer.Accumulator(protocol, measures="dice").update(*batch)
         assert (running.n, running.compute()) == (size, expected)
+    summary = explorer.evaluate(gt, {"m": first}, protocol, measures="dice").summary
+    assert (summary["n"][0], summary["dice"][0]) == (size, pytest.approx(expected["dice"]))
     for pairs in ((first, hot), (first, gt), (logits, gt), (logits, one_hot(gt)), (logits.argmax(-1), hot)):
         running = explorer.Accumulator(protocol, measures="dice")
         for pair in zip(*pairs, strict=True):
             running.update(*pair)
         assert (running.n, running.compute()) == (size, expected)
+
+
+def test_a_volume_with_as_many_slices_as_classes_is_no_batch():
+    logits, gt = (side[:CLASSES] for side in scene(6, (6, 9, 12)))
+    running = explorer.Accumulator("medical", class_axis="first").update(np.moveaxis(logits, -1, 0), gt)
+    assert (running.n, running.compute()) == (1, explorer.score(logits.argmax(-1), gt, "medical"))
 
 
 def test_volumes_with_a_class_axis_and_batches_without():
