@@ -6,7 +6,7 @@ import shutil
 import uuid
 from pathlib import Path
 
-from explorer._zips import ZipPath, outermost_zip
+from explorer._zips import ZipPath, outermost_zip, was_read
 from explorer.errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -36,6 +36,8 @@ def data_folder() -> Path:
 def write_atomically(path: str | os.PathLike[str], content: bytes | str) -> Path:
     """Replace the file in one step, so that a crash or a full disk leaves the old one."""
     target = Path(user_path(path))  # Never a zip's unpacked copy.
+    if was_read(target):  # A method's maps and its saved result are both called after it.
+        raise InputError(f"{target}: it is part of the input, which is never written to. Choose another name.")
     data = content.encode("utf-8", "replace") if isinstance(content, str) else content
     try:
         if target.exists() and not target.is_file():  # A pipe or /dev/stdout must not be replaced.

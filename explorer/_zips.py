@@ -125,6 +125,12 @@ def _copy_of(archive: Path) -> _Copy:
     return _copies[archive]
 
 
+def was_read(archive: Path) -> bool:
+    """Whether this process has taken input from that zip, as it now is."""
+    with _lock:
+        return (state := _state(archive)) != () and any(copy.state == state for copy in _copies.values())
+
+
 def _state(archive: Path) -> tuple[int, ...]:
     try:
         status = archive.stat()

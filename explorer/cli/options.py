@@ -15,7 +15,7 @@ import typer
 from typer import Argument, Option
 
 from explorer._files import user_path
-from explorer._zips import is_saved_result
+from explorer._zips import is_saved_result, outermost_zip
 from explorer.errors import ExplorerError, InputError
 
 
@@ -207,14 +207,20 @@ def _refuse_a_failed_measure(error: Exception) -> None:
 
 
 def _protect_inputs(values: dict[str, Any]) -> None:
-    """Tables are both input and output, and one mistyped -o would replace the user's own."""
-    source, target = values.get("source"), values["out"].output if "out" in values else values.get("output")
-    if source is None or target is None:
+    """Tables and zips are both input and output, and one mistyped name would replace the user's own."""
+    if (source := values.get("source")) is None:
         return
+    targets = {"-o": values["out"].output if "out" in values else values.get("output")}
+    targets |= {f"--{name}": values.get(name) for name in ("save", "plot", "grid")}
+    if source.is_saved:  # A saved result or study may be saved over itself.
+        del targets["--save"]
     preds = [part for spec in source.pred or () for part in (spec, spec.partition("=")[2])]
     paths = (*(source.roots or ()), *preds, source.gt, source.datasets, source.methods, source.groups, source.exclude)
-    if os.path.realpath(user_path(target)) in (os.path.realpath(user_path(path)) for path in paths if path):
-        raise InputError(f"{target}: it is part of the input, which is never written to. Choose another -o.")
+    given = [user_path(path) for path in (*paths, source.images, values.get("table")) if path]
+    inputs = {os.path.realpath(Path(outermost_zip(path) or path)) for path in given}
+    for flag, target in targets.items():
+        if target and os.path.realpath(Path(user_path(target))) in inputs:
+            raise InputError(f"{target}: it is part of the input, which is never written to. Choose another {flag}.")
 
 
 def _adopt_carried_protocol(source: Input | None, recipe: Recipe | None) -> None:

@@ -174,3 +174,15 @@ def test_headers_and_the_files_beside_a_mask_are_found_in_a_zip(case, options, t
     folder = CASES / "traps" / case
     packed = pack(folder, tmp_path / "download.zip", f"{case}/")
     assert cli_table("score", packed, *options.split()).equals(cli_table("score", folder, *options.split()))
+
+
+def test_a_result_is_never_saved_over_the_zip_of_its_maps(root, tmp_path):
+    maps = pack(root / "pred", tmp_path / "Net.zip")
+    before, method = maps.read_bytes(), min((root / "pred").iterdir()).name
+    done = cli("score", "--gt", root / "gt", "--pred", maps / method, "--save", maps)
+    assert (done.exit_code, "another --save" in done.stderr) == (2, True)
+    result = explorer.evaluate(root / "gt", maps / method)
+    with pytest.raises(InputError, match="part of the input"):
+        result.save(maps)
+    assert maps.read_bytes() == before
+    assert cli("score", saved := result.save(tmp_path / "result.zip"), "--save", saved).exit_code == 0
