@@ -92,7 +92,9 @@ def _on_one_dataset(result: "Result") -> "Result":
 
 def _behind(result: "Result", pairs: "DataFrame", margin: float) -> list[str]:
     """Why the gate fails. What cannot be judged fails too, as a lost image or score could hide any loss."""
-    entry, reasons = result._entry(pairs["measure"][0]), []
+    from explorer.evaluation.results.caveats import other_truths
+
+    entry, reasons = result._entry(pairs["measure"][0]), [f"failed: {text}" for text in other_truths(result._runs)]
     for row in pairs.itertuples():
         loss = -row.difference if entry.higher_is_better else row.difference
         most = max(len(run) for run in result._runs if run.dataset == row.dataset)

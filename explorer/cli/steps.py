@@ -84,10 +84,20 @@ def saved_result(source: Input, recipe: Recipe) -> "Result | None":
     held = Counter((run.dataset, run.method) for result in results for run in result._runs)
     for index, ((name, path), result) in enumerate(zip(named, results, strict=True)):
         if name or any(held[run.dataset, run.method] > 1 for run in result._runs):
-            name, several = name or path.stem, len(result.methods) > 1
+            name, several = name or _own_name(path, [each for _, each in named]), len(result.methods) > 1
             results[index] = result.rename({each: f"{name}/{each}" if several else name for each in result.methods})
             note(f"{path}: its {listed(result.methods)} is called {listed(results[index].methods)} here.")
     return results[0].combine(*results[1:])._without(source.exclude)
+
+
+def _own_name(path: Path, paths: list[Path]) -> str:
+    """The file's name, or its folder's, or its place among them: the first that tells it from the others."""
+    for names in ([each.stem for each in paths], [each.absolute().parent.name for each in paths]):
+        if len(set(names)) == len(names):
+            return names[paths.index(path)]
+    if paths.count(path) > 1:
+        raise InputError(f"{path}: it is given twice. Drop one, or name each, as in before={path}.")
+    return f"{path.stem} {paths.index(path) + 1}"
 
 
 def _named(root: Path) -> tuple[str, Path]:

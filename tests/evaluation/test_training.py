@@ -153,3 +153,19 @@ def test_a_closed_pipe_ends_a_command_quietly(command):
     done = subprocess.run([sys.executable, "-m", "explorer", *command], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_runs_on_different_images_are_averaged_on_those_in_common():
+    first, second = with_errors({"A_seed0": [0.1] * 6 + [0.4] * 6}), with_errors({"A_seed1": [0.2] * 6})
+    both = first.combine(second)
+    assert both.over_runs().iloc[0][["n", "mae"]].tolist() == [6, pytest.approx(0.15)]
+    assert any(each.warning and "different images" in each.text for each in both.notices)
+    assert "2 training runs of A" in both.methods_text() and "training run" not in first.methods_text()
+
+
+def test_the_gate_fails_results_of_different_truths_under_one_file_name(tmp_path):
+    old = with_errors({"net": [0.2] * 12})
+    other = explorer.evaluate([np.ones((2, 2), bool)] * 12, {"net": [np.ones((2, 2))] * 12}, old.signatures[0])
+    files = old.save(tmp_path / "old/result.zip"), other.save(tmp_path / "new/result.zip")
+    done = cli("compare", *files, "--baseline", "old", "--fail-below", 0.01)
+    assert (done.exit_code, "failed: old and new were scored against different GTs" in done.stderr) == (3, True)

@@ -18,6 +18,7 @@ def run_notices(runs: Sequence[Run]) -> list[Notice]:
     if len(signatures) > 1:
         mixed = "These rows have different signatures, so values in one column may not be comparable: "
         notices.append(Notice(mixed + "; ".join(signatures), warning=True))
+    notices += [Notice(text, warning=True) for text in (*other_truths(runs), *_other_images(runs))]
     owners: dict[Notice, list[str]] = {}
     for run in runs:
         owner = f"{run.dataset}: {run.method}" if several_sets else run.method
@@ -29,6 +30,34 @@ def run_notices(runs: Sequence[Run]) -> list[Notice]:
         notices.append(Notice(f"{whose}: {notice.text}", notice.warning))
     messages = dict.fromkeys(message for run in runs for message in run.failures.values())
     return notices + [Notice(f"Not scored: {message}", warning=True) for message in messages]
+
+
+def other_truths(runs: Sequence[Run]) -> list[str]:
+    """Combined results may share their images' names, and not their GT."""
+    firsts: dict[tuple[str, str], Run] = {}
+    found = []
+    for run in filter(len, runs):
+        first = firsts.setdefault((run.dataset, run.protocol.signature), run)
+        _, own, theirs = np.intersect1d(run.images, first.images, assume_unique=True, return_indices=True)
+        if count := np.count_nonzero(~np.isclose(run.areas[own], first.areas[theirs], equal_nan=True)):
+            found.append(
+                f"{first.method} and {run.method} were scored against different GTs: its area differs on "
+                f"{plural(count, 'image')} of {run.dataset}. Score both again, against one."
+            )
+    return found
+
+
+def _other_images(runs: Sequence[Run]) -> list[str]:
+    """A file that failed has a notice of its own."""
+    tried: dict[str, dict[str, set[str]]] = {}
+    for run in filter(len, runs):
+        tried.setdefault(run.dataset, {})[run.method] = {*run.images, *run.failures}
+    return [
+        f"The methods were scored on different images of {dataset}, so their rows are not comparable. "
+        f"Comparisons, and means over runs, use only those in common ({len(common)} for all)."
+        for dataset, images in tried.items()
+        if (common := set.intersection(*images.values())) != set.union(*images.values())
+    ]
 
 
 def _undefined(run: Run) -> list[str]:

@@ -14,7 +14,13 @@ from explorer.data.notes import listed
 from explorer.errors import InputError
 from explorer.evaluation.results.intervals import LEVEL, ONE_RUN, caution_of
 from explorer.evaluation.results.run import Run
-from explorer.evaluation.results.statistics import FEWEST_FOR_VERDICT, holm, on_defined_units, pairs_of
+from explorer.evaluation.results.statistics import (
+    FEWEST_FOR_VERDICT,
+    holm,
+    on_common_images,
+    on_defined_units,
+    pairs_of,
+)
 from explorer.metrics.measure import Measure
 
 SD = "_runs_sd"
@@ -58,8 +64,9 @@ def mean_and_sd(runs: Sequence[Run], methods: Mapping[str, str]) -> pd.DataFrame
     for (dataset, method), own in grouped.items():
         if len({run.protocol.signature for run in own}) > 1:
             raise InputError(f"The runs of {method} have different signatures. Score them under one protocol.")
-        scores = pd.DataFrame([run.scores for run in own])
-        row = {"dataset": dataset, "method": method, "runs": len(own), "n": min(map(len, own))}
+        aligned = on_common_images(own)
+        scores = pd.DataFrame([run.scores for run in aligned])
+        row = {"dataset": dataset, "method": method, "runs": len(own), "n": len(aligned[0])}
         for name, values in scores.items():
             row |= {name: values.mean(skipna=False), f"{name}{SD}": values.std(skipna=False)}
         rows.append(row | {"failed": max(len(run.failures) for run in own), "signature": own[0].protocol.signature})

@@ -1,6 +1,7 @@
 """The paragraph's parts in their order: data, preparation, measures, averaging, statistics and software."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 
@@ -8,6 +9,7 @@ from explorer._version import __version__
 from explorer.data.datasets.dataset import Dataset
 from explorer.data.notes import in_words, plural
 from explorer.evaluation.results.intervals import FEWEST_FOR_INTERVAL, RESAMPLES
+from explorer.evaluation.results.repeats import look_repeated, methods_of
 from explorer.evaluation.results.run import Run
 from explorer.evaluation.results.statistics import FEWEST_FOR_VERDICT
 from explorer.evaluation.wording.files import reading_sentences
@@ -68,6 +70,14 @@ def _data(sets: list[list[Run]], noun: str, *, names_methods: bool) -> Iterator[
         if count := runs[0].excluded:
             brackets = "; scores in brackets include them" if runs[0].with_excluded is not None else ""
             yield f"We excluded a further {plural(count, noun)}{where} for every method{brackets}."
+        if look_repeated(names := [run.method for run in runs]):
+            counts = Counter(methods_of(names, True).values())
+            repeated = in_words(f"{plural(count, 'training run')} of {name}" for name, count in counts.items())
+            yield (
+                f"Those{where} are {repeated}. "
+                "Over a method's runs we give the mean ± sample SD, and such means were compared by Welch's t-test, "
+                f"with the variances between runs and between {runs[0].unit_noun}s added, and Holm's correction."
+            )
         for run in runs:
             if run.failures:
                 yield f"For {run.method}, {plural(len(run.failures), noun)}{where} could not be read and went unscored."
@@ -106,6 +116,7 @@ def _citation(source: str) -> str:
 def _statistics(setting: Setting, compares: bool) -> Iterator[str]:
     units = "groups" if setting.grouped else f"{setting.noun}s"
     percentile = "percentile intervals, with the resampled scores shifted so that their median is the score"
+    percentile += ", and extended by the jackknife's estimate of bias"
     ranked, form = setting.where(lambda entry: entry._weigh), "studentised (bootstrap-t) intervals"
     if ranked:
         rest = setting.where(lambda entry: not entry._weigh)
