@@ -163,7 +163,9 @@ class _Trial(NamedTuple):
 
 
 def run_response(datasets: Sequence[Dataset], protocol: Protocol, workers: Workers, design: ResponseDesign) -> Study:
-    frames, examples, notices, raised = [], [], protocol_notices(protocol), []
+    # The errors are lengths, so these options matter even if no measure reads them.
+    own_options = {name: usual for name, usual in protocol._unread_overrides().items() if name in ("spacing", "unit")}
+    frames, examples, notices, raised = [], [], protocol_notices(protocol._with(own_options)), []
     readers = [DatasetReader(dataset, protocol) for dataset in datasets]
     for reader in readers:
         objects, found = true_objects(reader, design.sample, design.seed)
@@ -186,7 +188,9 @@ def run_response(datasets: Sequence[Dataset], protocol: Protocol, workers: Worke
     trials = pd.concat(frames, ignore_index=True)
     notices += raised_notices(raised, trials.groupby("measure")["score"].count())
     protocol = replace(readers[0].protocol, stretch=False)
-    signature = f"{protocol.signature} {design.signature}"
+    stated = (spec for spec in protocol._specs() if spec.name in own_options)
+    lengths = "".join(f"|{spec.key}:{spec.kind.write(protocol.option(spec.name))}" for spec in stated)
+    signature = f"{protocol.signature} {design.signature}{lengths}"
     entries = {entry.name: entry for entry in protocol._entries()}
     tables = signed(_tables(trials, design.seed), signature, datasets)
     failed = any(reader.failures for reader in readers)

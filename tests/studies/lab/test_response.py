@@ -148,3 +148,10 @@ def test_refusals(options, message):
 def test_gts_without_objects_are_refused():
     with pytest.raises(InputError, match="no GT with both an object and a background"):
         respond([np.zeros((8, 8), bool)])
+
+
+def test_a_spacing_that_only_the_errors_read_is_signed():
+    plain, fine = (respond(GTS, "dice", "erode", severities=[1], spacing=each) for each in (None, (0.25, 0.25)))
+    assert fine.summary["score"].min() < plain.summary["score"].min()
+    assert fine.signature == f"{plain.signature}|spacing:0.25,0.25"
+    assert not any("changes no score" in each.text for each in fine.notices)
