@@ -27,6 +27,7 @@ from explorer.data.formats.volumes.extent import BOX_WIDENED, WIDENED
 from explorer.data.masks.class_lists import ClassList
 from explorer.data.masks.prediction import all_within_zero_and_one
 from explorer.data.notes import CommonNotes, FileNote, Notice
+from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.protocols.family import MaskCheck, Prepared
 from explorer.protocols.protocol import Protocol
@@ -157,7 +158,7 @@ def require_scorable(where: str, truths: TruthSummary, protocol: Protocol, *, is
             f"{where}: --ignore {values} removes all foreground. That value is the object: drop the option."
         )
     if not truths.has_pixels:
-        raise nothing_but_void(where)
+        raise nothing_but_void(where, reading)
     if not truths.has_foreground and reading.foreground and is_dataset:
         values = ",".join(map(str, reading.foreground))
         raise InputError(
@@ -166,7 +167,12 @@ def require_scorable(where: str, truths: TruthSummary, protocol: Protocol, *, is
         )
 
 
-def nothing_but_void(where: str) -> InputError:
+def nothing_but_void(where: str, reading: Reading) -> InputError:
+    if reading.relabel_gt:
+        return InputError(
+            f"{where}: no pixel is left after --relabel-gt, so nothing can be scored. Check that the rule suits "
+            "these files: one for numbers makes every colour void."
+        )
     return InputError(
         f"{where}: every pixel is nodata or ignored, so nothing can be scored. Check its tag, or --ignore."
     )

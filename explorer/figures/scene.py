@@ -163,7 +163,7 @@ def read_scenes(
         return together([Scene(dataset, case, each, protocol, run=runs[each], view=view) for each in methods]), []
     reader = CaseReader(_case(dataset, image), protocol)
     if reader.is_void:
-        raise nothing_but_void(LONE_TRUTH)
+        raise nothing_but_void(LONE_TRUTH, protocol.reading)
     case, reference, notices, photo = reader.case, reader.reference, reader.truth_notices(), None
     try:
         photo = photo_of(case, reference.shape, protocol) if len(reference.shape) == 2 else None

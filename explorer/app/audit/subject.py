@@ -37,7 +37,7 @@ class Subject:
         reader = CaseReader(case, protocol)
         self.reference = reference = reader.reference
         if reader.is_void:
-            raise nothing_but_void(str(case.gt) if is_path(case.gt) else "The ground truth")
+            raise nothing_but_void(str(case.gt) if is_path(case.gt) else "The ground truth", protocol.reading)
         self.truth, self.shape = reference.truth, reference.shape
         self.notices = reader.truth_notices()
         self.photo: np.ndarray | None = None

@@ -24,7 +24,7 @@ from explorer.data.reading import Reading
 from explorer.errors import InputError
 from explorer.metrics.core.arrays import two_valued
 
-_HINT = "If each folder is one case, with a file for each class, pass --class-files."
+_HINT = "If so, give each case a folder with a file for each class, and pass --class-files."
 _MERGED = FileNote("it is a folder, and each file was read as the mask of one class")
 _CROPPED = FileNote(
     "its masks differ in extent, so they were placed by their headers and the rest is background; "
@@ -36,6 +36,7 @@ _ORGANS = re.compile(
     r"(left_|right_)?(aorta|bladder|brain|brainstem|colon|esophagus|gallbladder|heart|kidney|liver|lung|pancreas"
     r"|prostate|rectum|spinal_cord|spleen|stomach|tumou?r)(_?(l|r|left|right))?"
 )
+_ORGAN_WORD = re.compile(rf"(?<![a-z]){_ORGANS.pattern}(?![a-z])")
 # Pixels in several masks get labels of their own, from here up: beyond any that a label map is likely to hold.
 _FIRST_SHARED = 60_000
 
@@ -52,6 +53,9 @@ def class_key(name: str) -> str:
 def masks_in(folder: Path) -> dict[str, Path]:
     """A case's files by name. Pictures beside volumes are previews."""
     files = {name: file for name, file in list_files(folder).files.items() if "/" not in name}
+    own = re.compile(rf"^{re.escape(folder.name)}[-_. ]+(?=.)|(?<=.)[-_. ]+{re.escape(folder.name)}$")
+    if len({own.sub("", name) for name in files if own.search(name)}) == len(files):  # As in s1/s1_liver.
+        files = {own.sub("", name): file for name, file in files.items()}
     context = context_of(folder)._replace(others=())
     files = {name: with_context(file, context) for name, file in files.items()}
     return {name: file for name, file in files.items() if file.suffix.lower() not in _PREVIEWS} or files
@@ -81,7 +85,7 @@ def hinting(*sides: PathLike) -> Iterator[None]:
         except InputError:
             is_likely = False
         if is_likely:
-            raise InputError(f"{error} {_HINT}") from error
+            raise InputError(f"{error} Is each file one class? {_HINT}") from error
         raise
 
 
@@ -138,7 +142,17 @@ def _like_classes(names: list[str]) -> list[str]:
     are_words = len({re.sub(r"\d+", "", stem) for stem in repeated}) > 1 and 2 * len(repeated) > len(stems)
     organs = {stem for stem in stems if _ORGANS.fullmatch(class_key(stem))}
     numbered = len(repeated) > 1 and all(re.fullmatch(r"(class|label|organ)_?\d+", class_key(it)) for it in repeated)
-    return sorted(repeated if are_words or numbered else organs if len(organs) > 1 else ())
+    if repeated and (are_words or numbered):
+        return sorted(repeated)
+    return sorted(organs) if len(organs) > 1 else _alike_but_for_an_organ(names)
+
+
+def _alike_but_for_an_organ(names: list[str]) -> list[str]:
+    """As s1_liver and s1_spleen are, or liver/s1 and spleen/s1, if most names are."""
+    cases = {name: case for name in names if (case := _ORGAN_WORD.sub("*", name.casefold())) != name.casefold()}
+    counts = Counter(cases.values())
+    alike = [name for name, case in cases.items() if counts[case] > 1]
+    return alike if 2 * len(alike) > len(names) else []
 
 
 def classes_of_files(dataset: Dataset) -> ClassList:

@@ -7,6 +7,7 @@ import numpy as np
 
 from explorer.data.formats.decode import Source
 from explorer.data.formats.lattice import differs_in_extent, place_volume
+from explorer.data.formats.shapes.labelme import OWN_NUMBERS
 from explorer.data.masks.label_text import colour_labels
 from explorer.data.masks.labels import LabelMap, read_grid, read_predicted_labels
 from explorer.data.masks.prediction import check_resize
@@ -28,6 +29,11 @@ PARTLY_ON_TRUTH = FileNote(
 )
 OTHER_UNIT = FileNote("its header gives the GT's grid in another unit; the GT's was used, or pass --spacing", True)
 BY_NAME = FileNote("its labels were matched with the GT's by their names")
+OTHER_NAMES = FileNote("a label has another name than the GT's of its number, and was matched by number", True)
+LIKE_TRANSPOSED = FileNote(
+    "it fits far better with its axes reversed (z, y, x against x, y, z), but was scored as it is; transpose it", True
+)
+_IF_TRANSPOSED = "Its axes seem to be in another order: transpose it, or save both as NIfTI."
 _REMEDY = "Resample it onto the GT's grid by nearest neighbour. If only its header is wrong, pass --set headers=ignore."
 
 
@@ -77,22 +83,33 @@ def _fit(labels: LabelMap, truth: LabelMap, reading: Reading, *, is_scan: bool =
         )
     elif checked and labels.spacing and truth.spacing and not reading.spacing:
         if not any(np.allclose(np.divide(labels.spacing, truth.spacing), unit, 1e-3, 0) for unit in (1, 1e3, 1e-3)):
+            remedy = _IF_TRANSPOSED if _sides(labels.spacing[::-1]) == _sides(truth.spacing) else _REMEDY
             raise labels.refusal(
-                f"its grid has spacing {_sides(labels.spacing)}, the GT's {_sides(truth.spacing)}. {_REMEDY}"
+                f"its grid has spacing {_sides(labels.spacing)}, the GT's {_sides(truth.spacing)}. {remedy}"
             )
     elif checked and truth.affine is not None:
         labels.notes.append(NO_HEADER)
     if checked and labels.spacing and truth.spacing and not reading.spacing:
         labels.notes += [] if 0.01 < min(labels.spacing) / min(truth.spacing) < 100 else [OTHER_UNIT]
     if labels.values.shape == shape:
+        if not is_scan and (labels.affine is None or truth.affine is None) and _is_transposed(labels.values, truth):
+            labels.notes.append(LIKE_TRANSPOSED)
         return
     if len(shape) == 3:
         swapped = sorted(labels.values.shape) == sorted(shape)
-        remedy = "Its axes seem to be in another order: transpose it, or save both as NIfTI." if swapped else _REMEDY
+        remedy = _IF_TRANSPOSED if swapped else _REMEDY
         raise labels.refusal(f"its grid is {_sides(labels.values.shape)} and the GT's {_sides(shape)}. {remedy}")
     check_resize(labels.name, labels.values.shape, shape, reading)
     labels.values = resize_nearest(labels.values, shape)
     labels.notes.append(CommonNotes.RESIZED)
+
+
+def _is_transposed(values: np.ndarray, truth: LabelMap) -> bool:
+    """TIFF and SimpleITK put z first, and NIfTI x. Where those sides are equal, only the voxels can tell."""
+    if values.ndim != 3 or len(values) != values.shape[2]:
+        return False
+    wrong, wrong_if_turned = (np.count_nonzero(each != truth.values) for each in (values, values.T))
+    return bool(wrong_if_turned < 0.6 * wrong)
 
 
 def _align(labels: LabelMap, affine: np.ndarray, target: np.ndarray, shape: tuple[int, ...], *, is_scan: bool) -> None:
@@ -134,13 +151,15 @@ def _match_names(labels: LabelMap, true_names: dict[int, str]) -> None:
     true = {name.casefold(): label for label, name in true_names.items()}
     shared = {label: true[name.casefold()] for label, name in labels.names.items() if name.casefold() in true}
     if len(true) < len(true_names) or all(own == theirs for own, theirs in shared.items()):
+        renamed = (name.casefold() != true_names.get(label, name).casefold() for label, name in labels.names.items())
+        labels.notes += [OTHER_NAMES] if any(renamed) else []
         return
     unused = count(max(*true_names, *labels.names) + 1)
     renumbered = np.zeros(labels.values.shape, np.min_scalar_type(max(*true_names, *labels.names) + len(labels.names)))
     for label in labels.names:
         renumbered[labels.values == label] = shared.get(label) or (next(unused) if label in true_names else label)
     labels.values = renumbered
-    labels.notes.append(BY_NAME)
+    labels.notes = [*(note for note in labels.notes if not note.value.endswith(OWN_NUMBERS)), BY_NAME]
 
 
 def _match_colours(labels: LabelMap, truth: LabelMap) -> None:

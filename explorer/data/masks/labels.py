@@ -18,6 +18,7 @@ WHOLE_FLOATS = FileNote("floats that are whole numbers were read as labels")
 COLOURS_AS_LABELS = FileNote("each colour was read as a label")
 JPEG_MASK = FileNote("it is a JPEG, so it was read as one mask, cut at 128")
 TWO_SPACINGS = FileNote("its header's pixdim and affine give different spacings; pixdim was used, so check it", True)
+PALETTE_VOID = FileNote("the palette's index 255 was left out as void")
 _OVERRIDDEN = FileNote("its header's spacing is overridden; drop --spacing to use the header's", True)
 _RELABELLED = FileNote("it was relabelled by the rule")
 _RELABELLED_VOID = FileNote("the pixels that --relabel-gt makes void were left out")
@@ -73,6 +74,8 @@ def read_true_labels(source: Source, reading: Reading) -> LabelMap:
     """The ground truth, with ignored values made void and any given spacing applied."""
     labels = read_labels(source, "ground truth", reading)
     if rule := reading.relabel_gt:
+        if labels.palette is not None and not rule.reads_colours and 255 not in dict(rule.pairs):
+            labels.make_void(labels.values == 255, PALETTE_VOID)
         _relabel(labels, rule, reading)
         # With -1 and --ignore 0, the stored 1 is left out, though the stored 0 was probably meant.
         moved = [each for each in reading.ignore if rule.of([each], reading.void_marks) != [each]]

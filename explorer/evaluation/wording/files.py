@@ -6,10 +6,11 @@ from explorer.data.formats.volumes.extent import BOX_WIDENED, WIDENED
 from explorer.data.masks import grids
 from explorer.data.masks.class_axis import ARGMAX
 from explorer.data.masks.label_text import label_text
+from explorer.data.masks.labels import PALETTE_VOID
 from explorer.data.masks.relabelling import PRESETS, VOID, Relabelling
 from explorer.data.notes import CommonNotes, in_words
 from explorer.evaluation.wording.setting import Setting
-from explorer.protocols.families.label_tasks import CROPPED, MASK_CUT, PALETTE_VOID
+from explorer.protocols.families.label_tasks import CROPPED, MASK_CUT
 
 _MOST_PAIRS = 8
 _PRESETS = {

@@ -35,7 +35,7 @@ def preparation(setting: Setting) -> Iterator[str]:
     if options.task in _TASKS:
         yield _TASKS[options.task]
     if options.class_files:
-        yield "Where each class had a mask file of its own, these were merged."
+        yield "Where each class had a mask file of its own, a pixel counted for every class whose mask held it."
     classes = setting.classes or {
         text: options.classes.name_of(text) for text in map(region_text, options.classes.regions)
     }

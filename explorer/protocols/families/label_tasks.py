@@ -12,7 +12,7 @@ from explorer.data.datasets.dataset import Case, Dataset
 from explorer.data.formats.decode import NIFTI_EXTENSIONS, Source, is_path, split_extension
 from explorer.data.masks.class_axis import ARGMAX, may_be_masks
 from explorer.data.masks.grids import fit_labels
-from explorer.data.masks.labels import LabelMap, read_grid, read_labels, read_true_labels
+from explorer.data.masks.labels import PALETTE_VOID, LabelMap, read_grid, read_labels, read_true_labels
 from explorer.data.masks.prediction import read_prediction
 from explorer.data.notes import CommonNotes, FileNote
 from explorer.data.reading import Reading
@@ -21,7 +21,6 @@ from explorer.metrics.core.arrays import two_valued
 
 TASKS = ("auto", "labels", "binary", "parts", "instruments")
 CROPPED = FileNote("the 1080×1920 frame was cropped to the endoscope's 1024×1280")
-PALETTE_VOID = FileNote("the palette's index 255 was left out as void")
 MASK_CUT = FileNote("it holds greys, so it was cut at 128 of 255")
 FEW_SLICES = FileNote(
     "it was read as a volume of a few slices; if those are colours or classes, save one label map", True

@@ -47,10 +47,11 @@ class LabelOptions(LabelConventions):
     task: str = option("auto", Choice(*label_tasks.TASKS), "What the files' values stand for")
     void: bool = option(True, FLAG, "Whether index 255 of a palette file is void")
     class_files: bool = option(False, FLAG, "Whether a case may be a folder with a mask for each class")
+    by_name: bool = option(False, FLAG, "Whether the signature names the classes, as polygons are numbered by name")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        kind = NamedClasses if self.class_files and self.classes.regions else ClassList
+        kind = NamedClasses if (self.class_files or self.by_name) and self.classes.regions else ClassList
         object.__setattr__(self, "classes", kind(**vars(self.classes)))
 
 
@@ -145,6 +146,9 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
         found: dict[str, object] = {"classes": classes, "ignore": ignore}
         if classes.regions:
             found["background"] = options.background and any(0 in region for region in classes.regions)
+        sides = (dataset.cases[0].gt, *dataset.cases[0].preds.values())
+        if any(classes.names) and any(is_path(side) and str(side).lower().endswith("json") for side in sides):
+            found["by_name"] = True
         needs_unit = options.unit == "auto" and _has_lengths(protocol)
         if options.class_files:
             found["task"] = "labels"

@@ -231,3 +231,33 @@ def test_polygons_that_cannot_be_placed_say_why(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "rasterio", None)
     with pytest.raises(explorer.InputError, match=r"segmentation-explorer\[geo\]"):
         explorer.score(tiff, polygons)
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "classes", "warning"),
+    [
+        ("class", ("1", "2.0"), None, ""),
+        ("CLASS", (1, 2), None, ""),
+        ("label", ("Wheat", "maize"), "wheat=1,maize=2", ""),
+        ("label", ("wheat", "maize"), None, "maize, wheat"),
+        ("class", (1, None), None, "null"),
+    ],
+)
+def test_polygons_classes_are_read_or_warned_of(tmp_path, key, values, classes, warning):
+    tiff = geotiff(tmp_path / "a.tif", painted(*PARCELS))
+    boxes = [(value, *box[1:]) for value, box in zip(values, PARCELS, strict=True)]
+    polygons = geojson(tmp_path / "a.geojson", boxes, key=key)
+    found = explorer.score(tiff, polygons, "semantic", classes=classes)
+    assert (found["miou"] == 1, bool(told(found))) == (not warning, bool(warning)) and warning in told(found)
+    assert explorer.score(tiff, polygons, found.signature) == found
+
+
+def test_labels_of_both_sides_are_matched_by_name_or_warned_of(tmp_path):
+    boxes = (0, 0, 9, 9), (15, 15, 30, 30)
+    gt = labelme(tmp_path / "gt/a.json", shape("cat", *boxes[0]), shape("dog", *boxes[1]))
+    other = labelme(tmp_path / "other/a.json", shape("cat", *boxes[0]), shape("tree", *boxes[1]))
+    assert "another name than the GT's" in told(explorer.score(other, gt, "semantic"))
+    fewer = explorer.score(
+        labelme(tmp_path / "fewer/a.json", shape("dog", *boxes[1]), shape("elk", 40, 0, 41, 1)), gt, "semantic"
+    )
+    assert "dog=1" not in told(fewer) and "another name" not in told(fewer)

@@ -7,6 +7,7 @@ import nibabel
 import nrrd
 import numpy as np
 import pytest
+import tifffile
 
 import explorer
 from explorer.data.masks.labels import read_true_labels
@@ -239,3 +240,17 @@ def test_real_nrrd_files(real_data):
     assert scores(layered, single, measures="dice", layer=0)["dice"] == 1
     for path in (real_data / "nrrd").glob("*label.nrrd"):
         assert np.array_equal(read_true_labels(path, Reading()).values, nrrd.read(str(path))[0])
+
+
+def test_a_stack_with_z_first_against_a_volume_with_x_first(tmp_path):
+    def told(labels, pred, spacing):
+        nibabel.save(nibabel.Nifti1Image(labels, np.diag([*spacing, 1])), gt := tmp_path / "gt.nii")
+        (tmp_path / "p.json").write_text(f'{{"spacing": {list(spacing[::-1])}}}')
+        tifffile.imwrite(tmp_path / "p.tif", pred, photometric="minisblack")
+        return cli("score", "--gt", gt, "--pred", tmp_path / "p.tif", "--protocol", "medical", "--no-cache").stderr
+
+    assert "transpose it" in told(LABELS, PRED.T, SPACING)
+    cube = np.pad(LABELS, ((0, 0), (0, 0), (0, 5)))
+    near = np.roll(cube, 1, 0)
+    assert "transpose it" in told(cube, near.T, (1, 1, 1))
+    assert "transpose" not in told(cube, near, (1, 1, 1))

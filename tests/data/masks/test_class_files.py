@@ -1,6 +1,7 @@
 """A folder with a mask for each class scores as the label map does."""
 
 import shutil
+from itertools import product
 
 import nibabel
 import numpy as np
@@ -34,6 +35,9 @@ LAYOUTS = {
     "files": lambda folder, case, labels: [
         nifti(folder / case / f"{n}.nii.gz", labels == v) for n, v in ORGANS.items()
     ],
+    "named after the case": lambda folder, case, labels: [
+        nifti(folder / case / f"{case}_{n}.nii.gz", labels == v) for n, v in ORGANS.items()
+    ],
     "numbers": lambda folder, case, labels: [nifti(folder / case / f"0{v}.nii", labels == v) for v in ORGANS.values()],
     "beside a scan": lambda folder, case, labels: [
         nifti(folder / case / "ct.nii.gz", labels * 40),
@@ -55,6 +59,7 @@ def write(root, gt="files", pred="files"):
     [
         ("files", "files", False),
         ("beside a scan", "files", False),
+        ("named after the case", "files", False),
         ("numbers", "maps", False),
         ("maps", "files", True),
         ("files", "maps", True),
@@ -113,6 +118,13 @@ def test_a_changed_missing_or_wrong_file(tmp_path):
     assert "spleen.nii.gz: it holds several values" in cli(*arguments).stderr
     shutil.rmtree(spleen.parent)
     assert "no prediction for case0" in cli(*arguments).stderr
+
+
+@pytest.mark.parametrize("name", ["{case}/{case}_{organ}", "{case}-{organ}", "{organ}/{case}"])
+def test_names_that_differ_only_in_an_organ_are_pointed_out(tmp_path, name):
+    for side, case, organ in product(("gt", "pred/m"), ("s1", "s2"), ORGANS):
+        nifti(tmp_path / side / f"{name.format(case=case, organ=organ)}.nii", volume(0) == ORGANS[organ])
+    assert "--class-files" in cli("score", tmp_path, *MEDICAL).stderr
 
 
 def test_folders_that_look_like_it_are_pointed_out(tmp_path):

@@ -314,3 +314,25 @@ def test_true_thin_layers_and_noise_are_not_taken_for_interpolation():
     noise = np.random.default_rng(0).integers(0, 20, GT.shape)
     for pair in ((np.roll(rings, 1, axis=1), rings), (noise, GT), (PRED, GT)):
         assert not any("interpolated" in each.text for each in explorer.score(*pair, "semantic").notices)
+
+
+def test_a_shift_is_found_although_the_model_fills_the_unlabelled_pixels_with_its_first_class(tmp_path):
+    truths = [scene(seed, 8)[1] for seed in range(4)]
+    root = write(tmp_path, [(gt.clip(1) - 1, gt * (np.arange(80) > 30).astype("u1")) for gt in truths])
+    for file in root.glob("pred/m/*.png"):
+        save(file, np.asarray(Image.open(file)) * (np.arange(80) > 30).astype("u1"))
+    advice = advice_in(cli("score", root, "--protocol", "semantic").stderr)
+    assert advice == ["--relabel-gt", "-1"]
+    assert cli_table("score", root, "--protocol", "semantic", *advice).miou[0] == 1
+
+
+def test_a_rule_leaves_the_account_of_a_palette_s_void_true(tmp_path):
+    root = write(tmp_path, [(PRED, paletted(np.where(np.eye(*GT.shape), np.uint8(255), GT)))])
+    result = explorer.evaluate(root, protocol="semantic", relabel_gt="9=11")
+    assert "void index 255" in result.methods_text()
+    assert not any("--relabel-gt" in each.text for each in result.notices)
+
+
+def test_a_rule_that_leaves_no_pixel_is_named():
+    with pytest.raises(explorer.InputError, match="no pixel is left after --relabel-gt"):
+        explorer.score(PRED, GT + 100, "semantic", relabel_gt="cityscapes")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from numbers import Real
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from explorer.data.formats.geotiff import footprint_of
 from explorer.data.formats.paired import AS_OBJECTS, context_of
 from explorer.data.formats.raster import Limits, Raster, check_size
-from explorer.data.notes import FileNote, applicable
+from explorer.data.notes import FileNote, applicable, listed
 from explorer.errors import InputError, UnreadableFileError
 
 ON_GRID = FileNote("its polygons were drawn on the grid of the GeoTIFF that it is paired with")
@@ -46,16 +46,15 @@ def draw(path: Path, content: dict[str, Any], limit: Limits) -> Raster:
     features = _features(content)
     polygons = [each for each in features if _polygons(each["geometry"])]
     outlines, notes = _projected(path, content, [_polygons(each["geometry"]) for each in polygons], system, tiff)
-    key, classes = _classes(polygons)
+    classes, meaning = _classes(polygons, dict(context.class_numbers))
     holds_ids = context.shapes_as == "objects"
     values = [number if label else 0 for number, label in enumerate(classes, 1)] if holds_ids else classes
     burnt = [(outline, value) for outline, value in zip(outlines, values, strict=True) if value]
     pixels = rasterize(burnt, shape, transform=transform, dtype="int32") if burnt else np.zeros(shape, np.int32)
-    meaning = f"each polygon's class is its {key!r}" if key else "its polygons have no numeric 'class', so each is 1"
     found = {
         ON_GRID: True,
         AS_OBJECTS: holds_ids,
-        FileNote(meaning): not holds_ids or 0 in classes,
+        meaning: not holds_ids or 0 in classes,
         ELSEWHERE: bool(burnt) and not pixels.any(),
         NOT_POLYGONS: len(polygons) < len(features),
     }
@@ -106,10 +105,28 @@ def _epsg_code(path: Path, crs: dict[str, Any]) -> int:
     return int(found[1])
 
 
-def _classes(features: list[dict[str, Any]]) -> tuple[str, list[int]]:
-    """The first usual property that is a whole number throughout. Polygonising tools give the background 0 there."""
-    for key in _CLASS_PROPERTIES if features else ():
-        values: list[Any] = [(each.get("properties") or {}).get(key) for each in features]
-        if all(isinstance(value, Real) and 0 <= float(value) < 2**31 and value % 1 == 0 for value in values):
-            return key, list(map(int, values))
-    return "", [1] * len(features)
+def _classes(features: list[dict[str, Any]], numbers: dict[str, int]) -> tuple[list[int], FileNote]:
+    """By the first usual property that numbers every polygon. Polygonising tools give the background 0 there."""
+    numbers = {name.casefold(): number for name, number in numbers.items()}
+    rows = [{key.casefold(): value for key, value in (each.get("properties") or {}).items()} for each in features]
+    columns = {key: [row.get(key.casefold()) for row in rows] for key in _CLASS_PROPERTIES if rows}
+    for key, values in columns.items():
+        if min(classes := [_number(value, numbers) for value in values]) >= 0:
+            return classes, FileNote(f"each polygon's class is its {key!r}")
+    for key, values in columns.items():
+        if len(set(map(str, values))) > 1:
+            unknown = sorted({"null" if each is None else str(each) for each in values if _number(each, numbers) < 0})
+            return [1] * len(rows), FileNote(
+                f"its {key!r} holds {listed(unknown, 3)}, so every polygon was taken for class 1; if they are several "
+                "classes, fill in any that is null, and give each name its number, as in --classes wheat=1,maize=2",
+                True,
+            )
+    return [1] * len(rows), FileNote("its polygons have no numeric 'class', so each is 1")
+
+
+def _number(value: Any, numbers: dict[str, int]) -> int:
+    """Of a class, or -1. Tables often hold numbers as text."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if 0 <= (number := float(value)) < 2**31 and number.is_integer():
+            return int(number)
+    return numbers.get(str(value).strip().casefold(), -1)

@@ -20,6 +20,7 @@ from explorer.data.notes import FileNote, listed
 from explorer.errors import InputError, UnreadableFileError
 
 CLASSES_UNUSED = FileNote("its shapes have several labels, but were scored as objects of one class", True)
+OWN_NUMBERS = "; if the other side numbers them otherwise, give each its number, as in --classes cat=1,dog=2"
 _VOID, _BACKGROUND = "__ignore__", ("_background_", "background")
 _CLASS_LISTS = ("labels.txt", "class_names.txt")
 _LINE_WIDTH, _POINT_RADIUS = 10, 5
@@ -98,8 +99,7 @@ def numbering(path: Path, own: Iterable[str] = ()) -> Numbering:
         return Numbering({name: int(name) for name in names}, FileNote("its shapes were drawn"))
     numbers = {name: number for number, name in enumerate(names, 1)}
     text = f"its shapes were drawn as {listed(f'{name}={number}' for name, number in numbers.items())}"
-    advice = "; if the other side numbers them otherwise, give each its number, as in --classes cat=1,dog=2"
-    return Numbering(numbers, FileNote(text + advice, True) if len(names) > 1 else FileNote(text))
+    return Numbering(numbers, FileNote(text + OWN_NUMBERS, True) if len(names) > 1 else FileNote(text))
 
 
 def class_lists_near(path: Path) -> list[Path]:
