@@ -61,8 +61,9 @@ class Exclusion(param.Parameterized):
         flagged = []
         with suppress(ExplorerError):  # Audit tells of a damaged file of flags, and so does choosing them here.
             flagged = [flagged_as_bad(dataset) for dataset in workspace.datasets]
+        already = sum(len(dataset.excluded) for dataset in workspace.datasets)  # As a saved result may have.
         options = {
-            "All images": "",
+            f"As opened, without {plural(already, 'image')}" if already else "All images": "",
             f"Without {plural(sum(map(len, flagged)), 'bad GT')}": FLAGGED,
             "Without a list…": _LISTED,
         }

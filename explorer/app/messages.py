@@ -80,6 +80,8 @@ def read(message: str) -> tuple[str, list[Remedy]]:
         return text
 
     own_paths = TEMPORARY.sub(lambda match: "" if match[1] else "the dropped files", message)
+    if not ui.is_in_cell():
+        own_paths = own_paths.replace("`seg-explorer measures`", "“Measure reference”, under Choose,")
     return _FLAG.sub(in_fields, own_paths), list(dict.fromkeys(remedies))
 
 

@@ -15,6 +15,7 @@ from explorer.app.address import WorkspaceAddress
 from explorer.app.data import sources
 from explorer.app.data.request import Request, in_full
 from explorer.app.data.sources import Found, Source
+from explorer.app.data.trial import newly_refused
 from explorer.app.exclusion_lists import ExclusionLists
 from explorer.app.start import Start
 from explorer.data.datasets.dataset import Case, Dataset
@@ -133,7 +134,12 @@ class Workspace(param.Parameterized):
     def apply(self, protocols: Mapping[str, Protocol], *, to_pending: bool = False, **place: str) -> bool:
         """Give some data sets other protocols. A saved result is then scored afresh."""
         request = self.pending if to_pending else self.opened
-        return self.open(request.source, {**request.protocols, **protocols}, **place)
+        wanted = {**request.protocols, **protocols}
+        for each in request.found.sets if request.source == self.source else ():
+            old, new = self.protocols.get(each.name), wanted[each.name]
+            if old is not None and old != new and (error := newly_refused(each, old, new)):
+                return self.refuse(error, replace(request, protocols=wanted, refused=each.name))
+        return self.open(request.source, wanted, **place)
 
     def reopen(self) -> bool:
         """Pair the files again, and drop the scores."""

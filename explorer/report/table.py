@@ -121,7 +121,7 @@ class Table:
         keys = [self.frame[name] for name in self.blocks] or [np.zeros(len(self.frame))]
         for name, scale in self.scales.items():
             printed = self.frame[name].map(lambda value: float(f"{value:.{decimals}f}")).groupby(keys)
-            rank = printed.rank(method="dense", ascending=not scale.higher_is_better)
+            rank = printed.rank(method="min", ascending=not scale.higher_is_better)
             places[name] = rank.where((rank <= 2) & (rank < printed.transform("count")), 0).astype(int)
         return places
 

@@ -25,6 +25,7 @@ PACKAGE = Path(explorer.__file__).parent
         ("--spacing gives mm.", "“Spacing” gives mm.", []),
         ("--ignore 255 removes all foreground.", "“Ignore: 255” removes all foreground.", []),
         ("drop --spacing to use it", "clear “Spacing” to use it", ["Clear Spacing"]),
+        ("`seg-explorer measures` lists them.", "“Measure reference”, under Choose, lists them.", []),
         ("Check --set task=.", "Check “Task”.", []),
         ("name them with --gt and --pred.", "name them with “Ground truth” and “Predictions”.", []),
         ("a--b.png and run--ignore/1.png", "a--b.png and run--ignore/1.png", []),

@@ -102,3 +102,15 @@ def test_a_slice_of_instances_is_saved_in_voxels(tmp_path):
     figure = press_save(page, "outcome")
     assert "slice 7 of axis 1" in figure.caption
     assert (figure.axes[0].get_ylim(), figure.axes[0].get_xlim()) == ((3, 1), (2, 12))
+
+
+def test_panels_are_left_out_of_a_view_that_is_taller_than_a_page():
+    saver = opened("saliency", "method=simulated-soft&versus=simulated-sharp")._saver
+    saver._open_view()
+    assert "taller than a page" in saver.dialog.html
+    kept = [cells[0].panel for cells in saver._grid].index("difference")
+    saver._left_out = set(range(1, len(saver._grid))) - {kept}
+    for place in (0, kept):  # The last one stays.
+        saver._pressed(f"panel {place}")
+    assert "taller than a page" not in saver.dialog.html
+    assert "gained on" in saver._figure.caption and "(b)" not in saver._figure.caption

@@ -128,3 +128,11 @@ def test_the_report_works_offline(result, tmp_path, page):
     lowest = result.per_image.query("method == 'UNet++'")["mae"].min()
     assert page.locator("#per-image tbody td.chosen").first.inner_text() == f"{lowest:.4f}"
     assert page.evaluate("window.ran") is None
+
+
+def test_after_a_tie_for_first_nothing_is_second(tmp_path):
+    gt = np.eye(2, dtype=bool)
+    preds = {name: [np.abs(gt - error)] for name, error in {"a": 0.1, "b": 0.1, "c": 0.2, "d": 0.3}.items()}
+    result = explorer.evaluate([gt], preds, measures="mae", stretch=False)
+    text = explorer.export(result, tmp_path / "t.tex").read_text(encoding="utf-8")
+    assert (text.count(r"\textbf{0.100}"), "underline" in text) == (2, False)

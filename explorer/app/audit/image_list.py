@@ -33,6 +33,7 @@ class ImageList(param.Parameterized):
         self._scores: dict[tuple[str, str], dict[str, float]] = {}
         self._asked: list[tuple[str, str]] = []
         self._opens_first = False
+        self._scored_at = self._mended_at = 0.0
         self.task = Task(self._retry)
         self.choice = ui.Choice(self._choose, 185, css_classes=["order"])
         self.param.watch(lambda _: on_change(), "order")
@@ -69,10 +70,14 @@ class ImageList(param.Parameterized):
 
     def refresh(self) -> None:
         """Follow the workspace, and start scoring if the order needs it."""
+        from explorer.evaluation.running.freshness import last_written
+
         workspace, label = self._workspace, self._measure.label
         dataset, protocol = workspace.current, workspace.protocol
         if not self._scored_data or self._scored_data[0] is not dataset or self._scored_data[1] != protocol:
             self._scored_data, self._scores, self._asked = (dataset, protocol), {}, []
+        if self._scores and (written := last_written(workspace.case)) > max(self._scored_at, self._mended_at):
+            self._scores, self._asked, self._mended_at = {}, [], written  # The open image's files have changed.
         orders = {"By name": "name"}
         if len(dataset.cases) > 1 and protocol._family.scores_each_image:
             orders[f"Worst {label} first"] = "worst"
@@ -81,7 +86,7 @@ class ImageList(param.Parameterized):
         if self.order not in orders.values() or (self.order in _GAPS and not workspace.versus):
             self.order = "name"
         self.choice.show(orders, self.order)
-        if workspace.result is not None and self._lacking():
+        if workspace.result is not None and self._lacking() and _scored_at(workspace.result) >= self._mended_at:
             self._take(workspace.result)
         lacking = self._lacking()
         if lacking != self._asked:
@@ -145,6 +150,11 @@ class ImageList(param.Parameterized):
 
     def _take(self, result: "Result") -> None:
         table = result.per_image
+        self._scored_at = min(self._scored_at if self._scores else math.inf, _scored_at(result))
         for method, rows in table[table["dataset"] == self._workspace.dataset].groupby("method"):
             for name in result.measures:
                 self._scores[str(method), name] = dict(zip(rows["image"], rows[name], strict=True))
+
+
+def _scored_at(result: "Result") -> float:
+    return min((run.scored_at or math.inf for run in result._runs), default=math.inf)

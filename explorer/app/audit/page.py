@@ -128,6 +128,8 @@ class Page:
         }
         for name, select in self._selects.items():
             select.show(options[name], getattr(workspace, name))
+            if name == "image":  # A filter may leave one, which must still be named.
+                select.widget.visible = len(dataset.cases) > 1
             if name in self._steppers:
                 self._steppers[name].visible = select.widget.visible
 

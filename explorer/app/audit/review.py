@@ -1,5 +1,6 @@
 """Reviewing in Audit: flagging the open image, finding suspect GTs, and stepping through only those."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -44,6 +45,7 @@ class Review(param.Parameterized):
         self._suspects: pd.DataFrame | None = None
         self._notices: list[Notice] = []
         self._was_searched = self._opens_first = False
+        self._searched_at = 0.0
         self.button = Markup(on_key=self._toggle, sizing_mode=None, css_classes=["review-button"])
         self.layout = ui.box("card review", visible=False)
         self.param.watch(lambda _: self._changed(), ["review", "only"])
@@ -71,17 +73,31 @@ class Review(param.Parameterized):
         """Follow the workspace."""
         workspace = self._workspace
         if not self._data or self._data[0] is not workspace.current or self._data[1] != workspace.protocol:
-            self._data, self._suspects, self._notices = (workspace.current, workspace.protocol), None, []
-            self._was_searched = False
+            is_other_set = bool(self._data) and self._data[2] != workspace.opened.key_of(workspace.dataset)
+            self._data = workspace.current, workspace.protocol, workspace.opened.key_of(workspace.dataset)
+            self._forget_suspects()
             self._read_flags()
-            if self.layout.objects:
-                self._task.drop()
+            if is_other_set:  # Its flags and suspects are others.
+                self.only = _ALL
+        elif self._suspects is not None and self._has_changed():
+            self._forget_suspects()
         flag = self._flags.get(workspace.image)
         self.note = flag.note if flag else ""
         self.button.show(self._button_html(flag))
         self.layout.visible = self.review
         if self.review or self.only == _SUSPECTS:
             self._show_panel()
+
+    def _forget_suspects(self) -> None:
+        self._suspects, self._notices, self._was_searched = None, [], False
+        if self.layout.objects:
+            self._task.drop()
+
+    def _has_changed(self) -> bool:
+        """Whether the open image's files were written since the search, as when its GT has been mended."""
+        from explorer.evaluation.running.freshness import last_written
+
+        return self._searched_at < last_written(self._workspace.case) <= time.time()
 
     def _kind(self, image: str) -> str:
         return self._flags[image].flag if image in self._flags else ""
@@ -202,7 +218,7 @@ class Review(param.Parameterized):
             self._changed()
             self._open_first()
 
-        self._was_searched, self._find.visible = True, False
+        self._was_searched, self._find.visible, self._searched_at = True, False, time.time()
         self._task.start("Looking for suspects", partial(rank_suspects, [self._data[0]], self._data[1]), found)
 
     def _with_a_reason(self) -> "pd.DataFrame":

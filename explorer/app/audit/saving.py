@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _BUTTON = html.action("save", "Save as a figure", key="save", class_="save")
 _WIDTHS = {"column": "One column", "page": "Full page"}
 _PREVIEW_PIXELS = 1400
+_PAGE_HEIGHT = 8.875  # Of CVPR's text, in inches.
 
 
 class Saver:
@@ -35,6 +36,8 @@ class Saver:
         self._view: Frame | None = None
         self._equipped: WeakSet[Any] = WeakSet()
         self._grid: list[list[Cell]] = []
+        self._left_out: set[int] = set()
+        self._width: str | None = None
         self._figure: Any = None
 
     def follow(self, view: Frame | None) -> None:
@@ -69,16 +72,18 @@ class Saver:
     def _open(self, view: Frame, grid: list[list["Cell"]], name: str) -> None:
         methods = dict.fromkeys(cell.scene.method for cell in grid[0])
         self._grid, self._stem = grid, "_".join([view.workspace.case.name, *methods, name])
+        self._left_out = set()
         self._draw(None)
 
     def _draw(self, width: str | None) -> None:
         from explorer.figures.compose import compose, in_grid
         from explorer.plots import fonts, paper
 
-        self._figure = None
+        self._figure, self._width = None, width
+        grid = [cells for place, cells in enumerate(self._grid) if place not in self._left_out]
         self._show(html.p("Drawing…", class_="empty", role="status"))
         try:
-            self._figure = figure = compose(*in_grid(self._grid, width))[0]
+            self._figure = figure = compose(*in_grid(grid, width))[0]
         except ExplorerError as error:
             return self._show(messages.error(error))
         inches = float(figure.get_figwidth())
@@ -91,10 +96,16 @@ class Saver:
         )
         files = (html.chip(kind.upper(), key=f"file {kind}", class_="primary") for kind in paper.FORMATS)
         size = html.span(f"{inches:g} × {figure.get_figheight():.2f} in", class_="hint")
-        lacking = fonts.choose_fonts(figure).warning
+        panels = [
+            html.chip(cells[0].panel, key=f"panel {place}", pressed=place not in self._left_out)
+            for place, cells in enumerate(self._grid)
+        ]
+        too_tall = "It is taller than a page. Leave some panels out." if figure.get_figheight() > _PAGE_HEIGHT else ""
+        lacking = " ".join(filter(None, [too_tall, fonts.choose_fonts(figure).warning]))
         caption = html.tag("textarea", figure.caption, readonly=True, rows=4, aria_label="Caption")
         return self._show(
             html.div(picture, class_="sheet"),
+            html.div(html.div(html.span("Panels", class_="hint"), panels), class_="choices") if panels[1:] else None,
             html.div(html.div(widths, size), html.div(html.span("Save as", class_="hint"), files), class_="choices"),
             html.p(lacking, class_="notice") if lacking else None,
             html.div(caption, html.tag("button", "Copy caption", class_="chip copy"), class_="caption"),
@@ -111,6 +122,10 @@ class Saver:
             self.dialog.show("")
         elif action == "width" and self._grid:
             self._draw(value)
+        elif action == "panel" and value in map(str, range(len(self._grid))):
+            if len(left_out := self._left_out ^ {int(value)}) < len(self._grid):
+                self._left_out = left_out
+                self._draw(self._width)
         elif self._figure is not None:
             from explorer.plots import paper
 

@@ -45,7 +45,7 @@ class Page(param.Parameterized):
         self._place = Place(workspace.address, self._refresh)
         self._task, self._watch = Task(self._retry), Task(self._look_at_files)
         self._lead, self._exclusion = LeadCard(workspace), Exclusion(workspace)
-        self._tabs = Markup(on_key=lambda tab: self.param.update(tab=tab), css_classes=["wide"])
+        self._tabs = Markup(on_key=lambda tab: self.param.update(tab=tab), css_classes=["wide", "tabs"])
         self._choices = {
             "dataset": ui.Choice(lambda name: workspace.go(dataset=name)),
             "method": ui.Choice(lambda name: workspace.go(method=name)),

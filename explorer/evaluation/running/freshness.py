@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from explorer._zips import outermost_zip
+from explorer.data.datasets.dataset import Case
 from explorer.evaluation.results.result import Result
 from explorer.evaluation.results.storage import is_saved_array
 
@@ -32,6 +33,12 @@ def drift(result: Result) -> Drift:
                 elif run.scored_at is not None and max(moment, *map(linked_at, (file, *file.parents))) > run.scored_at:
                     written[file] = None
     return Drift(list(written), list(gone))
+
+
+def last_written(case: Case) -> float:
+    """When any of a case's files last changed; 0 if it has none."""
+    files = (each for each in (case.gt, *case.preds.values()) if isinstance(each, Path))
+    return max((_written_at(file) or 0 for file in files), default=0)
 
 
 def _linked_at(path: Path) -> float:

@@ -126,6 +126,9 @@ class Labels(Family[Protocol, LabelMap, LabelPair]):
             dataset = replace(dataset, notices=(*dataset.notices, *class_files.likeness_notices(dataset)))
         path = _dataset_json(dataset, protocol)
         notes = [f"The classes are those of {path.parent.name}/{path.name}."] if path else []
+        if (options := protocol.conventions).background and (regions := options.classes.regions):
+            has_zero = 0 in protocol.reading.ignore or any(0 in region for region in regions)
+            notes += [] if has_zero else ["The background is not scored, as --classes does not list 0."]
         if protocol.name == "nnunet" and (splits := _beside(dataset, "splits_final.json")):
             try:
                 dataset = with_groups(dataset, splits)

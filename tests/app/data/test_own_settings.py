@@ -3,15 +3,17 @@
 import io
 import shutil
 
+import numpy as np
 import pandas as pd
 import panel as pn
 import pytest
+from PIL import Image
 
 import explorer
 from explorer.app.components import Markup
 from explorer.app.data.sources import start_on, suited_to
 from tests.app.data.driving import Tab, make_volumes
-from tests.support import make_root
+from tests.support import make_root, save
 
 pytestmark = pytest.mark.filterwarnings("ignore::explorer.ExplorerWarning")
 
@@ -195,3 +197,40 @@ def test_a_saved_result_whose_files_have_moved(tab, tmp_path):
     assert "no longer there" not in tab.text
     tab.apply(measures="dice")
     assert tab.scores == scores(moved, measures="dice")
+
+
+def test_settings_that_read_no_pair_change_nothing(tab, tmp_path):
+    tab.open(make_volumes(tmp_path / "a", (1, 1, 3)))
+    before = tab.query, tab.scores
+    tab.apply(spacing="1,1")
+    assert (tab.query, tab.scores) == before and "Give one step for each" in tab.text
+    tab.apply(spacing="1,1,1")
+    assert not tab.workspace.problem and tab.scores == scores(tmp_path / "a", protocol="medical", spacing=(1, 1, 1))
+
+
+def test_a_saved_result_s_exclusion_is_not_called_all_images(tab, tmp_path):
+    result = explorer.evaluate(make_root(tmp_path / "a", 3), exclude="01", progress=False)
+    tab.open(result.save(tmp_path / "result.zip"))
+    assert next(iter(tab.shell._pages["benchmark"]._exclusion.choice.widget.options)) == "As opened, without 1 image"
+
+
+def test_audit_s_lists_follow_a_mended_gt_and_stay_with_their_set(tab, tmp_path):
+    root, other = make_root(tmp_path / "a", 6), make_root(tmp_path / "b", 3)
+    right = np.asarray(Image.open(file := root / "gt/02.png").convert("L"))
+    save(file, 255 - right)
+    tab.load(f"data={root}&image=02&order=worst&review=1")
+    page = tab.shell._pages["audit"]
+    page._review._search()
+    wrong = page.images._values()["02"]
+    assert "Inverted" in tab.text and page.images.names()[0] == "02"
+    save(file, right)
+    tab.workspace.go(image="01"), tab.workspace.go(image="02")
+    assert (
+        page.images._values()["02"] == explorer.score(tab.workspace.case.preds[tab.workspace.method], file)["s_measure"]
+    )
+    assert page.images._values()["02"] > wrong and "Inverted" not in tab.text and page._review._find.visible
+    page._review.flag("interesting")
+    page._review.only = "flagged"
+    assert page.images.names() == ["02"] and page._selects["image"].widget.visible
+    tab.open(other)
+    assert page._review.only == "all"

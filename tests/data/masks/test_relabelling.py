@@ -336,3 +336,9 @@ def test_a_rule_leaves_the_account_of_a_palette_s_void_true(tmp_path):
 def test_a_rule_that_leaves_no_pixel_is_named():
     with pytest.raises(explorer.InputError, match="no pixel is left after --relabel-gt"):
         explorer.score(PRED, GT + 100, "semantic", relabel_gt="cityscapes")
+
+
+@pytest.mark.parametrize(("classes", "is_told"), [("a=1,b=2", True), ("none=0,a=1", False)])
+def test_classes_without_the_background_say_so(tmp_path, classes, is_told):
+    result = explorer.evaluate(write(tmp_path, [(PRED, GT)]), protocol="semantic", classes=classes)
+    assert any("background is not scored" in each.text for each in result.notices) == is_told

@@ -19,7 +19,7 @@ class StructurePanel:
         self.header = PanelHeader("arithmetic", "How the S-measure adds up")
         self.markup = Markup(css_classes=["structure"])
         self._blocks = models.ColumnDataSource(
-            {name: [] for name in ("left", "right", "top", "bottom", "x", "y", "score", "label")}
+            {name: [] for name in ("left", "right", "top", "bottom", "x", "y", "corner", "score", "label")}
         )
         self._centroid = models.ColumnDataSource({"x": [], "y": []})
         shade = {"field": "score", "transform": models.LinearColorMapper(colours.ramp(*self.STOPS), low=0, high=1)}
@@ -38,7 +38,7 @@ class StructurePanel:
             "labels": plot.text(
                 text="label",
                 source=self._blocks,
-                anchor="center",
+                anchor={"field": "corner"},
                 text_align="center",
                 text_color="white",
                 text_font={"value": "system-ui"},
@@ -58,8 +58,10 @@ class StructurePanel:
             "right": [block.columns.stop for block in blocks],
             "top": [block.rows.start for block in blocks],
             "bottom": [block.rows.stop for block in blocks],
-            "x": [(block.columns.start + block.columns.stop) / 2 for block in blocks],
-            "y": [(block.rows.start + block.rows.stop) / 2 for block in blocks],
+            # In the image's corners, labels stay apart and whole however small a block is.
+            "x": [block.columns.stop if block.columns.start else 0 for block in blocks],
+            "y": [block.rows.stop if block.rows.start else 0 for block in blocks],
+            "corner": [_corner(block) for block in blocks],
             "score": [block.score for block in blocks],
             "label": [f"{block.score:z.3f}\nweight {block.weight:.2f}" for block in blocks],
         }
@@ -69,6 +71,10 @@ class StructurePanel:
         caveat = html.hint("These settings differ from the protocol's, which the other scores keep.")
         self.header.label(aside)
         self.markup.show(html.join(arithmetic(evidence), None if options == protocol else caveat))
+
+
+def _corner(block: Block) -> str:
+    return f"{'bottom' if block.rows.start else 'top'}_{'right' if block.columns.start else 'left'}"
 
 
 def arithmetic(evidence: StructureEvidence) -> html.Html:

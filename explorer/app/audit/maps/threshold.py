@@ -99,9 +99,10 @@ class ThresholdControl(param.Parameterized):
         series = html.legend(((colours.series_colour(i), name) for i, name in enumerate(_CURVES.values())), stroke=True)
         precision = self._trace("recall", "precision", "Recall", "Precision")
         roc = self._trace("fpr", "recall", "False-positive rate", "Recall")
+        self._header = PanelHeader("sweep", "Threshold sweep")
         self.sweep = ui.box(
             "card",
-            PanelHeader("sweep", "Threshold sweep"),
+            self._header,
             series,
             ui.box("plot", ui.bokeh(self._sweep_chart())),
             ui.docked(ui.bokeh(slider), ui.box("joined", *buttons)),
@@ -152,6 +153,7 @@ class ThresholdControl(param.Parameterized):
                 source.data = {name: columns[side][name] for name in _COLUMNS}
             elif len(source.data["tp"]) != len(unused):
                 source.data = dict.fromkeys(_COLUMNS, unused)
+        self._header.label("".join(f"dashed: {method}" for method in list(pairs)[1:]))
         styles = zip(pairs, ("solid", "dashed"), strict=False)
         self._whose.show(
             html.hint("; ".join(f"{method}: {style}" for method, style in styles) if len(pairs) > 1 else "")
