@@ -39,7 +39,7 @@ def other_truths(runs: Sequence[Run]) -> list[str]:
     for run in filter(len, runs):
         first = firsts.setdefault((run.dataset, run.protocol.signature), run)
         _, own, theirs = np.intersect1d(run.images, first.images, assume_unique=True, return_indices=True)
-        if count := np.count_nonzero(~np.isclose(run.areas[own], first.areas[theirs], equal_nan=True)):
+        if count := int((~np.isclose(run.areas[own], first.areas[theirs], equal_nan=True)).sum()):
             found.append(
                 f"{first.method} and {run.method} were scored against different GTs: its area differs on "
                 f"{plural(count, 'image')} of {run.dataset}. Score both again, against one."

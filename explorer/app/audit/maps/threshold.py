@@ -67,7 +67,7 @@ class ThresholdControl(param.Parameterized):
         self.thresholds = np.zeros(1)
         self.mapper = indexed(map_layers.outcome_palette(0))
         self._sweeps = [models.ColumnDataSource({name: [] for name in _COLUMNS}, syncable=False) for _ in range(2)]
-        look = {"margin": 0, "height": 40, "sizing_mode": "stretch_width", "stylesheets": [static("markup.css")]}
+        look = {"margin": 0, "min_height": 40, "sizing_mode": "stretch_width", "stylesheets": [static("markup.css")]}
         self.readouts = [models.Div(**look, syncable=False, disable_math=True) for _ in self._sweeps]
         self._marker = models.IndexFilter([], syncable=False)
         self._line = models.Span(dimension="height", location=0.5, line_color=colours.AXIS, syncable=False)
