@@ -36,6 +36,8 @@ def preparation(setting: Setting) -> Iterator[str]:
         yield _TASKS[options.task]
     if options.class_files:
         yield "Where each class had a mask file of its own, a pixel counted for every class whose mask held it."
+    if options.by_name:
+        yield "Polygons were assigned to the classes by name."
     classes = setting.classes or {
         text: options.classes.name_of(text) for text in map(region_text, options.classes.regions)
     }
