@@ -47,14 +47,17 @@ def peer(root: Path, _: Path, report: Report) -> None:
 
 def decoding(root: Path, scratch: Path, report: Report) -> None:
     data, pairs = grown(root, _MANY_PAIRS, scratch)
-    ours, floor = [], []
+    ours, alone, floor = [], [], []
     for _ in range(_ROUNDS):
         floor.append(whole_process("-m", "benchmarks.peer_loop", "decode", data, **ONE_THREAD))
         ours.append(score_command(data))
+        alone.append(score_command(data, "--jobs", "1"))
     report.figure(f"{pairs:,} pairs", median_cpu(ours), "s")
     report.figure("  on the clock", min(run.seconds for run in ours), "s")
     report.figure("  OpenCV decoding each PNG once", median_cpu(floor), "s")
     report.figure("  ours over that", cpu_ratio(ours, floor), "×", at_most=1.7)
+    report.figure("  with --jobs 1", cpu_ratio(alone, floor), "×")
+    report.figure("  with --jobs 1, on the clock", min(run.seconds for run in alone), "s")
 
 
 def memory(root: Path, scratch: Path, report: Report) -> None:

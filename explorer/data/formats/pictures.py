@@ -43,9 +43,20 @@ def decode_picture(path: Path, limit: Limits) -> Raster:
             width, height, depth, colour_type = struct.unpack(">IIBB", head[16:])
             check_size(str(path), (height, width), limit)
         data = head + file.read()
-    if plugin == "Png" and colour_type == 0 and depth in (1, 8) and not any(tag in data for tag in _PNG_EXTRAS):
+    if plugin == "Png" and colour_type == 0 and depth in (1, 8) and not _has_extras(data):
         return Raster(str(path), _grey_png_pixels(data, (height, width)) if depth == 8 else _png_pixels(data))
     return _with_pillow(path, data, plugin, limit, deep_png=plugin == "Png" and depth == 16)
+
+
+def _has_extras(png: bytes) -> bool:
+    """Whether it may have transparency, an orientation or frames. Searching its pixels' chunks too would be slow."""
+    at = len(_PNG)
+    while at + 8 <= len(png):
+        size, kind = struct.unpack_from(">I4s", png, at)
+        if kind != b"IDAT" and any(tag in png[at : at + 8 + size] for tag in _PNG_EXTRAS):
+            return True
+        at += size + 12
+    return False
 
 
 def _grey_png_pixels(data: bytes, shape: tuple[int, int]) -> np.ndarray:

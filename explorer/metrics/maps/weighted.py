@@ -34,7 +34,7 @@ _GAUSSIAN /= 2 * _GAUSSIAN.sum() - _GAUSSIAN[0]
 # B·(1 − G), looked up by Δ². exp(α·Δ) is 0.5^(Δ/5), and Δ is 0 on the foreground.
 _IMPORTANCE = frozen(np.concatenate([[0], 2 - 0.5 ** (np.sqrt(np.arange(1, FAR**2 + 1)) / 5)]))
 _BAND = 512  # Rows blurred at a time, so that a large map is never copied.
-_RUN = 128  # Pixels that are tested for errors at a time.
+_RUN = 32  # Pixels that are tested for errors at a time.
 
 
 @dataclass(frozen=True)

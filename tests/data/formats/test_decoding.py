@@ -285,3 +285,12 @@ def test_size_is_checked_from_the_header(tmp_path):
     (tmp_path / "huge.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\r" + header + struct.pack(">I", zlib.crc32(header)))
     with pytest.raises(InputError, match="3,600 megapixels"):
         explorer.score(tmp_path / "huge.png", GT)
+
+
+def test_an_orientation_that_follows_the_pixels_is_applied(tmp_path):
+    exif = Image.Exif()
+    exif[274] = 3
+    png = save(tmp_path / "a.png", PRED, exif=exif).read_bytes()
+    start, pixels = png.index(b"eXIf") - 4, png.index(b"IDAT") - 4
+    (tmp_path / "b.png").write_bytes(png[:start] + png[pixels:-12] + png[start:pixels] + png[-12:])
+    assert explorer.score(tmp_path / "b.png", GT) == explorer.score(PRED[::-1, ::-1], GT)
