@@ -126,9 +126,10 @@ def _copy_of(archive: Path) -> _Copy:
 
 
 def was_read(archive: Path) -> bool:
-    """Whether this process has taken input from that zip, as it now is."""
+    """Whether this process has taken input from that zip, as it now is. What we saved ourselves does not count."""
     with _lock:
-        return (state := _state(archive)) != () and any(copy.state == state for copy in _copies.values())
+        is_unpacked = (state := _state(archive)) != () and any(copy.state == state for copy in _copies.values())
+    return is_unpacked and not is_saved_result(archive)
 
 
 def _state(archive: Path) -> tuple[int, ...]:

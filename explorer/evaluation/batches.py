@@ -12,6 +12,8 @@ from explorer.metrics.boxes.geometry import Boxes
 from explorer.metrics.core.arrays import as_array
 from explorer.protocols.protocol import Protocol
 
+_FAR_FEWER = 0.8  # Wrong pixels under one reading, as a share of those under the other.
+
 
 def split_batches(pred: Any, gt: Any, protocol: Protocol) -> tuple[list[Any], list[Any]]:
     """Each side's images."""
@@ -39,7 +41,7 @@ def is_one_pair(pred: Any, gt: Any, protocol: Protocol) -> bool:
 
 def is_batch_of_images(pred: Any, gt: Any, protocol: Protocol) -> bool:
     """Whether the sides are (B, H, W) and (B, C, H, W), rather than one volume and its classes' scores."""
-    if not _may_have_classes(pred, gt, protocol):
+    if not _may_have_classes(pred, gt, protocol) or len(protocol.reading.spacing) == 3:
         return False
     labels, scores = sorted((as_array(pred, "prediction"), as_array(gt, "GT")), key=np.ndim)
     if scores.ndim != 4 or labels.shape != scores[:, 0].shape or scores.shape[1] == 1 or not may_hold_scores(scores):
@@ -47,8 +49,12 @@ def is_batch_of_images(pred: Any, gt: Any, protocol: Protocol) -> bool:
     if labels.shape != scores.shape[1:]:
         return True
     # With as many images as classes, both readings fit. The wrong axis gives labels that are no better than chance.
-    as_volume, as_batch = (np.count_nonzero(scores.argmax(axis) == labels) for axis in (0, 1))
-    return axes == [1] if len(axes := class_axes(scores)) == 1 else bool(as_batch >= as_volume)
+    if len(axes := class_axes(scores)) == 1:
+        return axes == [1]
+    as_volume, as_batch = (np.count_nonzero(scores.argmax(axis) != labels) for axis in (0, 1))
+    if min(as_volume, as_batch) < _FAR_FEWER * max(as_volume, as_batch):
+        return bool(as_batch < as_volume)
+    return protocol.reading.class_axis != "first" or protocol._family.dimensions(protocol) == 2
 
 
 def _may_have_classes(pred: Any, gt: Any, protocol: Protocol) -> bool:

@@ -145,9 +145,17 @@ def test_the_address_holds_the_chosen_row(name, table, side, root):
     assert key not in parse_qs(workspace.query)
     workspace.restore(held)
     assert (workspace.query, listing(page).html) == (held, marked)
+    workspace.go(versus="")
+    assert "row" not in workspace.query
     for unknown in ("x", "9999 9999", "fault 9999", "-3 -3", "1 2 3"):
         workspace.restore(f"{data}&{key}={unknown}")
         assert listing(page).html == plain
+
+
+def test_a_row_without_pixels_marks_nothing(tmp_path):
+    for folder in ("gt", "pred"):
+        save(tmp_path / folder / "a.png", np.eye(20, dtype=bool))
+    assert "chosen" not in opened(f"data={tmp_path}&protocol=saliency&row=kind+2")[1]._views["maps"].shown[0].why.markup.html
 
 
 def test_images_step_in_the_order_chosen(root):

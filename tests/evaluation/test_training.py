@@ -161,6 +161,14 @@ def test_runs_on_different_images_are_averaged_on_those_in_common():
     assert both.over_runs().iloc[0][["n", "mae"]].tolist() == [6, pytest.approx(0.15)]
     assert any(each.warning and "different images" in each.text for each in both.notices)
     assert "2 training runs of A" in both.methods_text() and "training run" not in first.methods_text()
+    assert "Welch" in with_errors(trained(np.random.default_rng(0))).methods_text()
+    assert "Welch" not in with_errors({"A_seed0": [0.1] * 12, "A_seed1": [0.2] * 12}).methods_text()
+
+
+def test_a_result_that_holds_its_arrays_is_saved_over_itself(tmp_path):
+    path = with_errors({"A": [0.1]}).save(tmp_path / "all.zip")
+    explorer.load_result(path).combine(with_errors({"B": [0.2]})).save(path)
+    assert explorer.load_result(path).methods == ("A", "B")
 
 
 def test_the_gate_fails_results_of_different_truths_under_one_file_name(tmp_path):

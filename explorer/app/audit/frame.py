@@ -47,6 +47,10 @@ class Panels(Protocol):
 PanelsT = TypeVar("PanelsT", bound=Panels)
 
 
+def _chosen_row(panels: Panels) -> ChosenRow | None:
+    return getattr(panels, "chosen", None)
+
+
 class Frame(Generic[PanelsT]):
     """A family supplies `new_panels`. The page puts `controls` in its toolbar, and `layout` below."""
 
@@ -168,9 +172,11 @@ class Frame(Generic[PanelsT]):
                 self._panels[key] = panels
                 self._attach(panels.rows)
                 self.keep_enlarged(*panels.rows, prefix=(prefix := "versus." if side else ""))
-                if isinstance(chosen := getattr(panels, "chosen", None), ChosenRow):
+                if chosen := _chosen_row(panels):
                     self.workspace.address.keep(self.scope, chosen, "row", prefix=prefix)
         for panels in self._panels.values():
+            if panels not in self.shown and (chosen := _chosen_row(panels)):
+                chosen.row = ""
             for row in panels.rows:
                 row.visible = panels in self.shown
 

@@ -54,7 +54,8 @@ def masks_in(folder: Path) -> dict[str, Path]:
     """A case's files by name. Pictures beside volumes are previews."""
     files = {name: file for name, file in list_files(folder).files.items() if "/" not in name}
     own = re.compile(rf"^{re.escape(folder.name)}[-_. ]+(?=.)|(?<=.)[-_. ]+{re.escape(folder.name)}$")
-    if len({own.sub("", name) for name in files if own.search(name)}) == len(files):  # As in s1/s1_liver.
+    # As in s1/s1_liver. A bare number may as well be part of the classes' names, as in 1/liver_1 and 2/liver_1.
+    if not folder.name.isdecimal() and len({own.sub("", name) for name in files if own.search(name)}) == len(files):
         files = {own.sub("", name): file for name, file in files.items()}
     context = context_of(folder)._replace(others=())
     files = {name: with_context(file, context) for name, file in files.items()}
@@ -150,7 +151,7 @@ def _like_classes(names: list[str]) -> list[str]:
 def _alike_but_for_an_organ(names: list[str]) -> list[str]:
     """As s1_liver and s1_spleen are, or liver/s1 and spleen/s1, if most names are."""
     cases = {name: case for name in names if (case := _ORGAN_WORD.sub("*", name.casefold())) != name.casefold()}
-    counts = Counter(cases.values())
+    counts = Counter(case for case in cases.values() if not re.fullmatch(r"\*[-_]?\d+", case))  # liver_7 is a patient.
     alike = [name for name, case in cases.items() if counts[case] > 1]
     return alike if 2 * len(alike) > len(names) else []
 

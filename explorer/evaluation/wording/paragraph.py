@@ -73,11 +73,12 @@ def _data(sets: list[list[Run]], noun: str, *, names_methods: bool) -> Iterator[
         if look_repeated(names := [run.method for run in runs]):
             counts = Counter(methods_of(names, True).values())
             repeated = in_words(f"{plural(count, 'training run')} of {name}" for name, count in counts.items())
-            yield (
-                f"Those{where} are {repeated}. "
-                "Over a method's runs we give the mean ± sample SD, and such means were compared by Welch's t-test, "
-                f"with the variances between runs and between {runs[0].unit_noun}s added, and Holm's correction."
-            )
+            yield f"Those{where} are {repeated}. Over a method's runs we give the mean ± sample SD."
+            if len(counts) > 1 and runs[0].unit_count >= FEWEST_FOR_VERDICT:
+                yield (
+                    "Such means were compared by Welch's t-test, with the variances between runs and between "
+                    f"{runs[0].unit_noun}s added, and Holm's correction."
+                )
         for run in runs:
             if run.failures:
                 yield f"For {run.method}, {plural(len(run.failures), noun)}{where} could not be read and went unscored."

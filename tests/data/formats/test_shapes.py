@@ -252,6 +252,24 @@ def test_polygons_classes_are_read_or_warned_of(tmp_path, key, values, classes, 
     assert explorer.score(tiff, polygons, found.signature) == found
 
 
+@pytest.mark.parametrize(
+    ("key", "values"), [("VALUE", (250000, 90000)), ("Label", ("0", "7")), ("label", ("F 0", "F 1"))]
+)
+def test_prices_and_plot_numbers_are_no_classes(tmp_path, key, values):
+    tiff = geotiff(tmp_path / "a.tif", painted(*PARCELS).clip(0, 1))
+    boxes = [(value, *box[1:]) for value, box in zip(values, PARCELS, strict=True)]
+    found = explorer.score(tiff, geojson(tmp_path / "a.geojson", boxes, key=key), "semantic")
+    assert found["miou"] == 1 and not told(found)
+
+
+def test_one_gt_drawn_on_two_grids_is_not_called_two(tmp_path):
+    polygons, ids = geojson(tmp_path / "a.geojson"), painted(*PARCELS).clip(0, 1)
+    tiffs = {"wide": geotiff(tmp_path / "wide/a.tif", ids), "cut": geotiff(tmp_path / "cut/a.tif", ids[:30])}
+    first, second = (explorer.evaluate(polygons, {name: tiff}, "semantic") for name, tiff in tiffs.items())
+    assert first._runs[0].areas != second._runs[0].areas
+    assert "different GTs" not in told(first.combine(second))
+
+
 def test_labels_of_both_sides_are_matched_by_name_or_warned_of(tmp_path):
     boxes = (0, 0, 9, 9), (15, 15, 30, 30)
     gt = labelme(tmp_path / "gt/a.json", shape("cat", *boxes[0]), shape("dog", *boxes[1]))

@@ -163,6 +163,14 @@ def test_a_volume_with_as_many_slices_as_classes_is_no_batch():
     assert (running.n, running.compute()) == (1, explorer.score(logits.argmax(-1), gt, "medical"))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_options_settle_whether_noise_is_a_batch(seed):
+    gt, noise = scene(seed, (6, 9, 12))[1][:CLASSES], np.random.default_rng(seed).normal(size=(CLASSES, CLASSES, 9, 12))
+    for options, count in (({}, CLASSES), ({"class_axis": "first"}, 1)):
+        assert explorer.Accumulator("medical", **options).update(noise, gt).n == count
+    assert explorer.Accumulator("medical", spacing=(3, 1, 1)).update(noise[:3], gt[:3]).n == 1
+
+
 def test_volumes_with_a_class_axis_and_batches_without():
     logits, gt = scene(6, (6, 9, 12))
     expected = explorer.score(logits.argmax(-1), gt, "medical")
@@ -238,8 +246,13 @@ def test_overlapping_masks_on_both_sides_are_no_volume_in_silence(axis, tmp_path
     assert warns(scattered)
     assert warns(scattered, class_axis="first" if axis == 0 else "last")
     assert not warns(nested)
-    file = tmp_path / "a.nii"
-    for planes, pixel, step, count in ((scattered, 1, 1, 1), (scattered, 1, 3, 0), (nested[:5], 0.4, 1, 1)):
+    file, slab = tmp_path / "a.nii", [nested[each] for each in (4, 2, 0, 2, 4)]
+    for planes, pixel, step, count in (
+        (scattered, 1, 1, 1),
+        (scattered, 1, 3, 0),
+        (nested[:5], 0.4, 1, 1),
+        (slab, 0.4, 1, 0),
+    ):
         spacing = np.full(3, float(pixel))
         spacing[axis] = step
         nibabel.save(nibabel.Nifti1Image(np.stack(planes, axis).astype("u1"), np.diag([*spacing, 1])), file)

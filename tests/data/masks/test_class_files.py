@@ -127,6 +127,15 @@ def test_names_that_differ_only_in_an_organ_are_pointed_out(tmp_path, name):
     assert "--class-files" in cli("score", tmp_path, *MEDICAL).stderr
 
 
+def test_numbers_in_names_are_not_taken_for_cases(tmp_path):
+    for side, case, organ in product(("gt", "pred/m"), "12", ("liver", "spleen")):
+        nifti(tmp_path / "pooled" / side / f"{organ}_00{case}.nii", volume(0) == 1)
+        nifti(tmp_path / "folders" / side / case / f"{organ}_1.nii", volume(0) == ORGANS[organ])
+    assert "--class-files" not in cli("score", tmp_path / "pooled", *MEDICAL).stderr
+    table = cli_table("score", tmp_path / "folders", *MEDICAL, "--class-files", "--per-class")
+    assert list(table["name"]) == ["liver_1", "spleen_1"]
+
+
 def test_folders_that_look_like_it_are_pointed_out(tmp_path):
     write(tmp_path / "a"), write(tmp_path / "b", "maps")
     one_case = ("--gt", tmp_path / "a/gt/case0", "--pred", tmp_path / "a/pred/m/case0")

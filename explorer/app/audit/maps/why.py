@@ -35,7 +35,7 @@ class WhyTable:
 
     def choose(self, key: str) -> Fix | None:
         """Mark a row and return its fix."""
-        self._chosen = key if key in self._fixes else ""
+        self._chosen = key if key in self._fixes and self._fixes[key].mask.size else ""
         self._render()
         return self.fix
 

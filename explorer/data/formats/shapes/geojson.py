@@ -19,6 +19,7 @@ NOT_DEGREES = FileNote("it names no coordinate system and is not in degrees, so 
 ELSEWHERE = FileNote("none of its polygons lies on the GeoTIFF, so it is empty; check both coordinate systems", True)
 NOT_POLYGONS = FileNote("its points and lines enclose nothing, and were left out; buffer them into polygons", True)
 _CLASS_PROPERTIES = ("class", "class_id", "label", "DN", "raster_val", "value")
+_VAGUE = ("label", "value")
 _LONGITUDE_LATITUDE = 4326
 
 
@@ -108,13 +109,18 @@ def _epsg_code(path: Path, crs: dict[str, Any]) -> int:
 def _classes(features: list[dict[str, Any]], numbers: dict[str, int]) -> tuple[list[int], FileNote]:
     """By the first usual property that numbers every polygon. Polygonising tools give the background 0 there."""
     numbers = {name.casefold(): number for name, number in numbers.items()}
-    rows = [{key.casefold(): value for key, value in (each.get("properties") or {}).items()} for each in features]
-    columns = {key: [row.get(key.casefold()) for row in rows] for key in _CLASS_PROPERTIES if rows}
-    for key, values in columns.items():
+    rows = [each.get("properties") or {} for each in features]
+    folded = [{key.casefold(): value for key, value in row.items()} for row in rows]
+    exact = {key: [row.get(key) for row in rows] for key in _CLASS_PROPERTIES if rows}
+    columns = {key: [row.get(key.casefold()) for row in folded] for key in exact}
+    usable = [(key, values) for key, values in exact.items() if not any(isinstance(each, str) for each in values)]
+    # A "Label" or a "VALUE" is as likely a plot's number or price, unless it holds the user's names.
+    usable += [(key, values) for key, values in columns.items() if key not in _VAGUE or _is_named(values[0], numbers)]
+    for key, values in usable:
         if min(classes := [_number(value, numbers) for value in values]) >= 0:
             return classes, FileNote(f"each polygon's class is its {key!r}")
     for key, values in columns.items():
-        if len(set(map(str, values))) > 1:
+        if len({re.sub(r"[\d.]+", "", str(each)) if key in _VAGUE else str(each) for each in values}) > 1:
             unknown = sorted({"null" if each is None else str(each) for each in values if _number(each, numbers) < 0})
             return [1] * len(rows), FileNote(
                 f"its {key!r} holds {listed(unknown, 3)}, so every polygon was taken for class 1; if they are several "
@@ -122,6 +128,10 @@ def _classes(features: list[dict[str, Any]], numbers: dict[str, int]) -> tuple[l
                 True,
             )
     return [1] * len(rows), FileNote("its polygons have no numeric 'class', so each is 1")
+
+
+def _is_named(value: Any, numbers: dict[str, int]) -> bool:
+    return str(value).strip().casefold() in numbers
 
 
 def _number(value: Any, numbers: dict[str, int]) -> int:
