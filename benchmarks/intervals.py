@@ -9,6 +9,7 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -20,7 +21,7 @@ import explorer
 from benchmarks.generated_sets import write_boxes
 from explorer.evaluation.results import intervals
 from explorer.evaluation.results.statistics import run_intervals
-from explorer.studies.meta.rates import Rate, difference_interval
+from explorer.studies.meta.rates import difference_interval
 
 SETS, MEASURES = ("sod300", "clinicdb62"), ("dice", "s_measure", "mae")
 SIZES, SAMPLES = (15, 30, 60, 200), 500
@@ -89,7 +90,7 @@ def ranked_scores(folder: Path) -> list[explorer.Result]:
 def of_meta_tests(root: Path) -> Iterator[dict[str, object]]:
     """Whether each sample's intervals hold a test's value, and the difference of two measures' values."""
     for findings in explorer.meta_study(root, tests=["mm2", "mm3", "mm4", "noise"], progress=False)._findings:
-        rates = [Rate(*each.by_image(len(findings.scored.cases)), each.most) for each in findings.trials]
+        rates = [each.rate(*each.by_image(len(findings.scored.cases))) for each in findings.trials]
         for whole in (*combinations(rates, 1), *combinations(rates, 2)):
             if not any(each.value for each in whole):  # Any interval holds a value of 0.
                 continue
@@ -98,7 +99,7 @@ def of_meta_tests(root: Path) -> Iterator[dict[str, object]]:
             for size in SIZES:
                 weights = np.concatenate(list(intervals.bootstrap_weights(size, size)))
                 for rows in np.random.default_rng(size).choice(used, (SAMPLES, size)):
-                    parts = [Rate(each.totals[rows], each.counts[rows], each.most) for each in whole]
+                    parts = [replace(each, totals=each.totals[rows], counts=each.counts[rows]) for each in whole]
                     with np.errstate(invalid="ignore"):  # A draw may hold none of a measure's good maps.
                         draws = signs @ [weights @ each.totals / (weights @ each.counts) for each in parts]
                     wilson = difference_interval(*parts) if parts[1:] else parts[0].interval()

@@ -86,8 +86,10 @@ def _dots(axes: Axes, plot: Plot, panel: Panel) -> None:
         axes.plot(points["y"], places, **style)
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel=panel.y_label, ylim=(len(names) - 0.5, -0.5))
-    if not panel.points["y"].any():  # Or the axis would run through values below 0.
+    if not panel.points.reindex(columns=["y", "high"]).any(axis=None):  # Or the axis would run through values below 0.
         axes.set_xlim(-0.04, 1)
+    elif panel.least_range:
+        axes.set_xlim(panel.least_range)
     axes.grid(axis="x")
 
 

@@ -155,7 +155,8 @@ def test_the_address_holds_the_chosen_row(name, table, side, root):
 def test_a_row_without_pixels_marks_nothing(tmp_path):
     for folder in ("gt", "pred"):
         save(tmp_path / folder / "a.png", np.eye(20, dtype=bool))
-    assert "chosen" not in opened(f"data={tmp_path}&protocol=saliency&row=kind+2")[1]._views["maps"].shown[0].why.markup.html
+    [view] = opened(f"data={tmp_path}&protocol=saliency&row=kind+2")[1]._views.values()
+    assert "chosen" not in view.shown[0].why.markup.html
 
 
 def test_images_step_in_the_order_chosen(root):

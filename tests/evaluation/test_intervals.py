@@ -8,6 +8,7 @@ from explorer.evaluation.results import intervals
 from explorer.report.formats import FORMATS
 from explorer.report.offline import report_html
 from explorer.report.table import Table
+from tests.support import make_root
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 RANDOM = np.random.default_rng(0)
@@ -86,9 +87,9 @@ def test_comparisons_ranks_and_the_report_say_so_too():
     ]
 
 
-def test_a_study_of_few_images_says_so():
-    study = explorer.meta_study(explorer.samples(), ["s_measure", "mae"], "mm2", progress=False)
-    assert set(study.summary["caution"]) == set(study.compare()["caution"]) == {"few images"}
+def test_a_study_of_few_images_says_so(tmp_path):
+    study = explorer.meta_study(make_root(tmp_path, 12), ["s_measure", "mae"], "mm2", progress=False)
+    assert set(study.summary["caution"]) == set(study.compare()["caution"]) == {"very few images"}
 
 
 @pytest.mark.parametrize("measure", ["hd95", "masd"])

@@ -124,7 +124,7 @@ def _verdicts(study: MetaStudy, dataset: str) -> html.Html:
         lines.append([_name(study, measure), *cells])
     methods = plural(len(study.datasets[dataset].methods), "method")
     note = (
-        f"From the maps of {methods}. Under each value is its 95% Wilson interval over the n images used. "
+        f"From the maps of {methods}. Under each value is its 95% Wilson interval, from the n images used. "
         + WINNER_NOTE
     )
     note += caption_ending(len(study.datasets[dataset].excluded))

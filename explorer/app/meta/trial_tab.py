@@ -1,6 +1,7 @@
 """One test's tab: its verdict, its counterexamples, and how the verdict moves with a setting."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -104,6 +105,9 @@ class TrialTab:
             self._chart.objects = [chart]
             if self._test == "mm2" and not self._study.settings.has_size:
                 self._sensitivity.append(markup(html.hint(NO_SIZE + " Choose the Gaussian or the disc for that.")))
+            elif self._test in ("mm2", "mm3") and self._has_lost_its_files():
+                text = "Trying other settings needs the scored files, which are no longer where they were."
+                self._sensitivity.append(markup(html.hint(text)))
             elif self._test in ("mm2", "mm3"):
                 self._vary()
 
@@ -125,6 +129,10 @@ class TrialTab:
     def _back(self) -> None:
         self._audit.param.update(objects=[], visible=False)
         self._list.visible = True
+
+    def _has_lost_its_files(self) -> bool:
+        gt = self._study.datasets[self._dataset].cases[0].gt
+        return isinstance(gt, Path) and not gt.exists()
 
     def _vary(self) -> None:
         self._varying.start("Trying other settings", self._sensitivity_card, self._sensitivity.append)

@@ -13,6 +13,7 @@ LEVEL = 0.05
 FEWEST_FOR_INTERVAL = 5
 # A smaller sample often holds none of a good model's rare failures, and nothing in it shows that.
 FEWEST_FOR_TRUST = 50
+FEWEST_TRIED, UNTRIED = 15, "very few"  # The smallest sample in any simulation, and the caution below it.
 _OUTLIERS = 3
 _NO_SPREAD = 1e-12  # Of an influence, or of a resample's variance as a share of the sample's.
 
@@ -103,4 +104,7 @@ def explained(cautions: Iterable[str]) -> list[str]:
     }
     few = f"with fewer than {FEWEST_FOR_TRUST}, rare failures go unseen, so it can hold far less often than 95%"
     reasons[ONE_RUN] = "a method was trained once, so the luck of its seed is not counted"
-    return [f"Unreliable interval, {each}: {reasons.get(each, few)}." for each in dict.fromkeys(cautions) if each]
+    cautions = dict.fromkeys(filter(None, cautions))
+    untried = f"how often it holds with fewer than {FEWEST_TRIED} is not known"
+    reasons |= {each: untried for each in cautions if each.startswith(UNTRIED)}
+    return [f"Unreliable interval, {each}: {reasons.get(each, few)}." for each in cautions]

@@ -115,6 +115,8 @@ def _finish(plot: Plot, panel: Panel, drawn: Any, _: Any) -> None:
     if plot.mark == "dots":
         _name_ticks(chart.yaxis, plot.names)
         chart.y_range, chart.ygrid.visible = models.Range1d(len(plot.names) - 0.5, -0.5), False
+        if panel.least_range:
+            chart.x_range = models.Range1d(*panel.least_range)
         return
     alike = [panel] if panel.own_scale else [each for each in plot.panels if each.y_label == panel.y_label]
     values = pd.concat(each.points for each in alike).reindex(columns=["y", "low", "high"]).to_numpy(float)

@@ -221,7 +221,8 @@ class Agreement(Study):
         for dataset in self._datasets:
             rows, on = self._both_ways(dataset).query("a == @measure").dropna(subset="spearman"), self._on(dataset)
             if rows.empty:
-                found.append(f"{label} gives every prediction{on} one score or none, so it orders nothing.")
+                if self._rows("scores", dataset).query("measure == @measure")["score"].nunique() < 2:
+                    found.append(f"{label} gives every prediction{on} one score or none, so it orders nothing.")
                 continue
             rivals = rows[rows["b"].isin(_established(self.measures, measure))]
             near = (rivals if len(rivals) else rows).sort_values("spearman", ascending=False, kind="stable").iloc[0]
@@ -229,7 +230,8 @@ class Agreement(Study):
             if near["spearman"] > 1 - 1e-9:
                 found.append(f"{label} orders all {near['n']:,} predictions{on} exactly as {other} does.")
             else:
-                text = f"{label} is closest{on} to {other} (ρ = {near['spearman']:z.2f})"
+                among = "Of the built-in measures, " if 0 < len(rivals) < len(rows) else ""
+                text = f"{among}{label} is closest{on} to {other} (ρ = {near['spearman']:z.2f})"
                 share = f", and chooses another best method on {near['different_best']:.0%} of the images"
                 found.append(f"{text}{share if near['images'] else ''}.")
             if rows["images"].any():

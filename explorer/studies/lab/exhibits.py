@@ -22,6 +22,14 @@ class Panel:
     points: pd.DataFrame
     own_scale: bool = False
 
+    @property
+    def least_range(self) -> tuple[float, float] | None:
+        """The range to show y over, if its values are so close that their own would blow up rounding noise."""
+        values = self.points.reindex(columns=["y", "low", "high"]).astype(float)
+        low, high = values.min().min(), values.max().max()
+        reach = 0.01 * abs(high)
+        return (low - reach, high + reach) if math.isfinite(reach) and high - low < reach else None
+
 
 @dataclass(frozen=True, eq=False)
 class Plot:

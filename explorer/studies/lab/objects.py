@@ -58,7 +58,8 @@ def _classes(image: str, truth: Pair, protocol: Protocol, count: int | None, see
     found = []
     for place, region in drawn([each for each in enumerate(regions) if present.intersection(each[1])], count, seed):
         mask = np.isin(truth.gt, region).view(np.uint8)
-        alone = replace(options, classes=ClassList(), task="labels", tolerance=(options.tolerance_of(place),))
+        tolerance = (options.tolerance_of(place),)
+        alone = replace(options, classes=ClassList(), background=False, task="labels", tolerance=tolerance)
         pair = replace(truth, pred=mask, gt=mask)
         name, area = options.classes.name_of(region_text(region)), np.count_nonzero(mask) / mask.size
         pair = cropped([pair])[0] if mask.ndim == 3 else pair

@@ -57,6 +57,8 @@ class Pair:
             gt = np.where(self.void, unused, gt.astype(np.int32 if self.holds_labels else np.uint8))
             reading = replace(reading, ignore=(unused,), foreground=() if self.holds_labels else (1,))
         protocol = replace(protocol, reading=reading, stretch=False)
+        if self.spacing and getattr(protocol.conventions, "unit", "") == "voxel":  # A study gave it one, to be used.
+            protocol = protocol.override(unit="mm")
         return Case(name, gt, {}, self.photo), protocol.override(spacing=self.spacing or None)  # type: ignore[arg-type]
 
 

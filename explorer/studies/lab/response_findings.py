@@ -137,15 +137,16 @@ class ErrorResponse(Study):
     @staticmethod
     def _of_severity(subject: str, rows: pd.DataFrame) -> list[str]:
         by_error, scale = rows.groupby("error", sort=False)["lost"], rows["lost"].abs().max()
-        if np.isnan(scale):
-            return [f"{subject} is undefined for a perfect prediction, so its response is unknown."]
+        if not np.isfinite(rows["score"].iloc[0]) or np.isnan(scale):
+            return [f"{subject} has no finite score for a perfect prediction, so only its curves show its response."]
         moves = by_error.agg(lambda lost: lost.abs().max())
         # An unbounded measure's largest response would hide what it does under the others.
         noticeable = (_RECOVERY * moves).clip(_SAME, max(_BARELY * scale, _SAME))
         recovers = (by_error.agg(lambda lost: (lost.cummax() - lost).max()) > noticeable) & (moves >= _BARELY * scale)
         kinds = {
             "does not respond at all to": moves <= _SAME,
-            "barely responds (under 2% of its largest response) to": (moves > _SAME) & (moves < _BARELY * scale),
+            "barely responds (under 2% of its median response) to": (moves > _SAME)
+            & (moves < _BARELY * moves.median()),
             "at times improves with more": recovers,
         }
         clauses = [f"{words} {in_words(which.index[which])}" for words, which in kinds.items() if which.any()]

@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from explorer.data.notes import plural
-from explorer.evaluation.results.intervals import LEVEL, caution_of
+from explorer.evaluation.results.intervals import LEVEL
 from explorer.evaluation.results.statistics import holm
 from explorer.studies.meta.findings import Findings
-from explorer.studies.meta.rates import Rate, difference_interval
-from explorer.studies.meta.trials import Trials
+from explorer.studies.meta.rates import difference_interval
+from explorer.studies.meta.trials import Trials, units_of
 
 CLOSE = "too close to call"
 _LEVELS = 60  # Whole multiples of a half, a third, a quarter and a fifth of the largest difference stay exact.
@@ -18,10 +18,7 @@ _LEVELS = 60  # Whole multiples of a half, a third, a quarter and a fifth of the
 
 def compare_measures(findings: Findings) -> Iterator[dict[str, object]]:
     """A row for each pair of measures, with Holm's correction over the pairs."""
-    cases = findings.scored.cases
-    labels = [(case.group, "") if case.group else ("", case.name) for case in cases]
-    number = {label: index for index, label in enumerate(dict.fromkeys(labels))}
-    units, noun = np.array([number[each] for each in labels]), "group" if any(c.group for c in cases) else "image"
+    units, noun = units_of(findings.scored.cases)
     rows = [_compared(a, b, units, noun) for a, b in combinations(findings.trials, 2)]
     for row, adjusted in zip(rows, holm(np.array([row["p"] for row in rows], float)), strict=True):
         differing = row["wins"] + row["losses"]
@@ -47,11 +44,11 @@ def _compared(a: Trials, b: Trials, units: np.ndarray, noun: str) -> dict:
     if not counts.any(axis=1).all():
         return row | dict.fromkeys(("difference", "low", "high", "p"), np.nan) | {"wins": 0, "losses": 0, "caution": ""}
     shares = np.subtract(*(totals / counts.sum(axis=1, keepdims=True))).round(12)
-    first, second = Rate(totals[0], counts[0], a.most), Rate(totals[1], counts[1], b.most)
+    first, second = a.rate(totals[0], counts[0]), b.rate(totals[1], counts[1])
     low, high = difference_interval(first, second)
     tested = {"difference": first.value - second.value, "low": low, "high": high, "p": sign_flip_p(shares)}
     tally = {"wins": int((shares < 0).sum()), "losses": int((shares > 0).sum())}
-    return row | tested | tally | {"caution": caution_of(len(shares), noun, shares - shares.mean())}
+    return row | tested | tally | {"caution": first.caution(noun)}
 
 
 def sign_flip_p(differences: np.ndarray) -> float:

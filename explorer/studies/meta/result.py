@@ -50,8 +50,8 @@ class MetaStudy:
         A row per data set, measure and test. `low` and `high` bound a 95% Wilson interval of `value` over
         the `n` images used; `skipped` counts the other images. Of the `trials` used, `failures` went against
         the measure. `undefined` trials are left out. `ties` are passes in MM2, MM3 and the noise test; in
-        MM1 and MM4 they are trials with an order that is all tied, which are left out. `caution` marks an unreliable
-        interval, as in `Result.intervals`. If images were left out, every table counts them in `excluded`.
+        MM1 and MM4 they are trials with an order that is all tied, which are left out. `caution` marks an interval
+        over fewer than 15 images or groups. If images were left out, every table counts them in `excluded`.
     measures : dict
         The catalogue's entries, by name.
     tests : tuple of str
@@ -102,7 +102,7 @@ class MetaStudy:
         self.failed = any(each.scored.has_unreadable for each in findings)
         summary = pd.DataFrame(
             {"dataset": name, "measure": measure, "test": each.test}
-            | each.of(measure).summary(len(dataset.cases))
+            | each.of(measure).summary(dataset.cases)
             | {"signature": signature}
             for name, dataset in self.datasets.items()
             for measure in self.measures
@@ -373,7 +373,7 @@ class MetaStudy:
         found = generic_trials(scored, [Generic(each.generic_kind, each.size) for each in variants], workers)
         for variant, per_measure in zip(variants, found, strict=True):
             for trials in per_measure:
-                yield variant, trials.measure.name, trials.summary(len(scored.cases))
+                yield variant, trials.measure.name, trials.summary(scored.cases)
 
     def _over_cuts(self, findings: Findings, variants: list[StudySettings], workers: Workers) -> Iterator[tuple]:
         scored = findings.scored
@@ -382,7 +382,7 @@ class MetaStudy:
         for variant, good in zip(variants, goods, strict=True):
             for index, trials in enumerate(per_measure):
                 among = good[trials.image, trials.method, index]
-                yield variant, trials.measure.name, trials.summary(len(scored.cases), among)
+                yield variant, trials.measure.name, trials.summary(scored.cases, among)
 
     def _measure(self, name: str | None) -> str:
         found = name_among(name or next(iter(self.measures)), self.measures, self.protocol.family)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.evaluation.results.intervals import caution_of
+from explorer.data.datasets.dataset import Case
 from explorer.metrics.core.agreement import rank_distance, same_score
 from explorer.metrics.counts import ratio
 from explorer.metrics.measure import Measure
@@ -21,6 +21,13 @@ PASS, FAIL, TIE, UNDEFINED = range(4)
 def merit(scores: np.ndarray, measure: Measure) -> np.ndarray:
     """Scores turned so that higher is better."""
     return scores if measure.higher_is_better else -scores
+
+
+def units_of(cases: Sequence[Case]) -> tuple[np.ndarray, str]:
+    """Each case's independent unit, numbered from 0, and what a unit is."""
+    labels = [(case.group, "") if case.group else ("", case.name) for case in cases]
+    number = {label: index for index, label in enumerate(dict.fromkeys(labels))}
+    return np.array([number[each] for each in labels]), "group" if any(case.group for case in cases) else "image"
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +86,12 @@ class Trials:
             return self.distance
         return np.select([self.outcome == UNDEFINED, self.outcome == FAIL], [np.nan, 100.0], 0.0)
 
-    @property
-    def most(self) -> float:
-        """The worst value: every trial failed, or every order reversed."""
-        return 100.0 if self.distance is None else 2.0
+    def rate(self, totals: np.ndarray, counts: np.ndarray) -> Rate:
+        """Of some units' sums of `by_image`. A ranking fails least when two neighbours swap in one of its trials."""
+        if self.distance is None:
+            return Rate(totals, counts, most=100, least=100)
+        methods = max(self.score.shape[1], 2)
+        return Rate(totals, counts, most=2, least=12 / (methods * (methods**2 - 1)) / len(self.names))
 
     @property
     def usable(self) -> bool:
@@ -103,15 +112,16 @@ class Trials:
         totals, counts = (np.bincount(self.image[used], each, images).astype(float) for each in (value[used], None))
         return np.array([totals, counts] if self.distance is None else [ratio(totals, counts), counts > 0])
 
-    def summary(self, images: int, among: np.ndarray | bool = True) -> dict[str, Any]:
-        """The mean over trials, or over those `among`, with images as the units."""
+    def summary(self, cases: Sequence[Case], among: np.ndarray | bool = True) -> dict[str, Any]:
+        """The mean over trials, or over those `among`, with groups or else images as the units."""
+        images, (units, noun) = len(cases), units_of(cases)
         value, (totals, counts) = self.value, self.by_image(images, among)
         used = ~np.isnan(value) & among
-        totals, counts = totals[counts > 0], counts[counts > 0]
-        n, mean, low, high, caution = len(counts), np.nan, np.nan, np.nan, ""
+        n, mean, low, high, caution = int(np.count_nonzero(counts)), np.nan, np.nan, np.nan, ""
         if n:
-            rate = Rate(totals, counts, self.most)
-            mean, (low, high), caution = rate.value, rate.interval(), caution_of(n, "image", rate.influence)
+            totals, counts = np.bincount(units, totals), np.bincount(units, counts)
+            rate = self.rate(totals[counts > 0], counts[counts > 0])
+            mean, (low, high), caution = rate.value, rate.interval(), rate.caution(noun)
         tally = np.bincount(self.outcome[np.broadcast_to(among, value.shape)], minlength=len(OUTCOMES)).tolist()
         estimate = {"value": mean, "low": low, "high": high, "n": n}
         left_out = {"ties": tally[TIE], "undefined": tally[UNDEFINED], "skipped": images - n}

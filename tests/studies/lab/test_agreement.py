@@ -85,3 +85,11 @@ def test_cost_is_the_measures_own_time_without_its_first_call(monkeypatch):
     monkeypatch.setattr(time, "perf_counter", lambda: clock[0])
     summary = explorer.time_measures(GTS, [slow, "mae"], preds=PREDS, sample=3, progress=False).summary
     np.testing.assert_allclose(summary[["milliseconds", "high", "n"]], [[4, 4, 3], [0, 0, 3]])
+
+
+def test_its_sentences_say_what_they_are_among():
+    own = {"flat": lambda pred, gt: 0.5, "error": lambda pred, gt: -np.abs(pred - gt).mean()}
+    study = explorer.measure_agreement(GTS, ["dice", "s_measure", own], preds=PREDS, progress=False)
+    assert "Of the built-in measures, Dice is closest to S-measure" in " ".join(study.sentences())
+    pair = explorer.measure_agreement(GTS, ["dice", {"flat": own["flat"]}], preds=PREDS, progress=False)
+    assert [each.split()[0] for each in pair.sentences() if "orders nothing" in each] == ["flat"]

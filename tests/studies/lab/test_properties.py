@@ -106,3 +106,11 @@ def test_a_property_of_ones_own_follows_the_measures_direction():
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         check("dice", **options)
+
+
+def test_a_distance_on_label_maps_without_a_spacing_keeps_its_unit():
+    gt = np.zeros((60, 60), np.uint8)
+    gt[5:15, 5:15] = 1
+    options = {"protocol": "semantic", "properties": "resolution", "progress": False}
+    found = explorer.check_properties("hd95", [gt], preds={"far": [np.roll(gt, 40, 1)]}, **options)
+    assert found.summary["violation"].max() < 2

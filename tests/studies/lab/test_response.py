@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import ndimage
 
 import explorer
 from explorer import InputError, metrics, synthetic
+from explorer.figures.exhibits import exhibit_figure
 from explorer.studies.lab.errors import BOTH, ERRORS, EXTRA, MISSED, spoilt, tuned
+from explorer.studies.lab.exhibits import Panel, Plot
 from explorer.synthetic.errors import Shape
 from tests.support import blobs, save
 
@@ -155,3 +158,24 @@ def test_a_spacing_that_only_the_errors_read_is_signed():
     assert fine.summary["score"].min() < plain.summary["score"].min()
     assert fine.signature == f"{plain.signature}|spacing:0.25,0.25"
     assert not any("changes no score" in each.text for each in fine.notices)
+
+
+def test_a_class_is_scored_without_the_background():
+    labels = np.zeros((64, 64), np.uint8)
+    labels[10:20, 10:20] = 2
+    study = respond([labels], "dice", "erode", severities=[16], protocol="semantic")
+    assert study.summary["score"].tolist() == [1, 0]
+
+
+def test_scores_that_differ_by_rounding_get_a_readable_axis():
+    points = pd.DataFrame({"series": "a", "x": ["erode", "holes"], "y": [0.947364, 0.947368]})
+    panel = Panel("Dice", "", "Dice", points.assign(low=points["y"], high=points["y"]))
+    figure = exhibit_figure(Plot("equal", "", "", "dots", [panel], {"a": "a"}), "")
+    assert np.ptp(figure.axes[0].get_xlim()) > 0.01
+
+
+def test_a_score_that_is_infinite_at_the_truth_is_not_called_undefined():
+    def psnr(pred, gt):
+        return -10 * np.log10(np.square(pred - gt).mean())
+
+    assert "no finite score" in " ".join(respond(GTS, psnr, "erode").sentences())
