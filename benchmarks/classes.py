@@ -5,23 +5,17 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
 import explorer
+from benchmarks.generated_sets import write_classes
 
 
 def main(rows: int) -> None:
-    random, names = np.random.default_rng(0), [f"image{row}" for row in range(rows)]
-    true = random.integers(3, size=rows)
     with tempfile.TemporaryDirectory() as folder:
-        gt, preds = Path(folder, "gt.csv"), {name: Path(folder, f"{name}.csv") for name in "ab"}
-        pd.DataFrame({"image": names, "label": true}).to_csv(gt, index=False)
-        for path in preds.values():
-            scores = softmax(2 * np.eye(3)[true] + random.standard_normal((rows, 3)), axis=1)
-            pd.DataFrame(scores, pd.Index(names, name="image"), ["p_0", "p_1", "p_2"]).to_csv(path)
+        gt, preds = write_classes(Path(folder), rows, "ab")
+        true, scores = pd.read_csv(gt)["label"], pd.read_csv(preds["b"], index_col="image")
 
         def timed(label, work):
             start, cpu = time.perf_counter(), time.process_time()

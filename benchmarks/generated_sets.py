@@ -62,6 +62,20 @@ def write_boxes(root: Path, count: int) -> None:
     _write_coco(root, count, lambda box, _: {"bbox": box})
 
 
+def write_classes(root: Path, rows: int, methods: str) -> tuple[Path, dict[str, Path]]:
+    """A table of three true classes, and one of probabilities for each letter of `methods`."""
+    import pandas as pd
+    from scipy.special import softmax
+
+    random, names = np.random.default_rng(0), pd.Index([f"image{row}" for row in range(rows)], name="image")
+    true, preds = random.integers(3, size=rows), {name: root / f"{name}.csv" for name in methods}
+    pd.DataFrame({"label": true}, names).to_csv(root / "gt.csv")
+    for path in preds.values():
+        scores = softmax(2 * np.eye(3)[true] + random.standard_normal((rows, 3)), axis=1)
+        pd.DataFrame(scores, names, ["p_0", "p_1", "p_2"]).to_csv(path)
+    return root / "gt.csv", preds
+
+
 def write_box_table(path: Path, count: int) -> None:
     with path.open("w") as file:
         print("image,x,y,width,height,class,score", file=file)

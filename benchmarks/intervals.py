@@ -15,10 +15,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri, softmax
+from scipy.special import ndtr, ndtri
 
 import explorer
-from benchmarks.generated_sets import write_boxes
+from benchmarks.generated_sets import write_boxes, write_classes
 from explorer.evaluation.results import intervals
 from explorer.evaluation.results.statistics import run_intervals
 from explorer.studies.meta.rates import difference_interval
@@ -76,14 +76,10 @@ def of_other_scores(results: list[explorer.Result], size: int, samples: int = 20
 def ranked_scores(folder: Path) -> list[explorer.Result]:
     """Of 2,000 generated images with boxes of 80 classes, and of 5,000 generated rows of three classes."""
     write_boxes(folder / "boxes", 2000)
-    random, names = np.random.default_rng(0), pd.Index([f"image{row}" for row in range(5000)], name="image")
-    true = random.integers(3, size=len(names))
-    scores = softmax(2 * np.eye(3)[true] + random.standard_normal((len(names), 3)), axis=1)
-    pd.DataFrame({"label": true}, names).to_csv(gt := folder / "gt.csv")
-    pd.DataFrame(scores, names, ["p_0", "p_1", "p_2"]).to_csv(pred := folder / "pred.csv")
+    gt, preds = write_classes(folder, 5000, "a")
     return [
         explorer.evaluate(folder / "boxes", protocol="coco", measures="box_ap", progress=False),
-        explorer.evaluate(gt, pred, "classification", measures=["accuracy", "auroc", "class_ap", "ece"]),
+        explorer.evaluate(gt, preds, "classification", measures=["accuracy", "auroc", "class_ap", "ece"]),
     ]
 
 

@@ -42,6 +42,9 @@ _ONE_SIDE_TURNED = (
 _TRUTH_TURNED = FileNote(_ONE_SIDE_TURNED.format("its GT", "the prediction"), True)
 _PREDICTION_TURNED = FileNote(_ONE_SIDE_TURNED.format("the prediction", "its GT"), True)
 
+ON_PREDICTIONS_GRID = frozenset({WIDENED, BOX_WIDENED, ON_GRID})
+"""The notes of a GT that took its grid from the predictions."""
+
 
 class CaseReader:
     """A case whose GT has been read, as `reference`. The protocol must be settled."""
@@ -57,7 +60,7 @@ class CaseReader:
     def alone(self, method: str) -> "CaseReader":
         """A reader on which no other method's file has a bearing. Some GTs take their grid from the predictions."""
         pred = self.case.preds[method]
-        if len(self.case.preds) == 1 or {WIDENED, BOX_WIDENED, ON_GRID}.isdisjoint(self.reference.notes):
+        if len(self.case.preds) == 1 or ON_PREDICTIONS_GRID.isdisjoint(self.reference.notes):
             return self
         if pred is None and ON_GRID in self.reference.notes:
             return self

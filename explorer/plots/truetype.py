@@ -12,7 +12,6 @@ from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fontTools.ttLib import TTFont
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -49,6 +48,8 @@ def _face_of(text: Text, family: str) -> _Face | None:
 
 @lru_cache(maxsize=64)
 def _is_truetype(face: _Face) -> bool:
+    from fontTools.ttLib import TTFont
+
     with TTFont(face[0], fontNumber=face[1], lazy=True) as font:
         return "glyf" in font
 
@@ -59,6 +60,7 @@ def _copy(face: _Face, characters: frozenset[str]) -> bytes:
     from fontTools.fontBuilder import FontBuilder
     from fontTools.pens.cu2quPen import Cu2QuPen
     from fontTools.pens.ttGlyphPen import TTGlyphPen
+    from fontTools.ttLib import TTFont
 
     with TTFont(face[0], fontNumber=face[1], lazy=True, recalcTimestamp=False) as font:
         cutter = subset.Subsetter(subset.Options(name_IDs=["*"]))

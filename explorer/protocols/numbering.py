@@ -17,10 +17,11 @@ from explorer.data.reading import Reading
 
 LABEL_OVERLAPS = "label overlaps"
 """Their key among a record's evidence. No measure reads them, and no run keeps them."""
+_PRED_PLUS_ONE, _GT_LESS_ONE = ("pred", Relabelling(shift=1)), ("gt", Relabelling(shift=-1))
 _NAMED_RULES = (
-    ("pred", Relabelling(shift=1)),
+    _PRED_PLUS_ONE,
     ("pred", Relabelling(shift=-1)),
-    ("gt", Relabelling(shift=-1)),
+    _GT_LESS_ONE,
     ("gt", PRESETS["cityscapes"]),
     ("pred", PRESETS["cityscapes"]),
     ("pred", PRESETS["coco80"]),
@@ -84,7 +85,7 @@ def _remedy(advice: _Advice, rows: np.ndarray, reading: Reading) -> str:
         return f"{remedy}, or the file that lists the classes' colours."
     if rule.shift == 1 and 0 in rows[:, 0]:
         return f"{remedy}, and --ignore 0 if the GT's 0 is unlabelled."
-    return f"{remedy}, which leaves the GT's 0 out." if advice == ("gt", Relabelling(shift=-1)) else f"{remedy}."
+    return f"{remedy}, which leaves the GT's 0 out." if advice == _GT_LESS_ONE else f"{remedy}."
 
 
 def _summed(rows: np.ndarray) -> np.ndarray:
@@ -132,8 +133,8 @@ def _named_rule(rows: np.ndarray, current: dict[int, float], reading: Reading) -
         to_beat = before + _GOOD if advice.rule.swaps_red_and_blue else 2 * before + _GOOD
         if sum(fits) > to_beat and sum(iou > _GOOD / 2 for iou in fits) > 1:
             found.append(advice)
-    if ("pred", Relabelling(shift=1)) in found:  # It pairs the same classes, and leaves none of the GT out.
-        found = [advice for advice in found if advice != ("gt", Relabelling(shift=-1))]
+    if _PRED_PLUS_ONE in found:  # It pairs the same classes, and leaves none of the GT out.
+        found = [advice for advice in found if advice != _GT_LESS_ONE]
     return max(found, key=lambda advice: _total_fit(advice, rows, reading), default=None)
 
 

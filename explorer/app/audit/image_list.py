@@ -70,14 +70,12 @@ class ImageList(param.Parameterized):
 
     def refresh(self) -> None:
         """Follow the workspace, and start scoring if the order needs it."""
-        from explorer.evaluation.running.freshness import last_written
-
         workspace, label = self._workspace, self._measure.label
         dataset, protocol = workspace.current, workspace.protocol
         if not self._scored_data or self._scored_data[0] is not dataset or self._scored_data[1] != protocol:
             self._scored_data, self._scores, self._asked = (dataset, protocol), {}, []
-        if self._scores and (written := last_written(workspace.case)) > max(self._scored_at, self._mended_at):
-            self._scores, self._asked, self._mended_at = {}, [], written  # The open image's files have changed.
+        if self._scores:
+            self._forget_if_mended()
         orders = {"By name": "name"}
         if len(dataset.cases) > 1 and protocol._family.scores_each_image:
             orders[f"Worst {label} first"] = "worst"
@@ -98,6 +96,13 @@ class ImageList(param.Parameterized):
     @property
     def _measure(self) -> Measure:
         return self._workspace.chosen_measure
+
+    def _forget_if_mended(self) -> None:
+        """Drop the scores if the open image's files have changed since."""
+        from explorer.evaluation.running.freshness import last_written
+
+        if (written := last_written(self._workspace.case)) > max(self._scored_at, self._mended_at):
+            self._scores, self._asked, self._mended_at = {}, [], written
 
     def _needed(self) -> list[tuple[str, str]]:
         workspace = self._workspace

@@ -21,11 +21,14 @@ def newly_refused(found: FoundSet, old: Protocol, new: Protocol) -> ExplorerErro
 def _refusal(dataset: Dataset, protocol: Protocol) -> ExplorerError | None:
     if not protocol._family.scores_each_image:
         return None
-    refusals = []
+    try:
+        settled, refusals = protocol._settled(dataset), []
+    except ExplorerError as error:
+        return error
     for case in dataset.cases[:: -(-len(dataset.cases) // _TRIED)]:
         for method in dataset.methods[:_TRIED]:
             try:
-                reader = CaseReader(case, protocol._settled(dataset))
+                reader = CaseReader(case, settled)
                 if not reader.is_void:
                     reader.pair(method)
             except ExplorerError as error:

@@ -67,10 +67,10 @@ def may_be_masks(volume: np.ndarray, spacing: tuple[float, ...]) -> bool:
     side = min(planes.shape[1:])
     if len(planes) >= side or not volume.any() or not _is_two_valued(volume):
         return False
-    growth = np.diff([np.count_nonzero(plane) for plane in planes])
-    is_nested = (growth > 0).all() or (growth < 0).all()  # With a real pixel size, it takes that much.
-    if len(planes) <= min(_MOST_IN_A_STACK, side // 4) and (set(spacing) <= {1} or is_nested):
-        return True
+    if len(planes) <= min(_MOST_IN_A_STACK, side // 4):
+        growth = np.diff([np.count_nonzero(plane) for plane in planes])
+        if set(spacing) <= {1} or (growth > 0).all() or (growth < 0).all():  # A real pixel size needs nested masks.
+            return True
     filled = (plane != 0 for plane in planes if plane.any())
     overlaps = [(np.count_nonzero(a & b), np.count_nonzero(a | b)) for a, b in pairwise(filled)]
     return bool(3 * sum(both for both, _ in overlaps) < sum(either for _, either in overlaps))

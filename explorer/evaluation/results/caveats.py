@@ -4,16 +4,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from explorer.data.formats.shapes.geojson import ON_GRID
-from explorer.data.formats.volumes.extent import BOX_WIDENED, WIDENED
 from explorer.data.notes import Notice, listed, plural
+from explorer.evaluation.pairs import ON_PREDICTIONS_GRID
 from explorer.evaluation.results.averaging import is_pooled
 from explorer.evaluation.results.run import Run
+from explorer.evaluation.results.statistics import on_common_images
 from explorer.metrics.measure import Measure
 from explorer.metrics.own.function import UserMeasure
-
-# A GT that takes its grid from the prediction covers another share of each.
-_ON_ITS_GRID = {note.value for note in (ON_GRID, WIDENED, BOX_WIDENED)}
 
 
 def run_notices(runs: Sequence[Run]) -> list[Notice]:
@@ -42,11 +39,12 @@ def other_truths(runs: Sequence[Run]) -> list[str]:
     firsts: dict[tuple[str, str], Run] = {}
     found = []
     for run in filter(len, runs):
-        if _ON_ITS_GRID & (run.notes or set()):
+        if any(note.value in (run.notes or ()) for note in ON_PREDICTIONS_GRID):  # Its area is a share of that grid.
             continue
-        first = firsts.setdefault((run.dataset, run.protocol.signature), run)
-        _, own, theirs = np.intersect1d(run.images, first.images, assume_unique=True, return_indices=True)
-        if count := int((~np.isclose(run.areas[own], first.areas[theirs], equal_nan=True)).sum()):
+        if (first := firsts.setdefault((run.dataset, run.protocol.signature), run)) is run:
+            continue
+        own, theirs = on_common_images([run, first])
+        if count := int((~np.isclose(own.areas, theirs.areas, equal_nan=True)).sum()):
             found.append(
                 f"{first.method} and {run.method} were scored against different GTs: its area differs on "
                 f"{plural(count, 'image')} of {run.dataset}. Score both again, against one."

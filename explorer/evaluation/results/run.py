@@ -1,6 +1,7 @@
 """One method's evidence on one data set."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,6 +10,13 @@ from explorer._lazy import cached
 from explorer.evaluation.results.averaging import Average, Ranked, averages, batches, reduce_average
 from explorer.metrics.measure import Measure, reduce_each
 from explorer.protocols.protocol import Protocol
+
+
+def number_units(images: Iterable[tuple[str, str]]) -> np.ndarray:
+    """From each image's group and name, its independent unit, numbered from 0: its group, or else itself."""
+    labels = [(group, "") if group else ("", name) for group, name in images]
+    number = {label: index for index, label in enumerate(dict.fromkeys(labels))}
+    return np.array([number[label] for label in labels], dtype=np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +55,7 @@ class Run:
 
     @cached
     def units(self) -> np.ndarray:
-        """Each image's independent unit, numbered from 0: its group, or else itself."""
-        labels = [(group, "") if group else ("", image) for group, image in zip(self.groups, self.images, strict=True)]
-        number = {label: index for index, label in enumerate(dict.fromkeys(labels))}
-        return np.array([number[label] for label in labels], dtype=np.intp)
+        return number_units(zip(self.groups, self.images, strict=True))
 
     @property
     def unit_count(self) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.data.datasets.dataset import Case
+from explorer.evaluation.results.run import number_units
 from explorer.metrics.core.agreement import rank_distance, same_score
 from explorer.metrics.counts import ratio
 from explorer.metrics.measure import Measure
@@ -25,9 +26,8 @@ def merit(scores: np.ndarray, measure: Measure) -> np.ndarray:
 
 def units_of(cases: Sequence[Case]) -> tuple[np.ndarray, str]:
     """Each case's independent unit, numbered from 0, and what a unit is."""
-    labels = [(case.group, "") if case.group else ("", case.name) for case in cases]
-    number = {label: index for index, label in enumerate(dict.fromkeys(labels))}
-    return np.array([number[each] for each in labels]), "group" if any(case.group for case in cases) else "image"
+    noun = "group" if any(case.group for case in cases) else "image"
+    return number_units((case.group, case.name) for case in cases), noun
 
 
 @dataclass(frozen=True, eq=False)

@@ -151,7 +151,7 @@ class InstancePanels(param.Parameterized):
                 self._go(int(np.count_nonzero(mask, axis=self._section.plane.axes).argmax()))
                 mask = self._flat(mask.view(np.uint8))
             self._pictures.zoom_to(mask)
-            self._refresh()
+            self._draw()
 
     def _chosen_in(self, pred: np.ndarray, gt: np.ndarray) -> np.ndarray | None:
         with suppress(ValueError):

@@ -59,6 +59,7 @@ class FaultList:
             else:
                 self.chosen.toggle(key)
                 self._board.stage.zoom_to(None if self._index is None else self._box(self._index))
+                return  # Marking it has drawn the list.
             self._render()
 
     @property
