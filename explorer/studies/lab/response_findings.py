@@ -142,11 +142,11 @@ class ErrorResponse(Study):
         moves = by_error.agg(lambda lost: lost.abs().max())
         # An unbounded measure's largest response would hide what it does under the others.
         noticeable = (_RECOVERY * moves).clip(_SAME, max(_BARELY * scale, _SAME))
-        recovers = (by_error.agg(lambda lost: (lost.cummax() - lost).max()) > noticeable) & (moves >= _BARELY * scale)
+        is_slight = moves < _BARELY * moves.median()
+        recovers = (by_error.agg(lambda lost: (lost.cummax() - lost).max()) > noticeable) & ~is_slight
         kinds = {
             "does not respond at all to": moves <= _SAME,
-            "barely responds (under 2% of its median response) to": (moves > _SAME)
-            & (moves < _BARELY * moves.median()),
+            "barely responds (under 2% of its median response) to": (moves > _SAME) & is_slight,
             "at times improves with more": recovers,
         }
         clauses = [f"{words} {in_words(which.index[which])}" for words, which in kinds.items() if which.any()]

@@ -8,6 +8,7 @@ from explorer import InputError, metrics, synthetic
 from explorer.figures.exhibits import exhibit_figure
 from explorer.studies.lab.errors import BOTH, ERRORS, EXTRA, MISSED, spoilt, tuned
 from explorer.studies.lab.exhibits import Panel, Plot
+from explorer.studies.lab.response_findings import ErrorResponse
 from explorer.synthetic.errors import Shape
 from tests.support import blobs, save
 
@@ -179,3 +180,11 @@ def test_a_score_that_is_infinite_at_the_truth_is_not_called_undefined():
         return -10 * np.log10(np.square(pred - gt).mean())
 
     assert "no finite score" in " ".join(respond(GTS, psnr, "erode").sentences())
+
+
+def test_a_small_response_that_improves_is_not_called_steady():
+    lost = {"erode": [0, 500], "holes": [0, 2], "specks": [0, -1]}
+    rows = pd.DataFrame(
+        [(error, each, each) for error in lost for each in lost[error]], columns=["error", "lost", "score"]
+    )
+    assert ErrorResponse._of_severity("HD95", rows) == ["HD95 at times improves with more specks."]
