@@ -79,7 +79,9 @@ def test_an_interval_holds_its_score_although_repeats_raise_the_measure(tmp_path
     pd.DataFrame({"image": range(400), "0": 1 - risk, "1": risk}).to_csv(tmp_path / "a.csv", index=False)
     result = explorer.evaluate(tmp_path / "gt.csv", tmp_path / "a.csv", "classification", measures="ece", bins=50)
     row = result.intervals().iloc[0]
-    assert row["low"] < row["value"] < row["high"]
+    left_out = result._runs[0].average(result._entry("ece")).leave_one_out()
+    bias = (len(left_out) - 1) * (left_out.mean() - row["value"])
+    assert row["value"] - row["low"] - bias == pytest.approx(row["high"] - row["value"], rel=0.3)
     assert row["value"] - row["low"] > row["high"] - row["value"]  # The true error is 0, and the bias is allowed for.
 
 
